@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Settings)
+include(Dependencies)
+include(Targets)
+
+enable_testing()
+
+# Each folder may depend only on those before it.
+set(LOCKSTEP_FOLDERS base oracles images reports backends suites harness)
+foreach(folder IN LISTS LOCKSTEP_FOLDERS)
+  add_subdirectory(${folder})
+endforeach()

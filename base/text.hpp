@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep {
+
+// `*` matches any run of characters, slashes included, and `?` any one.
+bool glob_matches(std::string_view pattern, std::string_view text);
+
+// The candidate fewest edits away from `word`, ignoring case; empty if there are no candidates.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+// "unknown backend 'nvrt'; the nearest is 'nvrtc'"
+std::string unknown_name(std::string_view kind, std::string_view word,
+                         const std::vector<std::string>& candidates);
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+// The first `lines` lines of a log, and a note of how many more there were.
+std::string first_lines(std::string_view text, std::size_t lines);
+
+// `text` with control characters other than line feeds replaced, so that it cannot drive a terminal.
+std::string printable(std::string text);
+
+// `text` with all but letters, digits, `_` and `-` replaced by `_`: safe in an id and as a file name.
+std::string plain_name(std::string text);
+
+// One word for a POSIX shell, quoted only if it must be.
+std::string shell_word(std::string_view word);
+
+}  // namespace lockstep

@@ -1,0 +1,33 @@
+# The kinds of target that a folder declares.
+
+# lockstep_library(NAME SOURCES... [PUBLIC libs...] [PRIVATE libs...]) makes lockstep_NAME.
+function(lockstep_library name)
+  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+  add_library(lockstep_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  target_include_directories(lockstep_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(lockstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# lockstep_unit_tests(NAME SOURCES... LINK libs...) makes NAME_tests and the CTest entry unit.NAME.
+# The program links only its folder's libraries, so a call into a later folder fails to link.
+function(lockstep_unit_tests name)
+  cmake_parse_arguments(arg "" "" "LINK" ${ARGN})
+  add_executable(${name}_tests ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name}_tests PRIVATE ${arg_LINK} GTest::gmock_main)
+  target_compile_definitions(${name}_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising GoogleTest's macros takes far longer than it saves.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  add_test(NAME unit.${name} COMMAND ${name}_tests --gtest_brief=1)
+  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900)
+endfunction()
+
+# lockstep_embed(TARGET FILES...) lets TARGET take each file as a string literal: #include "FILENAME.inc".
+function(lockstep_embed target)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    file(READ "${file}" text)
+    file(CONFIGURE OUTPUT "embedded/${name}.inc" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  endforeach()
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+endfunction()
