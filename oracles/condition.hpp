@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "oracles/program/type.hpp"
+
+namespace lockstep {
+
+// Edges at which languages and libraries promise different things. An oracle gives a value for every input
+// and says which of these it met; a dialect then says whether the backend is held to that value.
+using Conditions = std::uint16_t;
+
+namespace condition {
+inline constexpr Conditions kWrapped = 1U << 0U;  // the exact result does not fit
+inline constexpr Conditions kSignedOverflow = 1U << 1U;
+inline constexpr Conditions kDivisionByZero = 1U << 2U;
+inline constexpr Conditions kQuotientOverflow = 1U << 3U;
+inline constexpr Conditions kNegativeShift = 1U << 4U;
+inline constexpr Conditions kShiftPastWidth = 1U << 5U;
+inline constexpr Conditions kShiftPastPromotedWidth = 1U << 6U;
+inline constexpr Conditions kNegativeExponent = 1U << 7U;
+inline constexpr Conditions kFloatOutOfRange = 1U << 8U;
+inline constexpr Conditions kNanToInteger = 1U << 9U;
+
+// As dialect files name them, in the order of their bits.
+inline constexpr auto kNames =
+    std::to_array<std::string_view>({"wrapped", "signed_overflow", "division_by_zero", "quotient_overflow",
+                                     "negative_shift", "shift_past_width", "shift_past_promoted_width",
+                                     "negative_exponent", "float_out_of_range", "nan_to_integer"});
+
+// Those that make a mismatch one of class `overflow`.
+inline constexpr Conditions kOverflows = kWrapped | kQuotientOverflow | kFloatOutOfRange;
+}  // namespace condition
+
+constexpr Conditions when(bool holds, Conditions conditions) { return holds ? conditions : Conditions{0}; }
+
+// An operation's result for one element.
+struct Answer {
+  Bits bits = 0;
+  Conditions conditions = 0;
+};
+
+}  // namespace lockstep

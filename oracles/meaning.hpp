@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "oracles/condition.hpp"
+#include "oracles/program/operation.hpp"
+
+namespace lockstep {
+
+// One operation applied to whole columns of values, so that choosing it is paid for once.
+struct Application {
+  Type type;  // the T of its signature
+  Type result_type;
+  std::array<const Bits*, 3> operands;  // each as long as `results`; those beyond the arity repeat the first
+  std::span<Bits> results;
+  std::span<Conditions> conditions;
+};
+
+using Meaning = void (*)(const Application&);
+
+struct NamedMeaning {
+  std::string_view name;
+  Meaning meaning;
+};
+
+// What `operation` means from `type` to `result_type`.
+Meaning meaning_of(const Operation& operation, Type type, Type result_type);
+
+// The same, for one element.
+Answer answer_of(const Operation& operation, Type type, Type result_type, std::span<const Bits> operands);
+
+}  // namespace lockstep
