@@ -2,5 +2,6 @@
 lockstep_library(program program/launch.cpp program/operation.cpp program/parse.cpp program/program.cpp
                  program/type.cpp PUBLIC lockstep_base)
 
-lockstep_library(oracles evaluate.cpp floats/format.cpp floats/meanings.cpp integer/meanings.cpp judge.cpp
-                 meaning.cpp texture.cpp PUBLIC lockstep_program)
+lockstep_library(oracles case_file.cpp dialect.cpp evaluate.cpp floats/format.cpp floats/meanings.cpp
+                 integer/meanings.cpp judge.cpp meaning.cpp texture.cpp toml_file.cpp value_text.cpp
+                 PUBLIC lockstep_program PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr)

@@ -1,0 +1,154 @@
+#define TOML_IMPLEMENTATION
+#define TOML_MAX_NESTED_VALUES 16
+#include "oracles/toml_file.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::size_t kLargestText = 1U << 20U;
+constexpr std::size_t kMostKeyParts = 16;
+constexpr std::size_t kMostEntries = 10000;
+constexpr std::size_t kLongestName = 64;
+constexpr std::size_t kLongestCause = 300;
+
+bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; }
+
+std::string shortened(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return std::string(text);
+  while (size > 0 && continues_character(text[size])) --size;
+  return std::string(text.substr(0, size)) + "...";
+}
+
+// The length of the string or comment that `text` starts with; 1 if it starts with neither.
+std::size_t token_size(std::string_view text) {
+  const char quote = text[0];
+  if (quote == '#') return std::min(text.find('\n'), text.size());
+  if (quote != '"' && quote != '\'') return 1;
+  const std::string_view fence = text.substr(0, text.starts_with(std::string(3, quote)) ? 3 : 1);
+  std::size_t at = fence.size();
+  while (at < text.size() && !text.substr(at).starts_with(fence)) {
+    if (text[at] == '\n' && fence.size() == 1) return at;
+    at += quote == '"' && text[at] == '\\' ? 2 : 1;
+  }
+  // A multi-line string may end with quotes of its own.
+  return std::min(fence.size() == 1 ? at + 1 : text.find_first_not_of(quote, at), text.size());
+}
+
+}  // namespace
+
+TomlFile::TomlFile(std::string_view text, std::string file) : file_(std::move(file)) {
+  if (text.size() > kLargestText) throw error(1, fmt::format("the file is over {} bytes", kLargestText));
+  if (constexpr std::string_view kMark = "\xef\xbb\xbf"; text.starts_with(kMark)) {
+    text.remove_prefix(kMark.size());
+  }
+  if (text.find('\0') != std::string_view::npos) throw error(1, "the file is not UTF-8 text");
+  refuse_excess(text);
+  try {
+    root_ = toml::parse(text);
+  } catch (const toml::parse_error& cause) {
+    throw error(cause.source().begin.line, cause.description());
+  }
+  lines_ = split(text, '\n');
+  for (std::string& line : lines_) std::erase_if(line, continues_character);
+}
+
+// The parser bounds nested brackets, but recurses without limit on dotted keys and is quadratic in tables.
+void TomlFile::refuse_excess(std::string_view text) const {
+  std::size_t dots = 0;
+  std::size_t entries = 0;
+  for (std::size_t at = 0; at < text.size(); at += token_size(text.substr(at))) {
+    const auto refuse = [&](std::string_view cause) {
+      return error(1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')), cause);
+    };
+    const char c = text[at];
+    if (!is_ascii(c)) throw refuse("only strings and comments may hold characters other than ASCII");
+    if (c == ',' || c == '=' || c == '\n') dots = 0;
+    if (c == '.' && ++dots == kMostKeyParts) {
+      throw refuse(fmt::format("a key is nested more than {} deep", kMostKeyParts));
+    }
+    if ((c == '=' || c == '[') && ++entries > kMostEntries) {
+      throw refuse(fmt::format("more than {} keys, tables and arrays", kMostEntries));
+    }
+  }
+}
+
+Error TomlFile::error(std::size_t line, std::string_view cause) const {
+  const std::string text =
+      fmt::format("{}:{}: {}", file_, std::max<std::size_t>(line, 1), shortened(cause, kLongestCause));
+  return Error("{}", replace_all(printable(text), "\n", " "));
+}
+
+Error TomlFile::error(const toml::node& where, std::string_view cause) const {
+  return error(where.source().begin.line, cause);
+}
+
+void TomlFile::allow_keys(const toml::table& table, const std::vector<std::string>& keys) const {
+  for (const auto& [key, value] : table) {
+    if (std::ranges::find(keys, key.str()) != keys.end()) continue;
+    throw error(value, unknown_name("key", shortened(key.str(), kLongestName), keys));
+  }
+}
+
+const toml::node& TomlFile::required(const toml::table& table, std::string_view key) const {
+  const toml::node* node = table.get(key);
+  if (node == nullptr) throw error(table, fmt::format("the key '{}' is missing", key));
+  return *node;
+}
+
+const toml::table& TomlFile::table(const toml::node& node, std::string_view what) const {
+  if (!node.is_table()) throw error(node, fmt::format("{} must be a table", what));
+  return *node.as_table();
+}
+
+const toml::array& TomlFile::array(const toml::node& node, std::string_view what) const {
+  if (!node.is_array()) throw error(node, fmt::format("{} must be an array, in brackets", what));
+  return *node.as_array();
+}
+
+const std::string& TomlFile::string(const toml::node& node, std::string_view what) const {
+  if (!node.is_string()) throw error(node, fmt::format("{} must be a string, in quotes", what));
+  return node.as_string()->get();
+}
+
+std::uint64_t TomlFile::natural(const toml::node& node, std::string_view what) const {
+  const std::int64_t value = node.value_exact<std::int64_t>().value_or(-1);
+  if (value < 0) throw error(node, fmt::format("{} must be an integer, 0 or more", what));
+  return static_cast<std::uint64_t>(value);
+}
+
+const std::string& TomlFile::required_text(const toml::table& table, std::string_view key) const {
+  const toml::node& node = required(table, key);
+  const std::string& text = string(node, key);
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos)
+    throw error(node, fmt::format("{} is empty", key));
+  return text;
+}
+
+std::string TomlFile::optional_text(const toml::table& table, std::string_view key) const {
+  const toml::node* node = table.get(key);
+  return node == nullptr ? "" : string(*node, key);
+}
+
+std::size_t TomlFile::choice(const toml::node& node, std::string_view what,
+                             const std::vector<std::string>& names) const {
+  const std::string& name = string(node, what);
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw error(node, unknown_name(what, shortened(name, kLongestName), names));
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+std::string TomlFile::spelling(const toml::node& number) const {
+  const toml::source_region& region = number.source();
+  std::string text = lines_.at(region.begin.line - 1)
+                         .substr(region.begin.column - 1, region.end.column - region.begin.column);
+  std::erase(text, '_');
+  return text;
+}
+
+}  // namespace lockstep

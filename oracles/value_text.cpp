@@ -1,0 +1,153 @@
+#include "oracles/value_text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include <mpfr.h>
+
+#include "base/error.hpp"
+#include "oracles/floats/format.hpp"
+
+namespace lockstep {
+namespace {
+
+// A whole std::uint64_t: enough for a double, a rounding bit and a sticky bit.
+constexpr mpfr_prec_t kPrecision = 64;
+
+struct Real {
+  mpfr_t value;
+
+  Real() { mpfr_init2(value, kPrecision); }
+  Real(const Real&) = delete;
+  Real& operator=(const Real&) = delete;
+  ~Real() { mpfr_clear(value); }
+};
+
+// A value's text in lower case, and its sign apart.
+struct Spelling {
+  bool negative = false;
+  bool has_sign = false;
+  std::string rest;
+
+  explicit Spelling(std::string_view text)
+      : negative(text.starts_with('-')),
+        has_sign(negative || text.starts_with('+')),
+        rest(text.substr(has_sign ? 1 : 0)) {
+    for (char& c : rest) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+
+  [[nodiscard]] bool is_hex() const { return rest.starts_with("0x"); }
+};
+
+Error refusal(std::string_view text, std::string_view cause) {
+  constexpr std::size_t kShown = 48;
+  return Error("'{}{}' {}", text.substr(0, kShown), text.size() > kShown ? "..." : "", cause);
+}
+
+Error out_of_range(Type type, std::string_view text) {
+  if (is_float(type)) return refusal(text, fmt::format("is out of range for {}", name_of(type)));
+  return refusal(text, fmt::format("is out of range for {}, which holds {} to {}", name_of(type),
+                                   to_decimal(type, smallest_of(type)), to_decimal(type, largest_of(type))));
+}
+
+bool is_digits(std::string_view text, std::string_view digits) {
+  return !text.empty() && text.find_first_not_of(digits) == std::string_view::npos;
+}
+
+std::optional<Bits> at_most(Bits limit, std::string_view digits, int base) {
+  Bits value = 0;
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+  if (result.ec != std::errc() || value > limit) return std::nullopt;
+  return value;
+}
+
+// Truncates and keeps a sticky bit, so that round_to does the only rounding. Empty if it is no number.
+std::optional<Bits> rounded_once(Type type, const Spelling& number) {
+  if (number.rest.find_first_of(".0123456789") != 0 || number.rest.find('@') != std::string::npos) {
+    return std::nullopt;
+  }
+  Real real;
+  char* end = nullptr;
+  const bool inexact =
+      mpfr_strtofr(real.value, number.rest.c_str(), &end, number.is_hex() ? 16 : 10, MPFR_RNDZ) != 0;
+  if (end != number.rest.c_str() + number.rest.size()) return std::nullopt;
+  if (mpfr_zero_p(real.value) != 0) return round_to(type, number.negative, 0, 0);
+  const mpfr_exp_t exponent = mpfr_get_exp(real.value) - kPrecision;
+  mpfr_set_exp(real.value, kPrecision);
+  return round_to(type, number.negative, mpfr_get_ui(real.value, MPFR_RNDZ) | (inexact ? 1U : 0U),
+                  static_cast<int>(std::clamp<mpfr_exp_t>(exponent, -10000, 10000)));
+}
+
+Bits parse_float(Type type, const Spelling& number, std::string_view text) {
+  const double sign = number.negative ? -1 : 1;
+  if (number.rest == "nan") return round_to(type, std::copysign(std::nan(""), sign));
+  if (number.rest == "inf" || number.rest == "infinity") {
+    const Bits bits = round_to(type, sign * HUGE_VAL);
+    if (!is_infinite(type, bits)) throw out_of_range(type, text);
+    return bits;
+  }
+  const std::optional<Bits> bits = rounded_once(type, number);
+  if (!bits) throw refusal(text, "is not a number");
+  if (is_infinite(type, *bits) || is_nan(type, *bits)) throw out_of_range(type, text);
+  return *bits;
+}
+
+Bits parse_integer(Type type, const Spelling& number, std::string_view text) {
+  if (type == Type::Bool && !number.has_sign && (number.rest == "true" || number.rest == "false")) {
+    return number.rest == "true" ? 1 : 0;
+  }
+  if (!is_digits(number.rest, "0123456789")) {
+    throw refusal(text, type == Type::Bool ? "is neither true nor false"
+                                           : fmt::format("is not an integer, as {} needs", name_of(type)));
+  }
+  const Bits end = number.negative ? smallest_of(type) : largest_of(type);
+  const std::optional<Bits> size = at_most(magnitude_of(type, end), number.rest, 10);
+  if (!size) throw out_of_range(type, text);
+  return (number.negative ? Bits{0} - *size : *size) & mask_of(type);
+}
+
+// The double nearest to the shortest decimal that reads back as `bits`, for a type narrower than f64.
+double shortest(Type type, Bits bits) {
+  Real real;
+  mpfr_set_d(real.value, decode(type, bits), MPFR_RNDN);
+  for (int decimals = 0;; ++decimals) {
+    // A power of two has more room above than below, so the farther decimal may fit where the nearer fails.
+    for (const mpfr_rnd_t direction : {MPFR_RNDN, MPFR_RNDA}) {
+      std::array<char, 32> text{};
+      mpfr_snprintf(text.data(), text.size(), "%.*R*e", decimals, direction, real.value);
+      const Spelling number(text.data());
+      if (rounded_once(type, number) == bits) return decode(Type::F64, parse_float(Type::F64, number, {}));
+    }
+  }
+}
+
+}  // namespace
+
+std::string to_decimal(Type type, Bits bits) {
+  if (!is_float(type)) return (is_negative(type, bits) ? "-" : "") + std::to_string(magnitude_of(type, bits));
+  if (is_nan(type, bits)) return "nan";
+  const double value = decode(type, bits);
+  // Most readers take "-0" for an integer, and lose its sign.
+  if (is_zero(type, bits)) return std::signbit(value) ? "-0.0" : "0";
+  return fmt::format("{}", type == Type::F64 || is_infinite(type, bits) ? value : shortest(type, bits));
+}
+
+std::string to_hex(Type type, Bits bits) { return fmt::format("0x{:0{}x}", bits, 2 * size_of(type)); }
+
+Bits parse_value(Type type, std::string_view text) {
+  const Spelling number(text);
+  if (number.is_hex() && is_digits(number.rest.substr(2), "0123456789abcdef")) {
+    if (number.has_sign) throw refusal(text, "has a sign, but hex gives the bits");
+    const std::optional<Bits> bits = at_most(mask_of(type), number.rest.substr(2), 16);
+    if (!bits) throw refusal(text, fmt::format("has more bits than {}", name_of(type)));
+    return *bits;
+  }
+  return is_float(type) ? parse_float(type, number, text) : parse_integer(type, number, text);
+}
+
+}  // namespace lockstep
