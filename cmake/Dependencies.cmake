@@ -1,4 +1,4 @@
-# Everything that Lockstep takes from outside. `./dev` installs all of it.
+# Everything that Lockstep takes from outside. install-packages.sh and install-toolkit.sh install all of it.
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -16,13 +16,6 @@ pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 # Only the toolkit's headers are needed to build: its libraries are loaded at run time.
-find_program(LOCKSTEP_NVCC nvcc HINTS ${LOCKSTEP_TOOLKIT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
-             PATH_SUFFIXES bin REQUIRED)
-file(REAL_PATH "${LOCKSTEP_NVCC}" toolkit)
-cmake_path(GET toolkit PARENT_PATH toolkit)
-cmake_path(GET toolkit PARENT_PATH toolkit)
-set(LOCKSTEP_TOOLKIT "${toolkit}" CACHE PATH "The CUDA toolkit to build against, and to fall back on at run time")
-find_path(LOCKSTEP_CUDA_INCLUDE_DIR nvrtc.h HINTS "${LOCKSTEP_TOOLKIT}"
-          PATH_SUFFIXES include targets/x86_64-linux/include REQUIRED)
+include(Toolkit)
 add_library(cuda_headers INTERFACE)
 target_include_directories(cuda_headers SYSTEM INTERFACE "${LOCKSTEP_CUDA_INCLUDE_DIR}")
