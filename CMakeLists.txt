@@ -13,3 +13,7 @@ set(LOCKSTEP_FOLDERS base oracles images reports backends suites harness)
 foreach(folder IN LISTS LOCKSTEP_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
+
+add_test(NAME unit.includes COMMAND "${CMAKE_COMMAND}" "-DFOLDERS=${LOCKSTEP_FOLDERS}"
+         "-DROOT=${PROJECT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
+set_tests_properties(unit.includes PROPERTIES LABELS unit)
