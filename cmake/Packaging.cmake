@@ -1,0 +1,31 @@
+# What `cmake --install` installs, and the bundle that CPack makes of it.
+
+# lockstep_install_program(TARGET FOLDER) installs a program that looks for its libraries in lib/ first.
+function(lockstep_install_program target folder)
+  file(RELATIVE_PATH libraries "/${folder}" /lib)
+  # The same in the build tree, where CMake would pad the path with entries that mean the current folder.
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}" BUILD_WITH_INSTALL_RPATH ON
+                                             INSTALL_RPATH_USE_LINK_PATH ON)
+  # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies.
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  install(TARGETS ${target} RUNTIME DESTINATION "${folder}")
+endfunction()
+
+lockstep_install_program(lockstep bin)
+lockstep_install_program(lockstep-gtest bin)
+lockstep_install_program(lockstep-nvrtc libexec/lockstep)
+install(DIRECTORY fixtures DESTINATION share/lockstep)
+install(FILES README.md DESTINATION share/doc/lockstep)
+install(DIRECTORY docs DESTINATION share/doc/lockstep)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME lockstep)
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+# Only the bundle carries libraries: in a shared prefix they would hide the system's own.
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/CarryLibraries.cmake")
+# One path from each static or header-only library, by which to find its copyright file.
+set(CPACK_LOCKSTEP_COMPILED_IN "${CLI11_DIR}" "${GTest_DIR}" "${nlohmann_json_DIR}" "${rapidcheck_DIR}"
+                               "${STB_INCLUDE_DIR}")
+include(CPack)
