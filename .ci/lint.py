@@ -1,0 +1,144 @@
+"""Checks the sources with clang-format, shellcheck and clang-tidy. Run it as `./dev lint` or `./dev format`."""
+
+import argparse
+import concurrent.futures
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+DATABASE = ROOT / "build" / "compile_commands.json"
+STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lockstep-lint"
+TIDY = "clang-tidy-19"
+
+
+def capture(*command):
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, errors="replace")
+
+
+def passes(command, files):
+    return not files or subprocess.run([*command, *files]).returncode == 0
+
+
+def project_files():
+    listing = capture("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if listing.returncode != 0:
+        sys.exit(f"dev: cannot list the project's files: {listing.stderr.strip()}")
+    return [ROOT / name for name in listing.stdout.split("\0") if (ROOT / name).is_file()]
+
+
+def is_shell_script(path):
+    with path.open("rb") as file:
+        return re.match(rb"#!.*\b(ba)?sh\b", file.readline(100)) is not None
+
+
+@functools.cache
+def real(path):
+    return Path(path).resolve()
+
+
+@functools.cache
+def content_digest(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def compile_commands():
+    commands = defaultdict(list)
+    for entry in json.loads(DATABASE.read_text()):
+        commands[real(entry["file"])].append(entry["command"])
+    return commands
+
+
+def inputs_by_source(jobs):
+    """Each source with all that it includes. One that does not preprocess is left out."""
+    scan = capture("clang-scan-deps-19", f"-compilation-database={DATABASE}", f"-j={jobs}", "-format=make")
+    inputs = defaultdict(set)
+    for rule in scan.stdout.replace("\\\n", " ").splitlines():
+        words = re.findall(r"(?:\\ |\S)+", rule.partition(": ")[2])
+        paths = [real(word.replace("\\ ", " ")) for word in words]
+        inputs[paths[0]].update(paths)
+    return inputs
+
+
+def stamp_for(source, commands, inputs, tool):
+    """A name for all that clang-tidy's verdict depends on. It is the same in every checkout."""
+    configs = {folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)}
+    files = inputs | {config for config in configs if config.exists()} | {real(__file__)}
+    lines = [command.replace(" -Werror ", " ") for command in commands]
+    lines += [f"{path} {content_digest(path)}" for path in files]
+    text = "\n".join([tool, *sorted(line.replace(str(ROOT), "") for line in lines)])
+    return STAMPS / hashlib.sha256(text.encode()).hexdigest()
+
+
+def tidy_one(source, stamp):
+    # The analyzer is slow on GoogleTest's macros, and tests have few paths that they do not run.
+    checks = ["--checks=-clang-analyzer-*"] if "tests" in source.relative_to(ROOT).parts else []
+    result = capture(TIDY, "-p", DATABASE.parent, "--quiet", *checks, source)
+    if result.returncode == 0 and stamp:
+        with contextlib.suppress(OSError):  # An unwritable cache costs only time.
+            STAMPS.mkdir(parents=True, exist_ok=True)
+            stamp.touch()
+    return result
+
+
+def tidy(files, jobs):
+    """Checks every compiled source that is among `files` or includes one of them."""
+    commands, inputs = compile_commands(), inputs_by_source(jobs)
+    for path in files:
+        if path.suffix == ".cpp" and path not in commands:
+            print(f"clang-tidy: no target compiles {os.path.relpath(path)}, so it is not checked")
+    sources = [path for path in commands if path in files or not inputs[path].isdisjoint(files)]
+    tool = capture(TIDY, "--version").stdout.partition("Host CPU")[0]
+    stamps = {path: stamp_for(path, commands[path], inputs[path], tool) for path in sources if inputs[path]}
+    stale = [path for path in sources if path not in stamps or not os.path.exists(stamps[path])]
+    stale.sort(key=lambda path: -len(inputs[path]))  # The slowest first, so that none is left to run alone.
+    print(f"clang-tidy: checking {len(stale)} of {len(sources)} sources; the rest passed as they are")
+
+    failures = 0
+    shown = set()  # A finding in a header comes once from each source that includes it.
+    with concurrent.futures.ThreadPoolExecutor(jobs) as pool:
+        for result in pool.map(lambda path: tidy_one(path, stamps.get(path)), stale):
+            if result.returncode == 0:
+                continue
+            failures += 1
+            for finding in re.split(r"(?m)^(?=.*:\d+:\d+: error: )", result.stdout or result.stderr):
+                headline = finding.partition("\n")[0]
+                if headline not in shown:
+                    shown.add(headline)
+                    print(finding, end="")
+    if failures:
+        print(f"clang-tidy: {failures} of {len(sources)} sources failed")
+    return failures == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--format", action="store_true", help="rewrite with clang-format, and check nothing")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("files", nargs="*", type=Path)
+    options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+
+    for path in options.files:
+        if not path.is_file():
+            parser.exit(2, f"dev: {path} is not a file\n")
+    files = [real(path) for path in options.files or project_files()]
+    code = [path for path in files if path.suffix in (".cpp", ".hpp", ".cuh")]
+    if options.format:
+        return passes(["clang-format-19", "-i"], code)
+    formatted = passes(["clang-format-19", "--dry-run", "--Werror"], code)
+    if not formatted:
+        print("clang-format: `./dev format` mends these")
+    scripts_pass = passes(["shellcheck"], [path for path in files if is_shell_script(path)])
+    return (not code or tidy(code, options.jobs)) and formatted and scripts_pass
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# install-packages.sh GROUP...: installs those of each group's Debian or Ubuntu packages that are missing.
+set -euo pipefail
+
+# PROGRAM:PACKAGE is wanted only if the program is not on the PATH.
+declare -A groups=(
+  [build]="g++:g++ cmake:cmake ninja:ninja-build pkg-config:pkgconf
+           libcli11-dev libfmt-dev libgmock-dev libgmp-dev libgtest-dev libmpfr-dev libpng-dev
+           librapidcheck-dev libstb-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev"
+  [format]="git:git python3:python3 clang-format-19:clang-format-19"
+  [lint]="git:git python3:python3 clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
+          clang-scan-deps-19:clang-tools-19 shellcheck:shellcheck"
+  [pip]="python3-pip ca-certificates"
+)
+
+die() {
+  echo "dev: $*" >&2
+  exit 2
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# On another system the libraries cannot be looked up by name, and CMake will say which are missing.
+is_installed() { ! has dpkg-query || [[ $installed == *" $1=installed"* ]]; }
+
+entries=()
+for group; do
+  read -rd '' -a members <<<"${groups[$group]}" || true
+  entries+=("${members[@]}")
+done
+installed=$(dpkg-query --show --showformat ' ${Package}=${db:Status-Status}' "${entries[@]#*:}" 2>/dev/null || true)
+
+missing=()
+for entry in "${entries[@]}"; do
+  if [[ $entry == *:* ]]; then has "${entry%:*}"; else is_installed "$entry"; fi || missing+=("${entry#*:}")
+done
+((${#missing[@]} > 0)) || exit 0
+
+has apt-get || die "there is no apt-get here; install this system's equivalents of: ${missing[*]}"
+by_hand="as root, run: apt-get update && apt-get install ${missing[*]}"
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
+if ((EUID != 0)); then
+  { has sudo && sudo true; } || die "cannot install packages without root or sudo; $by_hand"
+  apt=(sudo "${apt[@]}")
+fi
+
+echo "dev: installing ${missing[*]}" >&2
+# One broken source, of no concern here, fails the whole update.
+"${apt[@]}" update </dev/null || echo "dev: apt-get update failed; trying with the lists at hand" >&2
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null ||
+  die "apt-get could not install the packages, which need Debian 12, Ubuntu 24.04 with universe, or newer"
