@@ -36,6 +36,9 @@ Expr call(std::string_view operation, std::vector<Expr> operands) {
   }
   if (operands.empty()) throw Error("{} needs operands", operation);
   const Type type = operands.back().type;
+  if (operation == "div" && is_integer(type)) {
+    throw Error("div is float division; say div_trunc or div_floor");
+  }
   require_served(found, type);
   std::vector<Type> given;
   given.reserve(operands.size());
