@@ -1,0 +1,332 @@
+// Everything that rounds, against MPFR: formats, float meanings, texels and values as text.
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+#include <mpfr.h>
+
+#include "base/digest.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/judge.hpp"
+#include "oracles/meaning.hpp"
+#include "oracles/texture.hpp"
+#include "oracles/value_text.hpp"
+
+namespace lockstep {
+namespace {
+
+using namespace condition;
+using enum Type;
+
+struct Real {
+  mpfr_t value;
+
+  explicit Real(double from, mpfr_prec_t precision = 64) {
+    mpfr_init2(value, precision);
+    mpfr_set_d(value, from, MPFR_RNDN);
+  }
+  Real(const Real&) = delete;
+  Real& operator=(const Real&) = delete;
+  ~Real() { mpfr_clear(value); }
+};
+
+// A format as its standard states it.
+struct Layout {
+  Type type;
+  int precision;
+  int bias;
+  double largest;
+
+  [[nodiscard]] Bits sign() const { return Bits{1} << (width_of(type) - 1); }
+
+  [[nodiscard]] double value(Bits code) const {
+    const auto fraction_bits = static_cast<unsigned>(precision - 1);
+    const auto field = static_cast<int>((code % sign()) >> fraction_bits);
+    const Bits fraction = code & low_bits(fraction_bits);
+    const Bits significand = field == 0 ? fraction : fraction + (Bits{1} << fraction_bits);
+    double size = std::ldexp(static_cast<double>(significand), std::max(field, 1) - bias - (precision - 1));
+    if (size > largest) size = fraction == 0 ? HUGE_VAL : std::nan("");
+    return code >= sign() ? -size : size;
+  }
+
+  // `compute` is an MPFR call that rounds to nearest into its argument. This adds the format's range.
+  [[nodiscard]] double round(const auto& compute) const {
+    Real result(0, precision);
+    const int direction = compute(result.value);
+    const mpfr_exp_t usual = mpfr_get_emin();
+    mpfr_set_emin(3 - bias - precision);
+    mpfr_subnormalize(result.value, mpfr_check_range(result.value, direction, MPFR_RNDN), MPFR_RNDN);
+    mpfr_set_emin(usual);
+    const double rounded = mpfr_get_d(result.value, MPFR_RNDN);
+    if (std::fabs(rounded) > largest) return type == F8E4M3 ? std::nan("") : std::copysign(HUGE_VAL, rounded);
+    return rounded;
+  }
+
+  [[nodiscard]] double nearest(double exact) const {
+    return round([&](mpfr_ptr to) { return mpfr_set_d(to, exact, MPFR_RNDN); });
+  }
+
+  // All codes of a small format; else both ends of each binade, and random ones.
+  [[nodiscard]] Column codes() const {
+    Column all;
+    if (size_of(type) <= 2) {
+      for (Bits code = 0; code <= mask_of(type); ++code) all.push_back(code);
+      return all;
+    }
+    const auto fraction_bits = static_cast<unsigned>(precision - 1);
+    for (Bits field = 0; field <= mask_of(type) >> fraction_bits; ++field) {
+      for (const Bits fraction : {Bits{0}, Bits{1}, low_bits(fraction_bits), random_bits(1, field)}) {
+        all.push_back((field << fraction_bits) | (fraction & low_bits(fraction_bits)));
+      }
+    }
+    for (Bits i = 0; i < 2000; ++i) all.push_back(random_bits(2, i) & mask_of(type));
+    return all;
+  }
+};
+
+constexpr Layout kSingle{F32, 24, 127, 0x1.fffffep127};
+constexpr Layout kHalf{F16, 11, 15, 65504};
+constexpr std::array kLayouts{kHalf,
+                              kSingle,
+                              Layout{BF16, 8, 127, 0x1.fep127},
+                              Layout{F64, 53, 1023, 0x1.fffffffffffffp1023},
+                              Layout{F8E4M3, 4, 7, 448},
+                              Layout{F8E5M2, 3, 15, 57344}};
+
+bool same(double a, double b) {
+  return std::bit_cast<Bits>(a) == std::bit_cast<Bits>(b) || (std::isnan(a) && std::isnan(b));
+}
+
+TEST(Format, DecodesAndClassifiesCodes) {
+  for (const Layout& layout : kLayouts) {
+    const Type type = layout.type;
+    for (const Bits code : layout.codes()) {
+      const double right = layout.value(code);
+      const bool tiny = right != 0 && std::fabs(right) < std::ldexp(1, 1 - layout.bias);
+      ASSERT_TRUE(same(decode(type, code), right) && is_nan(type, code) == std::isnan(right) &&
+                  is_infinite(type, code) == std::isinf(right) && is_zero(type, code) == (right == 0) &&
+                  is_subnormal(type, code) == tiny)
+          << name_of(type) << ' ' << to_hex(type, code);
+    }
+  }
+}
+
+TEST(Format, RoundsEachValueAndBothSidesOfEachTie) {
+  for (const Layout& layout : kLayouts) {
+    for (const Bits code : layout.codes()) {
+      // Looking down from the largest value finds the tie that overflows.
+      const double value = layout.value(code);
+      const double gap = std::fabs(value) == layout.largest
+                             ? value - layout.value(code - 1)
+                             : layout.value((code + 1) & mask_of(layout.type)) - value;
+      const double tie = value + (gap / 2);
+      for (const double x : {value, tie, std::nextafter(tie, 0), std::nextafter(tie, 2 * tie)}) {
+        ASSERT_TRUE(same(layout.value(round_to(layout.type, x)), layout.nearest(x)))
+            << name_of(layout.type) << ' ' << std::hexfloat << x;
+      }
+    }
+  }
+}
+
+TEST(Format, RoundsWideSignificandsAcrossAndBeyondTheRange) {
+  for (const Layout& layout : kLayouts) {
+    const int reach = layout.bias + 140;
+    for (Bits i = 0; i < 30000; ++i) {
+      // Cutting both ends makes ties and short significands common.
+      const Bits significand = random_bits(3, i) >> (random_bits(4, i) % 64) << (random_bits(5, i) % 64);
+      const int exponent = static_cast<int>(random_bits(6, i) % static_cast<Bits>(2 * reach)) - reach;
+      const double size =
+          layout.round([&](mpfr_ptr to) { return mpfr_set_ui_2exp(to, significand, exponent, MPFR_RNDN); });
+      const bool negative = i % 2 != 0;
+      ASSERT_TRUE(
+          same(layout.value(round_to(layout.type, negative, significand, exponent)), negative ? -size : size))
+          << name_of(layout.type) << ' ' << significand << " * 2^" << exponent;
+    }
+  }
+}
+
+using Reference = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
+
+const std::map<std::string_view, Reference>& references() {
+  static const std::map<std::string_view, Reference> kTable{
+      {"mul", mpfr_mul},
+      {"div", mpfr_div},
+      {"rint", [](mpfr_ptr to, mpfr_srcptr a, mpfr_srcptr,
+                  mpfr_rnd_t mode) { return mpfr_rint_roundeven(to, a, mode); }},
+  };
+  return kTable;
+}
+
+void check_arithmetic(const Operation& operation, const Layout& layout) {
+  const Type type = layout.type;
+  Column partners;
+  for (const double x : {0.0, -0.0, 0.5, -1.0, 1.5, 3.0, 0x1p-149, layout.largest, HUGE_VAL, std::nan("")}) {
+    partners.push_back(round_to(type, x));
+  }
+  Column codes = layout.codes();
+  for (int quarters = -20; quarters <= 20; ++quarters) codes.push_back(round_to(type, quarters / 4.0));
+  for (const Bits code : codes) {
+    partners.push_back(random_bits(7, code) & mask_of(type));
+    for (const Bits partner : partners) {
+      const Real a(layout.value(code));
+      const Real b(layout.value(partner));
+      bool finite = false;
+      const double right = layout.round([&](mpfr_ptr to) {
+        const int direction = references().at(operation.name)(to, a.value, b.value, MPFR_RNDN);
+        finite = mpfr_number_p(to) != 0;
+        return direction;
+      });
+      const Answer got = answer_of(operation, type, type, std::array{code, partner});
+      ASSERT_TRUE(same(layout.value(got.bits), right) &&
+                  got.conditions == when(finite && !std::isfinite(right), kWrapped))
+          << operation.name << ' ' << to_hex(type, code) << ' ' << to_hex(type, partner);
+    }
+    partners.pop_back();
+  }
+}
+
+Answer truncated(double value, Type to) {
+  if (to == Bool) return {static_cast<Bits>(std::fpclassify(value) != FP_ZERO)};
+  if (std::isnan(value)) return {0, kNanToInteger};
+  Real whole(value);
+  mpfr_trunc(whole.value, whole.value);
+  if (mpfr_cmp_ui(whole.value, largest_of(to)) > 0) return {largest_of(to), kFloatOutOfRange};
+  if (mpfr_cmp_si(whole.value, to_signed(to, smallest_of(to))) < 0)
+    return {smallest_of(to), kFloatOutOfRange};
+  return {value < 0 ? from_signed(to, mpfr_get_si(whole.value, MPFR_RNDZ))
+                    : mpfr_get_ui(whole.value, MPFR_RNDZ)};
+}
+
+void check_cast_to(Type to, const Layout& layout) {
+  Column codes = layout.codes();
+  for (const double end : {static_cast<double>(largest_of(to)), -static_cast<double>(smallest_of(to))}) {
+    for (const double past : {-1.0, -0.5, 0.0, 0.5, 1.0}) codes.push_back(round_to(layout.type, end + past));
+  }
+  for (const Bits code : codes) {
+    const Answer got = answer_of(operation_named("cast"), layout.type, to, {&code, 1});
+    const Answer right = truncated(layout.value(code), to);
+    ASSERT_TRUE(got.bits == right.bits && got.conditions == right.conditions)
+        << to_hex(layout.type, code) << " to " << name_of(to);
+  }
+}
+
+void check_cast_from(Type from, const Layout& layout) {
+  Column values{0, 1, mask_of(from), largest_of(from), smallest_of(from)};
+  for (Bits i = 0; i < 1000; ++i) {
+    // One more or less than a tie is lost if the value passes through a double.
+    const Bits round = random_bits(8, i) >> 39U << (i % 40);
+    values.insert(values.end(), {round - 1, round, round + 1, 0 - round, random_bits(9, i)});
+  }
+  for (Bits value : values) {
+    value &= mask_of(from);
+    const double right = layout.round([&](mpfr_ptr to) {
+      return is_signed_integer(from) ? mpfr_set_si(to, to_signed(from, value), MPFR_RNDN)
+                                     : mpfr_set_ui(to, value, MPFR_RNDN);
+    });
+    const Answer got = answer_of(operation_named("cast"), from, layout.type, {&value, 1});
+    ASSERT_TRUE(same(layout.value(got.bits), right) &&
+                got.conditions == when(!std::isfinite(right), kWrapped))
+        << name_of(from) << ' ' << to_hex(from, value);
+  }
+}
+
+void check_cast_between(const Layout& from, const Layout& to) {
+  for (const Bits code : from.codes()) {
+    const Answer got = answer_of(operation_named("cast"), from.type, to.type, {&code, 1});
+    const double right = to.nearest(from.value(code));
+    ASSERT_TRUE(same(to.value(got.bits), right) &&
+                got.conditions == when(std::isfinite(from.value(code)) && !std::isfinite(right), kWrapped))
+        << to_hex(from.type, code) << " to " << name_of(to.type);
+  }
+}
+
+TEST(FloatMeanings, ArithmeticAgreesWithMpfr) {
+  for (const Operation& operation : operations()) {
+    for (const Layout& layout : kLayouts) {
+      if (!operation.serves(layout.type) || operation.name == "cast") continue;
+      ASSERT_TRUE(references().contains(operation.name))
+          << operation.name << " needs an MPFR reference in this file";
+      check_arithmetic(operation, layout);
+    }
+  }
+}
+
+TEST(FloatMeanings, CastsAgreeWithMpfr) {
+  const Domain serves = operation_named("cast").serves;
+  for (const Layout& layout : kLayouts) {
+    if (!serves(layout.type)) continue;
+    for (const Type type : {Bool, I8, I16, I32, I64, U8, U16, U32, U64}) {
+      check_cast_to(type, layout);
+      check_cast_from(type, layout);
+    }
+    for (const Layout& other : kLayouts) {
+      if (serves(other.type)) check_cast_between(layout, other);
+    }
+  }
+}
+
+TEST(Texel, NormalizedCodesAreCorrectlyRoundedFractions) {
+  for (const auto& [type, one] : std::map<Type, unsigned>{{U8, 255}, {I8, 127}, {U16, 65535}, {I16, 32767}}) {
+    const Input input{.type = type, .route = Route::Texture, .texture = {.normalized = true}};
+    const Real divisor(one);
+    for (Bits code = 0; code <= mask_of(type); ++code) {
+      const auto number = is_signed_integer(type) ? to_signed(type, code) : static_cast<std::int64_t>(code);
+      const double right =
+          kSingle.round([&](mpfr_ptr to) { return mpfr_si_div(to, number, divisor.value, MPFR_RNDN); });
+      ASSERT_TRUE(same(kSingle.value(fetch_texel(input, code)), std::max(right, -1.0)))
+          << name_of(type) << ' ' << code;
+    }
+  }
+}
+
+TEST(Texel, HalvesWidenAndOtherTexelsAreUnchanged) {
+  for (const Bits code : kHalf.codes()) {
+    ASSERT_TRUE(
+        same(kSingle.value(fetch_texel({.type = F16, .route = Route::Texture}, code)), kHalf.value(code)))
+        << code;
+  }
+  for (const Type type : {I8, U8, I16, U16, I32, U32, F32}) {
+    EXPECT_EQ(fetch_texel({.type = type, .route = Route::Texture}, mask_of(type)), mask_of(type));
+  }
+}
+
+TEST(ValueText, FloatsReadBackAndMpfrReadsThemAlike) {
+  for (const Layout& layout : kLayouts) {
+    const Column codes = layout.codes();
+    for (std::size_t i = 0; i < codes.size(); i += size_of(layout.type) == 1 ? 1 : 7) {
+      const std::string text = to_decimal(layout.type, codes[i]);
+      const double right =
+          layout.round([&](mpfr_ptr to) { return mpfr_strtofr(to, text.c_str(), nullptr, 10, MPFR_RNDN); });
+      ASSERT_TRUE(same(layout.value(codes[i]), right)) << name_of(layout.type) << ' ' << text;
+      ASSERT_TRUE(same_value(layout.type, parse_value(layout.type, text), codes[i])) << text;
+      ASSERT_EQ(parse_value(layout.type, to_hex(layout.type, codes[i])), codes[i]);
+    }
+  }
+}
+
+TEST(ValueText, SinglesTakeTheFewestDigits) {
+  for (const Bits code : kSingle.codes()) {
+    const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(code));
+    if (!std::isfinite(value)) continue;
+    ASSERT_EQ(std::stod(to_decimal(F32, code)), std::stod(fmt::format("{}", value))) << to_hex(F32, code);
+  }
+}
+
+TEST(ValueText, DecimalsRoundOnce) {
+  // Each is nearer to a tie than a double can tell.
+  EXPECT_EQ(parse_value(F32, "1.00000005960464477539062500000001"), 0x3f800001U);
+  EXPECT_EQ(parse_value(F32, "1.000000059604644775390625"), 0x3f800000U);
+  EXPECT_EQ(parse_value(F16, "2.98023223876953125000000001e-8"), 1U);
+  EXPECT_EQ(parse_value(F16, "2.98023223876953125e-8"), 0U);
+  EXPECT_EQ(parse_value(F16, "65519.99999999999999999999"), 0x7bffU);
+  EXPECT_EQ(parse_value(F64, "2.4703282292062328e-324"), 1U);
+  EXPECT_EQ(parse_value(F64, "2.4703282292062327e-324"), 0U);
+}
+
+}  // namespace
+}  // namespace lockstep
