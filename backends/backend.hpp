@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "oracles/program/launch.hpp"
+#include "oracles/program/program.hpp"
+
+namespace lockstep {
+
+// Why a program gave no results.
+class NoResult : public std::runtime_error {
+ public:
+  enum class Kind : std::uint8_t {
+    Unsupported,  // the backend lacks something
+    Skipped,      // this machine or architecture lacks something
+    Failed,       // the backend reported an error
+    TimedOut,     // its compiler did not finish
+    Crashed,      // its compiler died
+    Spoiled,      // a sticky error: this process cannot use the device again
+  };
+
+  NoResult(Kind why, const std::string& message) : std::runtime_error(message), kind(why) {}
+
+  Kind kind;
+};
+
+// A run's output buffers. They stay where they were made and are read by range.
+class Results {
+ public:
+  Results() = default;
+  Results(const Results&) = delete;
+  Results& operator=(const Results&) = delete;
+  virtual ~Results() = default;
+
+  virtual void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) = 0;
+};
+
+// Called with the kernels done and in all, from any thread but never from two at once. It is also a sign of
+// life: no two calls are further apart than one compiler run and one module load.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
+
+// What is tested. Every call throws an Error if the environment is to blame for its failure.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  // False for a target that only compiles.
+  [[nodiscard]] virtual bool runs() const = 0;
+
+  // Gets many programs ready at once. One that cannot be made ready costs no other.
+  virtual void prepare(std::span<const Program> programs, const Progress& progress) = 0;
+
+  // Prepares the program if need be, and throws NoResult if it is not ready.
+  virtual void require(const Program& program) = 0;
+
+  // Throws NoResult. The results must not outlive the backend.
+  virtual std::unique_ptr<Results> run(const Program& program, const Launch& launch) = 0;
+};
+
+}  // namespace lockstep

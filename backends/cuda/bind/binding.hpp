@@ -1,0 +1,111 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "oracles/program/program.hpp"
+
+namespace lockstep::cuda {
+
+// An error code as the binding gave it. The driver and the runtime agree on these.
+using Code = int;
+inline constexpr Code kSuccess = 0;
+inline constexpr Code kStubLibrary = 34;
+inline constexpr Code kNoDevice = 100;
+inline constexpr Code kNotSupported = 801;
+
+// A device address, or a module, kernel, array or texture.
+using Handle = std::uint64_t;
+
+using Dim = std::array<unsigned, 3>;
+
+// Typed, so that a binding's own marshalling is what gets tested.
+struct KernelArgument {
+  enum class Kind : std::uint8_t { Value, Address, Texture };
+
+  Kind kind = Kind::Value;
+  Type type = Type::U64;
+  Bits bits = 0;
+};
+
+struct TextureLayout {
+  TextureMemory memory = TextureMemory::Linear;
+  Type type = Type::U8;
+  unsigned components = 1;
+  bool normalized = false;
+  std::uint64_t width = 0;   // in texels
+  std::uint64_t height = 0;  // 0 for one dimension
+  std::uint64_t pitch = 0;   // in bytes
+
+  [[nodiscard]] std::uint64_t row_bytes() const { return width * components * size_of(type); }
+};
+
+// Device attributes, by the numbers that the driver and the runtime share.
+enum class Attribute : std::uint8_t {
+  Texture1dWidth = 21,
+  Texture2dWidth = 22,
+  Texture2dHeight = 23,
+  TexturePitchAlignment = 51,
+  PitchedTextureWidth = 70,
+  PitchedTextureHeight = 71,
+  CapabilityMajor = 75,
+  CapabilityMinor = 76,
+};
+
+// Driver-level verbs. One that a binding lacks answers kNotSupported. `use_device`, `load_module` and
+// `find_kernel` may be called from several threads at once.
+class Binding {
+ public:
+  Binding() = default;
+  Binding(const Binding&) = delete;
+  Binding& operator=(const Binding&) = delete;
+  virtual ~Binding() = default;
+
+  virtual std::string error_name(Code code) = 0;
+
+  virtual Code init() = 0;
+  virtual Code driver_version(int& /*version*/) { return kNotSupported; }
+  virtual Code device_count(int& /*count*/) { return kNotSupported; }
+  virtual Code device_name(int /*device*/, std::string& /*name*/) { return kNotSupported; }
+  virtual Code device_uuid(int /*device*/, std::array<std::uint8_t, 16>& /*uuid*/) { return kNotSupported; }
+  virtual Code attribute(int /*device*/, Attribute /*which*/, int& /*value*/) { return kNotSupported; }
+
+  // Makes the device's primary context current on this thread.
+  virtual Code use_device(int device) = 0;
+
+  virtual Code allocate(std::uint64_t size, Handle& address) = 0;
+  virtual Code release(Handle address) = 0;
+  virtual Code upload(Handle address, std::span<const std::byte> from) = 0;
+  virtual Code download(std::span<std::byte> to, Handle address) = 0;
+  virtual Code fill(Handle address, std::byte value, std::uint64_t size) = 0;
+
+  virtual Code load_module(const std::string& image, Handle& module, std::string& log) = 0;
+  virtual Code unload_module(Handle module) = 0;
+  virtual Code find_kernel(Handle module, const std::string& name, Handle& kernel) = 0;
+  virtual Code launch(Handle kernel, Dim grid, Dim block, std::span<const KernelArgument> arguments) = 0;
+  virtual Code synchronize() = 0;
+
+  virtual Code create_array(const TextureLayout& /*layout*/, Handle& /*array*/) { return kNotSupported; }
+  virtual Code upload_array(Handle /*array*/, const TextureLayout& /*layout*/, const std::byte* /*rows*/) {
+    return kNotSupported;
+  }
+  virtual Code destroy_array(Handle /*array*/) { return kNotSupported; }
+
+  // `memory` is an address or an array, as the layout says.
+  virtual Code create_texture(const TextureLayout& /*layout*/, Handle /*memory*/, Handle& /*texture*/) {
+    return kNotSupported;
+  }
+  virtual Code destroy_texture(Handle /*texture*/) { return kNotSupported; }
+
+  [[nodiscard]] virtual bool has_references() const { return false; }
+  virtual Code bind_reference(Handle /*module*/, const std::string& /*name*/, const TextureLayout& /*layout*/,
+                              Handle /*memory*/) {
+    return kNotSupported;
+  }
+};
+
+}  // namespace lockstep::cuda

@@ -1,0 +1,50 @@
+#include "backends/cuda/bind/device.hpp"
+
+#include <algorithm>
+
+#include "backends/backend.hpp"
+#include "base/error.hpp"
+
+namespace lockstep::cuda {
+
+std::string describe(Binding& binding, Code code) {
+  return fmt::format("error {} ({})", code, binding.error_name(code));
+}
+
+void Device::enter() {
+  const std::scoped_lock lock(mutex_);
+  Code code = started_ ? kSuccess : binding_->init();
+  if (code == kSuccess) code = binding_->use_device(ordinal_);
+  if (code == kSuccess && !started_) {
+    // The driver carves small buffers from a large block, and unmaps the block with the last of them. Holding
+    // one for good makes a short launch several times faster, and unlike a pool hides nothing from memcheck.
+    Handle address = 0;
+    code = binding_->allocate(1, address);
+    if (code == kSuccess) anchor_ = Owned(*binding_, &Binding::release, address);
+  }
+  if (code != kSuccess) throw Error("cannot use device {}: {}", ordinal_, describe(*binding_, code));
+  started_ = true;
+}
+
+void Device::check(Code code, std::string_view verb) const {
+  if (code == kSuccess) return;
+  const std::string message = fmt::format("{} failed with {}", verb, describe(*binding_, code));
+  if (code == kNotSupported) throw NoResult(NoResult::Kind::Unsupported, message);
+  // Asking again tells a sticky error from a passing one, with no list of codes to keep up.
+  throw NoResult(binding_->synchronize() == kSuccess ? NoResult::Kind::Failed : NoResult::Kind::Spoiled,
+                 message);
+}
+
+Owned Device::allocate(std::uint64_t size) const {
+  Handle address = 0;
+  check(binding_->allocate(std::max<std::uint64_t>(size, 1), address), "allocating");
+  return {*binding_, &Binding::release, address};
+}
+
+std::uint64_t Device::attribute(Attribute which) const {
+  int value = 0;
+  check(binding_->attribute(ordinal_, which, value), "querying the device");
+  return static_cast<std::uint64_t>(value);
+}
+
+}  // namespace lockstep::cuda

@@ -1,0 +1,221 @@
+// Texture references are deprecated, and are among the things under test.
+#define CUDA_ENABLE_DEPRECATED
+#include <cuda.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "backends/cuda/bind/native.hpp"
+#include "backends/system/shared_library.hpp"
+
+#define CU(...) LOCKSTEP_CALL(library_, kNotSupported, __VA_ARGS__)
+
+namespace lockstep::cuda {
+namespace {
+
+CUarray_format format_of(Type type) {
+  switch (type) {
+    case Type::U8: return CU_AD_FORMAT_UNSIGNED_INT8;
+    case Type::U16: return CU_AD_FORMAT_UNSIGNED_INT16;
+    case Type::U32: return CU_AD_FORMAT_UNSIGNED_INT32;
+    case Type::I8: return CU_AD_FORMAT_SIGNED_INT8;
+    case Type::I16: return CU_AD_FORMAT_SIGNED_INT16;
+    case Type::I32: return CU_AD_FORMAT_SIGNED_INT32;
+    case Type::F16: return CU_AD_FORMAT_HALF;
+    case Type::F32: return CU_AD_FORMAT_FLOAT;
+    default: throw std::logic_error("no texture has that type");
+  }
+}
+
+CUDA_ARRAY_DESCRIPTOR array_descriptor(const TextureLayout& layout) {
+  return {layout.width, layout.height, format_of(layout.type), layout.components};
+}
+
+// The driver's default is the opposite of the runtime's: with no flag, narrow integers are read as floats.
+unsigned flags_of(const TextureLayout& layout) {
+  return is_integer(layout.type) && !layout.normalized ? CU_TRSF_READ_AS_INTEGER : 0;
+}
+
+class DriverBinding final : public Binding {
+ public:
+  explicit DriverBinding(const std::string& path) : library_(path) {}
+
+  std::string error_name(Code code) override {
+    const char* name = nullptr;
+    return CU(cuGetErrorName, static_cast<CUresult>(code), &name) == kSuccess && name != nullptr ? name
+                                                                                                 : "unnamed";
+  }
+
+  Code init() override { return CU(cuInit, 0U); }
+  Code driver_version(int& version) override { return CU(cuDriverGetVersion, &version); }
+  Code device_count(int& count) override { return CU(cuDeviceGetCount, &count); }
+
+  Code device_name(int device, std::string& name) override {
+    std::array<char, 256> text{};
+    const Code code =
+        on_device(device, [&](CUdevice it) { return CU(cuDeviceGetName, text.data(), 255, it); });
+    name = text.data();
+    return code;
+  }
+
+  Code device_uuid(int device, std::array<std::uint8_t, 16>& uuid) override {
+    CUuuid answer{};
+    const Code code = on_device(device, [&](CUdevice it) { return CU(cuDeviceGetUuid, &answer, it); });
+    std::memcpy(uuid.data(), &answer, uuid.size());
+    return code;
+  }
+
+  Code attribute(int device, Attribute which, int& value) override {
+    return on_device(device, [&](CUdevice it) {
+      return CU(cuDeviceGetAttribute, &value, static_cast<CUdevice_attribute>(which), it);
+    });
+  }
+
+  Code use_device(int device) override {
+    const std::scoped_lock lock(mutex_);
+    if (context_ == nullptr) {
+      const Code code =
+          on_device(device, [&](CUdevice it) { return CU(cuDevicePrimaryCtxRetain, &context_, it); });
+      if (code != kSuccess) return code;
+    }
+    return CU(cuCtxSetCurrent, context_);
+  }
+
+  Code allocate(std::uint64_t size, Handle& address) override {
+    CUdeviceptr pointer = 0;
+    const Code code = CU(cuMemAlloc, &pointer, size);
+    address = pointer;
+    return code;
+  }
+
+  Code release(Handle address) override { return CU(cuMemFree, address); }
+
+  Code upload(Handle address, std::span<const std::byte> from) override {
+    return CU(cuMemcpyHtoD, address, from.data(), from.size());
+  }
+
+  Code download(std::span<std::byte> to, Handle address) override {
+    return CU(cuMemcpyDtoH, to.data(), address, to.size());
+  }
+
+  Code fill(Handle address, std::byte value, std::uint64_t size) override {
+    return CU(cuMemsetD8, address, static_cast<unsigned char>(value), size);
+  }
+
+  Code load_module(const std::string& image, Handle& module, std::string& log) override {
+    std::array<char, 4096> text{};
+    std::array<void*, 2> values{text.data(), from_handle<void*>(text.size() - 1)};
+    std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    CUmodule loaded = nullptr;
+    const Code code = CU(cuModuleLoadDataEx, &loaded, image.c_str(), 2U, options.data(), values.data());
+    module = to_handle(loaded);
+    log = text.data();
+    return code;
+  }
+
+  Code unload_module(Handle module) override { return CU(cuModuleUnload, from_handle<CUmodule>(module)); }
+
+  Code find_kernel(Handle module, const std::string& name, Handle& kernel) override {
+    CUfunction function = nullptr;
+    const Code code = CU(cuModuleGetFunction, &function, from_handle<CUmodule>(module), name.c_str());
+    kernel = to_handle(function);
+    return code;
+  }
+
+  Code launch(Handle kernel, Dim grid, Dim block, std::span<const KernelArgument> arguments) override {
+    return CU(cuLaunchKernel, from_handle<CUfunction>(kernel), grid[0], grid[1], grid[2], block[0], block[1],
+              block[2], 0U, nullptr, pointers_to(arguments).data(), nullptr);
+  }
+
+  Code synchronize() override { return CU(cuCtxSynchronize); }
+
+  Code create_array(const TextureLayout& layout, Handle& array) override {
+    const CUDA_ARRAY_DESCRIPTOR descriptor = array_descriptor(layout);
+    CUarray made = nullptr;
+    const Code code = CU(cuArrayCreate, &made, &descriptor);
+    array = to_handle(made);
+    return code;
+  }
+
+  Code upload_array(Handle array, const TextureLayout& layout, const std::byte* rows) override {
+    const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                             .srcHost = rows,
+                             .srcPitch = layout.pitch,
+                             .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                             .dstArray = from_handle<CUarray>(array),
+                             .WidthInBytes = layout.row_bytes(),
+                             .Height = std::max<std::uint64_t>(layout.height, 1)};
+    return CU(cuMemcpy2D, &copy);
+  }
+
+  Code destroy_array(Handle array) override { return CU(cuArrayDestroy, from_handle<CUarray>(array)); }
+
+  Code create_texture(const TextureLayout& layout, Handle memory, Handle& texture) override {
+    CUDA_RESOURCE_DESC resource;
+    std::memset(&resource, 0, sizeof resource);
+    const CUarray_format format = format_of(layout.type);
+    if (layout.memory == TextureMemory::Linear) {
+      resource.resType = CU_RESOURCE_TYPE_LINEAR;
+      resource.res.linear = {memory, format, layout.components, layout.row_bytes()};
+    } else if (layout.memory == TextureMemory::Pitched) {
+      resource.resType = CU_RESOURCE_TYPE_PITCH2D;
+      resource.res.pitch2D = {memory, format, layout.components, layout.width, layout.height, layout.pitch};
+    } else {
+      resource.resType = CU_RESOURCE_TYPE_ARRAY;
+      resource.res.array = {from_handle<CUarray>(memory)};
+    }
+    const CUDA_TEXTURE_DESC sampling{
+        .addressMode = {CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP},
+        .filterMode = CU_TR_FILTER_MODE_POINT,
+        .flags = flags_of(layout)};
+    CUtexObject made = 0;
+    const Code code = CU(cuTexObjectCreate, &made, &resource, &sampling, nullptr);
+    texture = made;
+    return code;
+  }
+
+  Code destroy_texture(Handle texture) override { return CU(cuTexObjectDestroy, texture); }
+
+  [[nodiscard]] bool has_references() const override { return true; }
+
+  Code bind_reference(Handle module, const std::string& name, const TextureLayout& layout,
+                      Handle memory) override {
+    CUtexref reference = nullptr;
+    Code code = CU(cuModuleGetTexRef, &reference, from_handle<CUmodule>(module), name.c_str());
+    if (code == kSuccess) {
+      code = CU(cuTexRefSetFormat, reference, format_of(layout.type), static_cast<int>(layout.components));
+    }
+    if (code == kSuccess) code = CU(cuTexRefSetFlags, reference, flags_of(layout));
+    if (code == kSuccess) code = CU(cuTexRefSetFilterMode, reference, CU_TR_FILTER_MODE_POINT);
+    if (code != kSuccess) return code;
+    if (layout.memory == TextureMemory::Linear) {
+      std::size_t offset = 0;  // Zero for any address straight from the allocator.
+      return CU(cuTexRefSetAddress, &offset, reference, memory, layout.row_bytes());
+    }
+    if (layout.memory == TextureMemory::Pitched) {
+      const CUDA_ARRAY_DESCRIPTOR descriptor = array_descriptor(layout);
+      return CU(cuTexRefSetAddress2D, reference, &descriptor, memory, layout.pitch);
+    }
+    return CU(cuTexRefSetArray, reference, from_handle<CUarray>(memory), unsigned{CU_TRSA_OVERRIDE_FORMAT});
+  }
+
+ private:
+  Code on_device(int ordinal, const auto& verb) {
+    CUdevice device = 0;
+    const Code code = CU(cuDeviceGet, &device, ordinal);
+    return code == kSuccess ? verb(device) : code;
+  }
+
+  SharedLibrary library_;
+  std::mutex mutex_;
+  CUcontext context_ = nullptr;  // Retained until the process ends, as the runtime does.
+};
+
+}  // namespace
+
+std::unique_ptr<Binding> driver_binding(const std::string& libcuda) {
+  return std::make_unique<DriverBinding>(libcuda);
+}
+
+}  // namespace lockstep::cuda

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/cuda/bind/binding.hpp"
+
+// What the bindings that run inside this process have in common.
+namespace lockstep::cuda {
+
+template <class Pointer>
+Pointer from_handle(Handle handle) {
+  return reinterpret_cast<Pointer>(handle);  // NOLINT(performance-no-int-to-ptr): handles are opaque
+}
+
+inline Handle to_handle(const void* pointer) { return reinterpret_cast<Handle>(pointer); }
+
+// The array of pointers to values that a launch takes. On a little-endian host a value starts at its Bits.
+inline std::vector<void*> pointers_to(std::span<const KernelArgument> arguments) {
+  std::vector<void*> pointers;
+  pointers.reserve(arguments.size());
+  for (const KernelArgument& argument : arguments) pointers.push_back(const_cast<Bits*>(&argument.bits));
+  return pointers;
+}
+
+// Where the driver's library is when --libcuda does not say.
+inline constexpr const char* kDefaultDriver = "libcuda.so.1";
+
+// Each throws an Error if its library cannot be loaded.
+std::unique_ptr<Binding> driver_binding(const std::string& libcuda);
+std::unique_ptr<Binding> runtime_binding(const std::string& libcuda, const std::string& libcudart);
+
+// Runs modules that were built for the CPU. It writes them to `folder` in order to load them.
+std::unique_ptr<Binding> host_binding(const std::string& folder);
+
+}  // namespace lockstep::cuda

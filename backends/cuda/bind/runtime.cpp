@@ -1,0 +1,156 @@
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/cuda/bind/native.hpp"
+#include "backends/system/shared_library.hpp"
+
+#define RT(...) LOCKSTEP_CALL(library_, kNotSupported, __VA_ARGS__)
+
+namespace lockstep::cuda {
+namespace {
+
+cudaChannelFormatDesc format_of(const TextureLayout& layout) {
+  const auto bits = [&](unsigned component) {
+    return component < layout.components ? static_cast<int>(width_of(layout.type)) : 0;
+  };
+  const cudaChannelFormatKind integer =
+      is_signed_integer(layout.type) ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned;
+  return {bits(0), bits(1), bits(2), bits(3), is_float(layout.type) ? cudaChannelFormatKindFloat : integer};
+}
+
+class RuntimeBinding final : public Binding {
+ public:
+  // The runtime asks for the driver by its soname, and so gets the one that is already loaded.
+  RuntimeBinding(const std::string& libcuda, const std::string& libcudart)
+      : driver_(libcuda), library_(libcudart) {}
+
+  std::string error_name(Code code) override {
+    auto* name_of_error = library_.find<decltype(cudaGetErrorName)>("cudaGetErrorName");
+    return name_of_error == nullptr ? "unnamed" : name_of_error(static_cast<cudaError_t>(code));
+  }
+
+  Code init() override {
+    // The runtime could not load a module from memory before 12.8.
+    int version = 0;
+    if (const Code code = RT(cudaRuntimeGetVersion, &version); code != kSuccess) return code;
+    if (version < 12080)
+      throw Error("the runtime binding needs CUDA 12.8 or newer, not {}.{}", version / 1000,
+                  version % 1000 / 10);
+    int count = 0;
+    return RT(cudaGetDeviceCount, &count);
+  }
+
+  Code attribute(int device, Attribute which, int& value) override {
+    return RT(cudaDeviceGetAttribute, &value, static_cast<cudaDeviceAttr>(which), device);
+  }
+
+  Code use_device(int device) override { return RT(cudaSetDevice, device); }
+
+  Code allocate(std::uint64_t size, Handle& address) override {
+    void* pointer = nullptr;
+    const Code code = RT(cudaMalloc, &pointer, size);
+    address = to_handle(pointer);
+    return code;
+  }
+
+  Code release(Handle address) override { return RT(cudaFree, from_handle<void*>(address)); }
+
+  Code upload(Handle address, std::span<const std::byte> from) override {
+    return RT(cudaMemcpy, from_handle<void*>(address), from.data(), from.size(), cudaMemcpyHostToDevice);
+  }
+
+  Code download(std::span<std::byte> to, Handle address) override {
+    return RT(cudaMemcpy, to.data(), from_handle<void*>(address), to.size(), cudaMemcpyDeviceToHost);
+  }
+
+  Code fill(Handle address, std::byte value, std::uint64_t size) override {
+    return RT(cudaMemset, from_handle<void*>(address), static_cast<int>(value), size);
+  }
+
+  Code load_module(const std::string& image, Handle& module, std::string& log) override {
+    // It compiles lazily, when no buffer of this call would still be there to take a log.
+    cudaLibrary_t library = nullptr;
+    const Code code =
+        RT(cudaLibraryLoadData, &library, image.c_str(), nullptr, nullptr, 0U, nullptr, nullptr, 0U);
+    module = to_handle(library);
+    log.clear();
+    return code;
+  }
+
+  Code unload_module(Handle module) override {
+    return RT(cudaLibraryUnload, from_handle<cudaLibrary_t>(module));
+  }
+
+  Code find_kernel(Handle module, const std::string& name, Handle& kernel) override {
+    cudaKernel_t found = nullptr;
+    const Code code = RT(cudaLibraryGetKernel, &found, from_handle<cudaLibrary_t>(module), name.c_str());
+    kernel = to_handle(found);
+    // Loading is lazy. Asking about the kernel completes it here, where a failure is put down to the right
+    // cause.
+    cudaFuncAttributes attributes{};
+    return code != kSuccess ? code : RT(cudaFuncGetAttributes, &attributes, found);
+  }
+
+  Code launch(Handle kernel, Dim grid, Dim block, std::span<const KernelArgument> arguments) override {
+    return RT(cudaLaunchKernel, from_handle<void*>(kernel), dim3(grid[0], grid[1], grid[2]),
+              dim3(block[0], block[1], block[2]), pointers_to(arguments).data(), std::size_t{0}, nullptr);
+  }
+
+  Code synchronize() override { return RT(cudaDeviceSynchronize); }
+
+  Code create_array(const TextureLayout& layout, Handle& array) override {
+    const cudaChannelFormatDesc format = format_of(layout);
+    cudaArray_t made = nullptr;
+    const Code code = RT(cudaMallocArray, &made, &format, layout.width, layout.height, 0U);
+    array = to_handle(made);
+    return code;
+  }
+
+  Code upload_array(Handle array, const TextureLayout& layout, const std::byte* rows) override {
+    return RT(cudaMemcpy2DToArray, from_handle<cudaArray_t>(array), std::size_t{0}, std::size_t{0}, rows,
+              layout.pitch, layout.row_bytes(), std::max<std::uint64_t>(layout.height, 1),
+              cudaMemcpyHostToDevice);
+  }
+
+  Code destroy_array(Handle array) override { return RT(cudaFreeArray, from_handle<cudaArray_t>(array)); }
+
+  Code create_texture(const TextureLayout& layout, Handle memory, Handle& texture) override {
+    cudaResourceDesc resource;
+    std::memset(&resource, 0, sizeof resource);
+    if (layout.memory == TextureMemory::Linear) {
+      resource.resType = cudaResourceTypeLinear;
+      resource.res.linear = {from_handle<void*>(memory), format_of(layout), layout.row_bytes()};
+    } else if (layout.memory == TextureMemory::Pitched) {
+      resource.resType = cudaResourceTypePitch2D;
+      resource.res.pitch2D = {from_handle<void*>(memory), format_of(layout), layout.width, layout.height,
+                              layout.pitch};
+    } else {
+      resource.resType = cudaResourceTypeArray;
+      resource.res.array = {from_handle<cudaArray_t>(memory)};
+    }
+    const cudaTextureDesc sampling{
+        .addressMode = {cudaAddressModeClamp, cudaAddressModeClamp, cudaAddressModeClamp},
+        .filterMode = cudaFilterModePoint,
+        .readMode = layout.normalized ? cudaReadModeNormalizedFloat : cudaReadModeElementType};
+    cudaTextureObject_t made = 0;
+    const Code code = RT(cudaCreateTextureObject, &made, &resource, &sampling, nullptr);
+    texture = made;
+    return code;
+  }
+
+  Code destroy_texture(Handle texture) override { return RT(cudaDestroyTextureObject, texture); }
+
+ private:
+  SharedLibrary driver_;
+  SharedLibrary library_;
+};
+
+}  // namespace
+
+std::unique_ptr<Binding> runtime_binding(const std::string& libcuda, const std::string& libcudart) {
+  return std::make_unique<RuntimeBinding>(libcuda, libcudart);
+}
+
+}  // namespace lockstep::cuda

@@ -1,0 +1,72 @@
+#include "backends/cuda/bind/survey.hpp"
+
+#include <span>
+
+#include <fmt/format.h>
+
+#include "backends/cuda/bind/device.hpp"
+#include "backends/cuda/bind/native.hpp"
+#include "base/error.hpp"
+
+namespace lockstep::cuda {
+namespace {
+
+// As nvidia-smi prints it.
+std::string uuid_text(std::span<const std::uint8_t> bytes) {
+  const auto part = [&](std::size_t from, std::size_t size) {
+    return fmt::format("{:02x}", fmt::join(bytes.subspan(from, size), ""));
+  };
+  return fmt::format("GPU-{}-{}-{}-{}-{}", part(0, 4), part(4, 2), part(6, 2), part(8, 2), part(10, 6));
+}
+
+}  // namespace
+
+std::string version_text(Version version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+Survey survey(const std::string& libcuda) {
+  std::unique_ptr<Binding> driver;
+  try {
+    driver = driver_binding(libcuda.empty() ? kDefaultDriver : libcuda);
+  } catch (const Error& error) {
+    // The loader names the file that it missed, which may be one that an installed driver depends on.
+    const std::string absent =
+        fmt::format("cannot load {}: cannot open shared object file: No such", kDefaultDriver);
+    if (!libcuda.empty() || !std::string_view(error.what()).starts_with(absent)) throw;
+    return {.why_none = "no CUDA driver is installed"};
+  }
+  const auto check = [&](Code code, std::string_view verb) {
+    if (code != kSuccess) throw Error("the CUDA driver fails {}: {}", verb, describe(*driver, code));
+  };
+
+  const Code started = driver->init();
+  if (started == kStubLibrary) {
+    throw Error(
+        "libcuda is the toolkit's stub, which is only for linking; take its folder off LD_LIBRARY_PATH "
+        "or give the driver's with --libcuda");
+  }
+  Survey found{.why_none = "the CUDA driver sees no device"};
+  if (started == kNoDevice) return found;
+  check(started, "to start");
+
+  int count = 0;
+  check(driver->device_count(count), "to count devices");
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    Card card{.ordinal = ordinal};
+    std::array<std::uint8_t, 16> uuid{};
+    int major = 0;
+    int minor = 0;
+    check(driver->driver_version(card.driver), "to give its version");
+    check(driver->device_name(ordinal, card.name), "to name a device");
+    check(driver->device_uuid(ordinal, uuid), "to identify a device");
+    check(driver->attribute(ordinal, Attribute::CapabilityMajor, major), "to describe a device");
+    check(driver->attribute(ordinal, Attribute::CapabilityMinor, minor), "to describe a device");
+    card.uuid = uuid_text(uuid);
+    card.arch = (10 * major) + minor;
+    found.cards.push_back(std::move(card));
+  }
+  return found;
+}
+
+}  // namespace lockstep::cuda

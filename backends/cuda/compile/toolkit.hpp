@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/cuda/bind/survey.hpp"
+#include "backends/system/process.hpp"
+#include "base/files.hpp"
+
+// Finding compilers and libraries on this machine. Each function throws an Error if it finds nothing.
+namespace lockstep::cuda {
+
+struct InstalledCompiler {
+  std::string path;
+  Version version = 0;
+  std::vector<int> architectures;  // oldest first
+};
+
+// `toolkit` if it is given. Otherwise those of CUDA_HOME, CUDA_PATH, PATH, CONDA_PREFIX, /usr/local/cuda*,
+// /opt/cuda and the build, in that order.
+std::vector<fs::path> toolkit_folders(const std::string& toolkit);
+
+// `paths` are libraries, or folders that hold them. If there are none, the toolkits are searched.
+std::vector<InstalledCompiler> find_nvrtc(const std::vector<std::string>& paths, const std::string& toolkit);
+std::vector<InstalledCompiler> find_nvcc(const std::string& toolkit);
+
+// The first that a driver of that version can serve.
+std::string find_runtime(const std::string& toolkit, Version driver);
+
+struct HostCompiler {
+  std::string command;  // CXX, which may be several words, or c++
+  std::string version;
+};
+
+HostCompiler find_host_compiler();
+
+fs::path nvrtc_helper();
+
+}  // namespace lockstep::cuda

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "backends/backend.hpp"
+#include "backends/cuda/compile/compiler.hpp"
+
+namespace lockstep::cuda {
+
+// Kernel source x compiler x binding, with every path and version settled.
+struct Target {
+  std::string backend;  // host, nvrtc or nvcc
+  std::string fault;
+
+  HostCompiler host;  // for host
+
+  // For the others. A target that only compiles has no card and no binding.
+  Choice choice;
+  std::optional<Card> card;
+  std::string binding;  // driver or runtime
+  std::string libcuda;
+  std::string libcudart;
+};
+
+std::unique_ptr<Backend> make_backend(const Target& target, const Workshop& workshop, unsigned jobs);
+
+}  // namespace lockstep::cuda

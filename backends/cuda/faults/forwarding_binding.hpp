@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "backends/cuda/bind/binding.hpp"
+
+namespace lockstep::cuda {
+
+// Passes every verb on to another binding. A faulty binding overrides the verbs that it gets wrong.
+class ForwardingBinding : public Binding {
+ public:
+  explicit ForwardingBinding(std::unique_ptr<Binding> inner) : inner_(std::move(inner)) {}
+
+  std::string error_name(Code code) override { return inner_->error_name(code); }
+  Code init() override { return inner_->init(); }
+  Code driver_version(int& version) override { return inner_->driver_version(version); }
+  Code device_count(int& count) override { return inner_->device_count(count); }
+  Code device_name(int device, std::string& name) override { return inner_->device_name(device, name); }
+  Code device_uuid(int device, std::array<std::uint8_t, 16>& uuid) override {
+    return inner_->device_uuid(device, uuid);
+  }
+  Code attribute(int device, Attribute which, int& value) override {
+    return inner_->attribute(device, which, value);
+  }
+  Code use_device(int device) override { return inner_->use_device(device); }
+  Code allocate(std::uint64_t size, Handle& address) override { return inner_->allocate(size, address); }
+  Code release(Handle address) override { return inner_->release(address); }
+  Code upload(Handle address, std::span<const std::byte> from) override {
+    return inner_->upload(address, from);
+  }
+  Code download(std::span<std::byte> to, Handle address) override { return inner_->download(to, address); }
+  Code fill(Handle address, std::byte value, std::uint64_t size) override {
+    return inner_->fill(address, value, size);
+  }
+  Code load_module(const std::string& image, Handle& module, std::string& log) override {
+    return inner_->load_module(image, module, log);
+  }
+  Code unload_module(Handle module) override { return inner_->unload_module(module); }
+  Code find_kernel(Handle module, const std::string& name, Handle& kernel) override {
+    return inner_->find_kernel(module, name, kernel);
+  }
+  Code launch(Handle kernel, Dim grid, Dim block, std::span<const KernelArgument> arguments) override {
+    return inner_->launch(kernel, grid, block, arguments);
+  }
+  Code synchronize() override { return inner_->synchronize(); }
+  Code create_array(const TextureLayout& layout, Handle& array) override {
+    return inner_->create_array(layout, array);
+  }
+  Code upload_array(Handle array, const TextureLayout& layout, const std::byte* rows) override {
+    return inner_->upload_array(array, layout, rows);
+  }
+  Code destroy_array(Handle array) override { return inner_->destroy_array(array); }
+  Code create_texture(const TextureLayout& layout, Handle memory, Handle& texture) override {
+    return inner_->create_texture(layout, memory, texture);
+  }
+  Code destroy_texture(Handle texture) override { return inner_->destroy_texture(texture); }
+  [[nodiscard]] bool has_references() const override { return inner_->has_references(); }
+  Code bind_reference(Handle module, const std::string& name, const TextureLayout& layout,
+                      Handle memory) override {
+    return inner_->bind_reference(module, name, layout, memory);
+  }
+
+ private:
+  std::unique_ptr<Binding> inner_;
+};
+
+}  // namespace lockstep::cuda
