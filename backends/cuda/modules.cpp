@@ -1,6 +1,7 @@
 #include "backends/cuda/modules.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/digest.hpp"
@@ -55,12 +56,14 @@ ModuleBuilder::ModuleBuilder(Compiler compiler, std::string prelude, Workshop wo
       jobs_(jobs) {}
 
 void ModuleBuilder::build(std::span<BuiltKernel* const> kernels, const Progress& progress) {
-  std::vector<BuiltKernel*> sorted(kernels.begin(), kernels.end());
-  std::ranges::stable_partition(sorted, [](const BuiltKernel* kernel) { return !kernel->is_ptx; });
+  // PTX goes last, since each is a module of its own and would cut its neighbours' short.
+  std::vector<BuiltKernel*> sorted;
+  std::ranges::remove_copy_if(kernels, std::back_inserter(sorted), &BuiltKernel::is_ptx);
+  std::ranges::copy_if(kernels, std::back_inserter(sorted), &BuiltKernel::is_ptx);
   std::size_t done = 0;
   for (std::vector<Batch> round = into_modules(sorted); !round.empty();) {
     // The largest go first, so that the cores finish together.
-    std::ranges::stable_sort(round, std::greater<>(), &Batch::size);
+    std::ranges::sort(round, std::greater<>(), &Batch::size);
     std::vector<Batch> again;
     bool failed = false;
     parallel_for(round.size(), jobs_, [&](std::size_t i) {

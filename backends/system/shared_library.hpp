@@ -18,7 +18,7 @@ class SharedLibrary {
   // Calls a function that returns an error code, or returns `missing` if the library has no such symbol.
   template <class Function, class... Args>
   int call(const char* symbol, int missing, Args... args) const {
-    Function* function = find<Function>(symbol);
+    auto* function = find<Function>(symbol);
     return function == nullptr ? missing : static_cast<int>(function(args...));
   }
 

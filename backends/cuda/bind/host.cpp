@@ -54,7 +54,7 @@ class BlockRunner {
   };
 
   void start(Fiber& fiber) {
-    getcontext(&fiber.context);
+    if (getcontext(&fiber.context) != 0) throw Error("cannot start a kernel's thread on the host");
     fiber.context.uc_stack = {.ss_sp = fiber.stack.data(), .ss_size = fiber.stack.size()};
     fiber.context.uc_link = &scheduler_;
     makecontext(&fiber.context, run_threads, 0);

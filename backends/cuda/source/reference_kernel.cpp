@@ -104,7 +104,8 @@ Kernel write_reference_kernel(const Program& program) {
   const Input& input = program.inputs[0];
   const std::vector<Expr>& components = program.outputs[0].components;
   const Type type = value_type(input);
-  const std::string texel = is_float(type) ? "f32" : is_signed_integer(type) ? "s32" : "u32";
+  const std::string integer = is_signed_integer(type) ? "s32" : "u32";
+  const std::string texel = is_float(type) ? "f32" : integer;
   const int arch = input.texture.reference_arch;
 
   std::string stores;
