@@ -60,12 +60,17 @@ void ModuleBuilder::build(std::span<BuiltKernel* const> kernels, const Progress&
   std::vector<BuiltKernel*> sorted;
   std::ranges::remove_copy_if(kernels, std::back_inserter(sorted), &BuiltKernel::is_ptx);
   std::ranges::copy_if(kernels, std::back_inserter(sorted), &BuiltKernel::is_ptx);
+  // If an exception cuts this short, a kernel that was never reached must not pass for one that compiled.
+  for (BuiltKernel* kernel : kernels) {
+    kernel->failure =
+        NoResult(NoResult::Kind::Skipped, "an earlier error stopped its module from being built");
+  }
   std::size_t done = 0;
   for (std::vector<Batch> round = into_modules(sorted); !round.empty();) {
     // The largest go first, so that the cores finish together.
     std::ranges::sort(round, std::greater<>(), &Batch::size);
     std::vector<Batch> again;
-    bool failed = false;
+    std::vector<std::pair<BuiltKernel*, NoResult>> guilty;
     parallel_for(round.size(), jobs_, [&](std::size_t i) {
       std::optional<NoResult> failure;
       try {
@@ -75,16 +80,20 @@ void ModuleBuilder::build(std::span<BuiltKernel* const> kernels, const Progress&
         failure = caught;
       }
       const std::scoped_lock lock(mutex_);
-      failed = failed || failure.has_value();
-      if (failure && round[i].size() > 1) {
+      if (!failure) {
+        for (BuiltKernel* kernel : round[i]) kernel->failure.reset();
+        done += round[i].size();
+      } else if (round[i].size() > 1) {
         split_into(round[i], again);
       } else {
-        round[i][0]->failure = failure;
-        done += round[i].size();
+        guilty.emplace_back(round[i][0], *failure);
       }
       progress(done, kernels.size());
     });
-    if (failed) require_working_compiler();
+    // Asked each time, since a disk can fill or a toolkit be removed in the middle of a run.
+    if (!again.empty() || !guilty.empty()) require_working_compiler();
+    for (const auto& [kernel, failure] : guilty) kernel->failure = failure;
+    done += guilty.size();
     progress(done, kernels.size());
     round = std::move(again);
   }
@@ -117,8 +126,7 @@ void ModuleBuilder::compile_and_load(Batch batch) {
 
 // A compiler that cannot build even a module with no kernels is a broken installation, not thousands of
 // findings.
-void ModuleBuilder::require_working_compiler() {
-  if (std::exchange(compiler_works_, true)) return;
+void ModuleBuilder::require_working_compiler() const {
   try {
     // Never from the cache, which may be from before it broke.
     const TemporaryFolder empty(workshop_.scratch);

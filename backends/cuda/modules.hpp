@@ -31,13 +31,14 @@ class ModuleBuilder {
   ModuleBuilder(Compiler compiler, std::string prelude, Workshop workshop, Device* device, unsigned jobs);
 
   // Leaves each kernel loaded or with its failure. A module that fails is split until only the guilty do.
+  // Throws an Error if the compiler can build nothing; the kernels not yet built are then left as skipped.
   void build(std::span<BuiltKernel* const> kernels, const Progress& progress);
 
  private:
   using Batch = std::span<BuiltKernel* const>;
 
   void compile_and_load(Batch batch);
-  void require_working_compiler();
+  void require_working_compiler() const;
 
   Compiler compiler_;
   std::string prelude_;
@@ -47,7 +48,6 @@ class ModuleBuilder {
 
   std::mutex mutex_;
   std::vector<Owned> modules_;
-  bool compiler_works_ = false;
 };
 
 }  // namespace lockstep::cuda

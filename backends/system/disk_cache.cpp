@@ -11,11 +11,18 @@ namespace lockstep {
 namespace {
 
 constexpr std::string_view kSuffix = ".lockstep-cache";
-constexpr std::size_t kSealSize = 32;
+constexpr std::size_t kDigestSize = 32;
 
 // An entry starts with this, which ties its contents to its name.
 std::string seal(const fs::path& path, std::string_view contents) {
   return digest(path.filename().string() + digest(contents));
+}
+
+// An entry, or the draft of one that a killed process left behind.
+bool is_ours(std::string_view name) {
+  if (name.find_first_not_of("0123456789abcdef") != kDigestSize) return false;
+  name.remove_prefix(kDigestSize);
+  return name == kSuffix || (name.starts_with(kSuffix) && name.ends_with(".tmp"));
 }
 
 }  // namespace
@@ -26,7 +33,7 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
   const fs::path path = path_of(key);
   try {
     const std::string entry = read_file(path);
-    std::string contents = entry.substr(std::min(entry.size(), kSealSize));
+    std::string contents = entry.substr(std::min(entry.size(), kDigestSize));
     if (!entry.starts_with(seal(path, contents))) return std::nullopt;
     std::error_code ignored;
     fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
@@ -56,7 +63,7 @@ void DiskCache::trim(std::uint64_t capacity) const {
   std::vector<Entry> entries;
   std::error_code error;
   for (fs::directory_iterator file(folder_, error), end; !error && file != end; file.increment(error)) {
-    if (file->path().filename().string().find(kSuffix) == std::string::npos) continue;
+    if (!is_ours(file->path().filename().string())) continue;
     std::error_code gone;
     Entry entry{file->last_write_time(gone), file->file_size(gone), file->path()};
     if (!gone) entries.push_back(std::move(entry));

@@ -112,20 +112,39 @@ Process::~Process() {
   for (const int source : sources_) close(source);
 }
 
-void Process::send(std::string_view line) const { send_line(sources_[0], line); }
+void Process::send(std::string_view line) {
+  unsent_.append(line).push_back('\n');
+  send_what_fits();
+}
 
-Process::Event Process::next(std::string& line, Seconds limit) {
+// Never blocks: the child may be hung, or waiting for its own output to be read.
+void Process::send_what_fits() {
+  const ssize_t sent = ::send(sources_[0], unsent_.data(), unsent_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent >= 0) {
+    unsent_.erase(0, static_cast<std::size_t>(sent));
+  } else if (errno != EAGAIN && errno != EINTR) {
+    unsent_.clear();
+  }
+}
+
+Process::Event Process::next(std::string& line, Seconds limit) { return watch(&line, limit); }
+
+bool Process::wait(Seconds limit) { return watch(nullptr, limit) == Event::Ended; }
+
+Process::Event Process::watch(std::string* line, Seconds limit) {
   // Time is counted in short steps, so that a run that was suspended does not wake up timed out.
   constexpr Seconds kLongestStep{1};
   Seconds waited{0};
   for (auto before = Clock::now();;) {
     if (interruption != 0) throw Interrupted(interruption);
-    if (const std::size_t end = lines_.find('\n'); end != std::string::npos) {
-      line.assign(lines_, 0, end);
+    if (line == nullptr) {
+      lines_.clear();
+    } else if (const std::size_t end = lines_.find('\n'); end != std::string::npos) {
+      line->assign(lines_, 0, end);
       lines_.erase(0, end + 1);
       return Event::Line;
     }
-    if (waited >= limit) return Event::TimedOut;
+    if (waited > limit) return Event::TimedOut;
     // A grandchild may hold the pipes open, so their closing is not what marks the end.
     const bool ended = has_ended();
     const bool closed = sources_[0] < 0 && sources_[1] < 0;
@@ -138,10 +157,12 @@ Process::Event Process::next(std::string& line, Seconds limit) {
 
 bool Process::receive(int milliseconds) {
   std::array<pollfd, 2> watched{{{sources_[0], POLLIN, 0}, {sources_[1], POLLIN, 0}}};
+  if (!unsent_.empty()) watched[0].events |= POLLOUT;
   if (poll(watched.data(), watched.size(), milliseconds) <= 0) return false;
+  if (!unsent_.empty()) send_what_fits();
   std::array<char, 16384> block{};
   for (std::size_t i = 0; i < watched.size(); ++i) {
-    if (watched.at(i).revents == 0) continue;
+    if ((watched.at(i).revents & ~POLLOUT) == 0) continue;
     const ssize_t size = read(sources_.at(i), block.data(), block.size());
     if (size > 0) {
       (i == 0 ? lines_ : output_).append(block.data(), static_cast<std::size_t>(size));
@@ -180,8 +201,7 @@ Exit Process::stop() {
 
 CommandResult run_command(const std::vector<std::string>& command, Seconds limit) {
   Process process(command);
-  std::string line;
-  const bool timed_out = process.next(line, limit) == Process::Event::TimedOut;
+  const bool timed_out = !process.wait(limit);
   return {timed_out, process.stop(), process.output()};
 }
 

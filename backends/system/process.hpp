@@ -38,24 +38,30 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  // A child that has gone is no error here: `next` reports it.
-  void send(std::string_view line) const;
+  // What the channel has no room for is sent during `next`. A child that has gone is no error here: `next`
+  // reports it.
+  void send(std::string_view line);
 
   // Waits for the next line on the channel, or for the child's end.
   Event next(std::string& line, Seconds limit);
+
+  // Waits for the child's end, and drops any lines. False if time ran out first.
+  bool wait(Seconds limit);
 
   Exit stop();
 
   // The start and the end of what it wrote to stdout and stderr.
   [[nodiscard]] const std::string& output() const { return output_; }
-  void forget_output() { output_.clear(); }
 
  private:
+  Event watch(std::string* line, Seconds limit);
+  void send_what_fits();
   bool receive(int milliseconds);
   [[nodiscard]] bool has_ended() const;
 
   pid_t pid_ = 0;
   std::array<int, 2> sources_{-1, -1};  // the channel, then the output
+  std::string unsent_;
   std::string lines_;
   std::string output_;
   std::optional<Exit> exit_;
@@ -82,7 +88,8 @@ struct Interrupted : std::exception {
 // For a supervisor: after Ctrl-C or a polite kill, waiting for a child throws Interrupted.
 void unwind_on_interrupt();
 
-// For a child: when its parent ends or asks, it ends at once, and so do its own children.
+// For a child: when its parent ends or asks, it ends at once, and so do its own children. To Linux the
+// parent is the thread that started it, which must therefore outlive the Process.
 void end_with_parent();
 
 }  // namespace lockstep

@@ -30,9 +30,20 @@ bool driver_loads(Version driver, Version compiler, CodeKind code) {
   return code == CodeKind::Ptx ? compiler <= driver : compiler / 1000 <= driver / 1000;
 }
 
+// Machine code also runs on later cards of its major version, but CUDA does not promise that to or from
+// Tegra.
+bool runs_machine_code(int card, int arch) {
+  const auto is_tegra = [](int it) {
+    constexpr std::array kTegra{32, 53, 62, 72, 87, 101, 110};
+    return std::ranges::binary_search(kTegra, it);
+  };
+  return arch == card || (arch / 10 == card / 10 && !is_tegra(arch) && !is_tegra(card));
+}
+
 Reach reach_of(const std::optional<Card>& card, int arch, CodeKind code) {
   if (!card || arch > card->arch) return Reach::CompileOnly;
-  if (code == CodeKind::Cubin) return arch / 10 == card->arch / 10 ? Reach::Native : Reach::CompileOnly;
+  if (code == CodeKind::Cubin)
+    return runs_machine_code(card->arch, arch) ? Reach::Native : Reach::CompileOnly;
   return arch == card->arch ? Reach::Native : Reach::Jit;
 }
 
@@ -85,6 +96,7 @@ std::vector<int> known_architectures(std::span<const InstalledCompiler> compiler
 
 Choice choose(std::string_view tool, std::span<const InstalledCompiler> compilers,
               const std::optional<Card>& card, std::optional<int> arch, std::optional<CodeKind> code) {
+  if (compilers.empty()) throw Error("found no {}", tool);
   if (!arch && card) {
     for (int older = card->arch; older > 0; --older) {
       const std::optional<Choice> choice = newest_for(compilers, card, older, code);

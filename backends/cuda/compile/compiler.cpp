@@ -42,10 +42,15 @@ Compiler nvrtc_compiler(const Choice& choice) {
 
 Compiler nvcc_compiler(const Choice& choice) {
   const fs::path bin = fs::path(choice.compiler.path).parent_path();
+  std::string identity = identity_of(choice.compiler, {bin / "ptxas", bin / "../nvvm/bin/cicc"});
+  // nvcc takes options from these as well as from its command line.
+  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
+    identity += '\n' + environment(variable);
+  }
   return {"nvcc",
           {choice.compiler.path, "--" + name_of(choice.code), architecture_option(choice), "--std=c++17",
            "--disable-warnings", "SOURCE", "-o", "OUTPUT"},
-          identity_of(choice.compiler, {bin / "ptxas", bin / "../nvvm/bin/cicc"})};
+          identity};
 }
 
 Compiler host_compiler(const HostCompiler& host) {
@@ -79,13 +84,14 @@ std::string compile(const Compiler& compiler, const std::string& source, const W
   if (result.timed_out) {
     throw NoResult(TimedOut, fmt::format("{} did not finish in {} s", compiler.name, workshop.limit.count()));
   }
-  if (!result.ok() || !fs::exists(output)) {
+  // An empty file is no module, and a target that only compiles would never find that out by loading it.
+  std::string image = result.ok() && fs::exists(output) ? read_file(output) : "";
+  if (image.empty()) {
     const std::string log = replace_all(result.output, (folder.path() / "").string(), "");
     throw NoResult(result.exit.signal == 0 ? Failed : Crashed,
                    fmt::format("{} {}{}\n{}", compiler.name, result.exit.describe(),
                                result.ok() ? " and wrote no module" : "", first_lines(log, kLogLines)));
   }
-  std::string image = read_file(output);
   workshop.cache.store(key, image);
   return image;
 }

@@ -62,6 +62,11 @@ int take_number(std::string_view& text) {
   return number;
 }
 
+Version take_version(std::string_view& text) {
+  const int major = take_number(text);
+  return (1000 * major) + (10 * take_number(text));
+}
+
 bool skip_past(std::string_view& text, std::string_view word) {
   const std::size_t at = text.find(word);
   if (at != std::string_view::npos) text.remove_prefix(at + word.size());
@@ -71,10 +76,7 @@ bool skip_past(std::string_view& text, std::string_view word) {
 // Reads "release 13.0" and then lines of "compute_75".
 InstalledCompiler read_description(const fs::path& path, std::string_view text) {
   InstalledCompiler compiler{.path = path};
-  if (skip_past(text, "release ")) {
-    compiler.version = 1000 * take_number(text);
-    compiler.version += 10 * take_number(text);
-  }
+  if (skip_past(text, "release ")) compiler.version = take_version(text);
   std::set<int> architectures;
   while (skip_past(text, "compute_")) architectures.insert(take_number(text));
   if (compiler.version == 0 || architectures.empty()) {
@@ -150,11 +152,17 @@ std::vector<InstalledCompiler> find_nvcc(const std::string& toolkit) {
 std::string find_runtime(const std::string& toolkit, Version driver) {
   const std::vector<fs::path> libraries = libraries_in(toolkit_folders(toolkit), "libcudart.so.*");
   if (libraries.empty()) not_found("CUDA runtime library", toolkit);
+  fs::path newest;
+  Version newest_version = -1;
   for (const fs::path& library : libraries) {
     const std::string file = library.filename();
     std::string_view rest = file;
-    if (skip_past(rest, ".so.") && take_number(rest) <= driver / 1000) return library;
+    const Version version = skip_past(rest, ".so.") ? take_version(rest) : 0;
+    if (version / 1000 > driver / 1000 || version <= newest_version) continue;
+    newest = library;
+    newest_version = version;
   }
+  if (!newest.empty()) return newest;
   throw Error("{} is too new for this driver, which needs the runtime of CUDA {} or older",
               libraries.front().string(), driver / 1000);
 }

@@ -24,7 +24,7 @@ std::vector<fs::path> toolkit_folders(const std::string& toolkit);
 std::vector<InstalledCompiler> find_nvrtc(const std::vector<std::string>& paths, const std::string& toolkit);
 std::vector<InstalledCompiler> find_nvcc(const std::string& toolkit);
 
-// The first that a driver of that version can serve.
+// The newest that a driver of that version can serve: an old one cannot load a module from memory.
 std::string find_runtime(const std::string& toolkit, Version driver);
 
 struct HostCompiler {

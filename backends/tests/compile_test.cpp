@@ -1,0 +1,268 @@
+// Choosing a compiler, and building modules with shell scripts in its place.
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include "backends/cuda/bind/native.hpp"
+#include "backends/cuda/modules.hpp"
+#include "backends/tests/thrown.hpp"
+
+namespace lockstep::cuda {
+namespace {
+
+using enum NoResult::Kind;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+const InstalledCompiler kOld{"old", 11080, {35, 50, 70, 75, 80, 86, 87, 89, 90}};
+const InstalledCompiler kMiddle{"middle", 12090, {50, 70, 75, 80, 86, 87, 89, 90, 100, 120}};
+const InstalledCompiler kNew{"new", 13000, {75, 80, 86, 87, 89, 90, 100, 110, 120}};
+const std::vector<InstalledCompiler> kAll{kMiddle, kNew, kOld};
+
+Card card(int arch, Version driver) { return {.arch = arch, .driver = driver}; }
+
+// The choice in words, or why there is none.
+std::string chosen(const std::vector<InstalledCompiler>& compilers, const std::optional<Card>& on,
+                   std::optional<int> arch = {}, std::optional<CodeKind> code = {}) {
+  try {
+    const Choice choice = choose("NVRTC", compilers, on, arch, code);
+    return fmt::format("{} {} {} {}", version_text(choice.compiler.version), choice.arch,
+                       name_of(choice.code), name_of(choice.reach));
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+TEST(Choice, IsTheNewestThatKnowsTheCard) {
+  EXPECT_EQ(chosen(kAll, card(90, 13000)), "13.0 90 cubin native");
+  EXPECT_EQ(chosen(kAll, card(70, 13000)), "12.9 70 cubin native");
+  EXPECT_EQ(chosen(kAll, card(35, 11040)), "11.8 35 cubin native");
+}
+
+TEST(Choice, ADriverTakesMachineCodeOfItsMajorVersionButNoNewerPtx) {
+  EXPECT_EQ(chosen(kAll, card(90, 12020)), "12.9 90 cubin native");
+  EXPECT_EQ(chosen(kAll, card(90, 12020), {}, CodeKind::Ptx), "11.8 90 ptx native");
+  EXPECT_EQ(chosen(kAll, card(90, 12090), {}, CodeKind::Ptx), "12.9 90 ptx native");
+}
+
+TEST(Choice, AnOlderArchitectureIsReachedThroughPtx) {
+  EXPECT_EQ(chosen(kAll, card(90, 13000), 75), "13.0 75 ptx jit");
+  EXPECT_EQ(chosen(kAll, card(90, 13000), 50), "12.9 50 ptx jit");
+  EXPECT_EQ(chosen({kOld}, card(120, 13000)), "11.8 90 ptx jit");
+}
+
+TEST(Choice, CodeThatTheCardCannotRunIsOnlyCompiled) {
+  EXPECT_EQ(chosen(kAll, card(90, 12020), 120), "13.0 120 cubin compile-only");
+  EXPECT_EQ(chosen(kAll, card(90, 13000), 80, CodeKind::Cubin), "13.0 80 cubin compile-only");
+  EXPECT_EQ(chosen(kAll, card(89, 13000), 87, CodeKind::Cubin), "13.0 87 cubin compile-only");
+  EXPECT_EQ(chosen(kAll, card(87, 13000), 80, CodeKind::Cubin), "13.0 80 cubin compile-only");
+  EXPECT_THAT(chosen(kAll, card(89, 13000), 80, CodeKind::Cubin), Not(EndsWith("compile-only")));
+}
+
+TEST(Choice, WithNoCardEverythingIsOnlyCompiled) {
+  EXPECT_EQ(chosen(kAll, {}), "13.0 75 cubin compile-only");
+  EXPECT_EQ(chosen(kAll, {}, 35, CodeKind::Ptx), "11.8 35 ptx compile-only");
+}
+
+TEST(Choice, ARefusalNamesTheVersionNeeded) {
+  EXPECT_EQ(
+      chosen({kNew}, card(90, 12040)),
+      "compute_90 with this driver needs NVRTC 12.4 or older (found 13.0; give another with --nvrtc PATH)");
+  EXPECT_THAT(chosen({kNew}, card(70, 13000)), HasSubstr("compute_70 needs NVRTC 11.8 to 12.9"));
+  EXPECT_THAT(chosen({kOld}, {}, 120), HasSubstr("compute_120 needs NVRTC 12.8 or newer"));
+  EXPECT_THAT(chosen(kAll, {}, 91), HasSubstr("the nearest is 'compute_90'"));
+  EXPECT_EQ(chosen({}, {}), "found no NVRTC");
+}
+
+void write_script(const fs::path& path, const std::string& body) {
+  write_file(path, "#!/bin/sh\n" + body + "\n");
+  fs::permissions(path, fs::perms::owner_all);
+}
+
+TEST(Toolkit, NvccIsAskedWhatItIs) {
+  const TemporaryFolder toolkit;
+  const auto find = [&] { return find_nvcc(toolkit.path()); };
+  EXPECT_THAT(error_of(find), HasSubstr("has no nvcc"));
+  write_script(toolkit.path() / "bin/nvcc", "echo no licence; exit 1");
+  EXPECT_THAT(error_of(find), EndsWith("nvcc: no licence"));
+  write_script(toolkit.path() / "bin/nvcc", R"(case $1 in
+    --version) echo 'Cuda compilation tools, release 12.8, V12.8.93' ;;
+    *) printf 'compute_%s\n' 100 50 90 ;;
+  esac)");
+  const InstalledCompiler nvcc = find().at(0);
+  EXPECT_EQ(nvcc.version, 12080);
+  EXPECT_THAT(nvcc.architectures, ElementsAre(50, 90, 100));
+}
+
+TEST(Toolkit, TheRuntimeIsTheNewestThatTheDriverServes) {
+  const TemporaryFolder toolkit;
+  for (const std::string version : {"12.4.127", "12.9.79", "13.0.96"}) {
+    write_file(toolkit.path() / "lib64" / ("libcudart.so." + version), "");
+  }
+  EXPECT_THAT(find_runtime(toolkit.path(), 12020), EndsWith(".so.12.9.79"));
+  EXPECT_THAT(find_runtime(toolkit.path(), 13000), EndsWith(".so.13.0.96"));
+  EXPECT_THAT(error_of([&] { find_runtime(toolkit.path(), 11080); }), HasSubstr("CUDA 11 or older"));
+}
+
+TEST(Toolkit, OptionsInTheEnvironmentMakeAnotherNvcc) {
+  const std::string before = environment("NVCC_APPEND_FLAGS");
+  const std::string plain = nvcc_compiler({kNew}).identity;
+  setenv("NVCC_APPEND_FLAGS", (before + " --use_fast_math").c_str(), 1);
+  EXPECT_NE(nvcc_compiler({kNew}).identity, plain);
+  setenv("NVCC_APPEND_FLAGS", before.c_str(), 1);
+}
+
+class Modules : public testing::Test {
+ protected:
+  // Enough kernels for several modules, and for several rounds of splitting.
+  Modules() {
+    for (int n = 0; n < 200; ++n) kernels.push_back({fmt::format("k{}", n), fmt::format("k{}\n", n)});
+    write_file(runs_file(), "");
+  }
+
+  // A compiler that does `mischief` if its source has the word "guilty", and otherwise writes a module.
+  [[nodiscard]] Compiler compiler(const std::string& mischief = ":") const {
+    return script(fmt::format(R"(if grep -q guilty "$1"; then {}; fi; echo module >"$2")", mischief));
+  }
+
+  [[nodiscard]] Compiler script(const std::string& body) const {
+    return {"script", {"sh", "-c", R"(echo >>"$0"; )" + body, runs_file(), "SOURCE", "OUTPUT"}, "1"};
+  }
+
+  void build(const Compiler& with) {
+    std::vector<BuiltKernel*> pointers;
+    pointers.reserve(kernels.size());
+    for (BuiltKernel& kernel : kernels) pointers.push_back(&kernel);
+    ModuleBuilder builder(with, "prelude\n", workshop, nullptr, 2);
+    builder.build(pointers, [&](std::size_t done, std::size_t total) {
+      EXPECT_EQ(total, kernels.size());
+      progress.push_back(done);
+    });
+  }
+
+  // The names of the kernels that failed, each of which must have failed in that way.
+  [[nodiscard]] std::vector<std::string> failed(NoResult::Kind kind) const {
+    std::vector<std::string> names;
+    for (const BuiltKernel& kernel : kernels) {
+      if (!kernel.failure) continue;
+      EXPECT_EQ(kernel.failure->kind, kind) << kernel.name << ": " << kernel.failure->what();
+      names.push_back(kernel.name);
+    }
+    return names;
+  }
+
+  [[nodiscard]] fs::path runs_file() const { return folder.path() / "runs"; }
+  [[nodiscard]] std::size_t runs() const { return read_file(runs_file()).size(); }
+
+  TemporaryFolder folder;
+  Workshop workshop{DiskCache(folder.path() / "cache"), folder.path(), Seconds(60)};
+  std::vector<BuiltKernel> kernels;
+  std::vector<std::size_t> progress;
+};
+
+TEST_F(Modules, AreBuiltInBatchesAndThenComeFromTheCache) {
+  build(compiler());
+  const std::size_t first = runs();
+  EXPECT_GT(first, 1U);
+  EXPECT_LT(first, 8U);
+  build(compiler());
+  EXPECT_EQ(runs(), first);
+  EXPECT_THAT(failed(Failed), IsEmpty());
+}
+
+TEST_F(Modules, AChangedKernelOrCompilerIsNotServedFromTheCache) {
+  Compiler with = compiler();
+  build(with);
+  const std::size_t first = runs();
+  kernels[70].text += "changed\n";
+  build(with);
+  EXPECT_EQ(runs(), first + 1);
+  with.identity = "2";
+  build(with);
+  EXPECT_EQ(runs(), (2 * first) + 1);
+  with.command.emplace_back("--option");
+  build(with);
+  EXPECT_EQ(runs(), (3 * first) + 1);
+}
+
+TEST_F(Modules, AKernelThatDoesNotCompileCostsOnlyItself) {
+  for (const std::size_t n : {0, 77, 78, 199}) kernels[n].text = "guilty\n";
+  build(compiler(R"(echo "$1(3): error"; exit 1)"));
+  ASSERT_THAT(failed(Failed), ElementsAre("k0", "k77", "k78", "k199"));
+  EXPECT_STREQ(kernels[77].failure->what(), "script exited with status 1\nmodule.cu(3): error");
+  EXPECT_TRUE(std::ranges::is_sorted(progress));
+  EXPECT_EQ(progress.back(), kernels.size());
+}
+
+TEST_F(Modules, AKernelThatCrashesTheCompilerCostsOnlyItself) {
+  kernels[77].text = "guilty\n";
+  build(compiler("kill -KILL $$"));
+  EXPECT_THAT(failed(Crashed), ElementsAre("k77"));
+}
+
+TEST_F(Modules, AKernelThatHangsTheCompilerCostsOnlyItself) {
+  // The limit is waited out in each round, yet must leave the innocent ample time on a busy machine.
+  kernels.resize(3);
+  workshop.limit = Seconds(2);
+  kernels[1].text = "guilty\n";
+  build(compiler("sleep 600"));
+  EXPECT_THAT(failed(TimedOut), ElementsAre("k1"));
+}
+
+TEST_F(Modules, SuccessWithNoModuleIsAFailure) {
+  kernels[77].text = "guilty\n";
+  for (const char* mischief : {"exit 0", R"(: >"$2"; exit 0)"}) {
+    build(compiler(mischief));
+    ASSERT_THAT(failed(Failed), ElementsAre("k77")) << mischief;
+    EXPECT_THAT(kernels[77].failure->what(), HasSubstr("wrote no module"));
+  }
+}
+
+TEST_F(Modules, ACompilerThatCompilesNothingIsAnErrorAndNoKernelPassesOrIsBlamed) {
+  for (const std::size_t count : {200, 1}) {
+    kernels.resize(count);
+    EXPECT_THAT(error_of([&] { build(script("echo no licence; exit 1")); }),
+                AllOf(HasSubstr("even an empty module"), HasSubstr("no licence")));
+    EXPECT_EQ(failed(Skipped).size(), count);
+  }
+  EXPECT_THAT(error_of([&] { build({"absent", {folder.path() / "absent"}}); }), HasSubstr("cannot start"));
+}
+
+TEST_F(Modules, ACompilerThatBreaksLaterIsStillAnError) {
+  const Compiler with = script(R"(! test -e "$0.broken" && ! grep -q guilty "$1" && echo module >"$2")");
+  ModuleBuilder builder(with, "", workshop, nullptr, 1);
+  const auto build_one = [&](BuiltKernel* kernel) { builder.build({&kernel, 1}, [](auto, auto) {}); };
+  kernels[1].text = "guilty\n";
+  build_one(&kernels[1]);
+  EXPECT_THAT(failed(Failed), ElementsAre("k1"));
+  write_file(runs_file() += ".broken", "");
+  EXPECT_THAT(error_of([&] { build_one(&kernels[2]); }), HasSubstr("even an empty module"));
+}
+
+TEST_F(Modules, PtxNeedsNoCompiler) {
+  for (BuiltKernel& kernel : kernels) kernel.is_ptx = true;
+  build(compiler());
+  EXPECT_EQ(runs(), 0U);
+  EXPECT_THAT(failed(Failed), IsEmpty());
+}
+
+TEST_F(Modules, AKernelMissingFromItsModuleCostsOnlyItself) {
+  kernels = {{"present", "extern \"C\" void present_entry() {}\n"}, {"absent", ""}};
+  Device device(host_binding(folder.path()), 0);
+  ModuleBuilder builder(host_compiler(find_host_compiler()), "", workshop, &device, 2);
+  builder.build(std::array{&kernels.front(), &kernels.back()}, [](auto, auto) {});
+  EXPECT_THAT(failed(Failed), ElementsAre("absent"));
+  EXPECT_NE(kernels[0].function, 0U);
+}
+
+}  // namespace
+}  // namespace lockstep::cuda
