@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "reports/result.hpp"
+
+namespace lockstep {
+
+inline constexpr int kReportSchema = 1;
+
+// The text of report.json, with one case a line.
+std::string to_json(const Report& report);
+
+// One line.
+std::string to_json(const CaseResult& result);
+
+// Throws an Error if the text is not a case's result.
+CaseResult parse_case_result(std::string_view text);
+
+}  // namespace lockstep

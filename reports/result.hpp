@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What a run found. docs/reports.md describes each field.
+namespace lockstep {
+
+enum class Status : std::uint8_t {
+  Pass,
+  Fail,
+  Known,
+  Fixed,
+  Flaky,
+  Crash,
+  Timeout,
+  Compiled,
+  Unsupported,
+  Skipped
+};
+
+std::string name_of(Status status);
+
+// Throws an Error for an unknown name.
+Status status_named(std::string_view name);
+
+// Whether it makes a run exit with 1.
+bool is_failure(Status status);
+
+// Values are text, since JSON's numbers hold neither every u64 nor a NaN.
+struct ShownValue {
+  std::string name;
+  std::string type;
+  std::string decimal;
+  std::string hex;
+  std::string note;  // such as how an input reached the kernel
+};
+
+// The smallest failing input that was found.
+struct Witness {
+  std::string expression;
+  std::vector<ShownValue> inputs;
+  ShownValue expected;
+  ShownValue actual;
+  std::string mismatch_class;
+  std::vector<std::uint64_t> shape;  // of the smallest launch that showed it
+  std::uint64_t element = 0;
+};
+
+struct CaseResult {
+  std::string id;
+  Status status = Status::Pass;
+  std::uint64_t judged = 0;
+  std::uint64_t allowed = 0;
+  std::uint64_t mismatched = 0;
+  double seconds = 0;
+  std::string message;
+  std::optional<Witness> witness;
+  std::vector<std::string> pictures;  // relative to the report's folder
+  std::string replay;
+};
+
+// What was tested. Fields that do not apply are empty.
+struct TargetFacts {
+  std::string name;  // its identity, and its folder
+  std::string backend;
+  std::string binding;
+  std::string device;
+  std::string card;  // UUID
+  bool gpu = false;  // whether kernels ran on one
+  std::string arch;
+  std::string code;
+  std::string reach;
+};
+
+struct NamedVersion {
+  std::string name;
+  std::string version;
+};
+
+struct Report {
+  TargetFacts target;
+  std::string host;
+  std::vector<NamedVersion> versions;
+  std::uint64_t seed = 0;
+  std::string tier;
+  std::vector<std::string> filters;
+  std::string shard;
+  std::string dialect;
+  std::string fault;
+  std::string started;  // UTC, as in RFC 3339
+  double seconds = 0;
+  std::vector<CaseResult> cases;
+
+  [[nodiscard]] std::size_t count(Status status) const;
+  [[nodiscard]] std::size_t failures() const;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,150 @@
+#include "reports/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::size_t kReasonsShown = 4;
+
+std::string indented(const std::string& text) {
+  std::string lines;
+  for (const std::string& line : split(text, '\n')) {
+    if (!line.empty()) lines += "  " + line + '\n';
+  }
+  return lines;
+}
+
+std::string place_of(const Witness& witness) {
+  const std::vector<std::uint64_t>& shape = witness.shape;
+  if (std::ranges::all_of(shape, [](std::uint64_t extent) { return extent == 1; })) return "";
+  if (shape.size() == 1) return fmt::format(", at element {} of {}", witness.element, shape[0]);
+  return fmt::format(", at x {}, y {} of {}x{}", witness.element % shape.back(),
+                     witness.element / shape.back(), shape.back(), shape.front());
+}
+
+std::string table_of(const Witness& witness) {
+  std::vector<ShownValue> rows = witness.inputs;
+  rows.push_back(witness.expected);
+  rows.back().name = "expected";
+  rows.push_back(witness.actual);
+  rows.back().name = "actual";
+  const auto widest = [&](std::string ShownValue::* field) {
+    return (std::ranges::max(rows, {}, [&](const ShownValue& row) { return (row.*field).size(); }).*field)
+        .size();
+  };
+  std::string text =
+      fmt::format("  {} (class {}{})\n", witness.expression, witness.mismatch_class, place_of(witness));
+  for (const ShownValue& row : rows) {
+    text += fmt::format("    {:<{}}  {:>{}}  {:<{}}  {}{}{}\n", row.name, widest(&ShownValue::name),
+                        row.decimal, widest(&ShownValue::decimal), row.hex, widest(&ShownValue::hex),
+                        row.type, row.note.empty() ? "" : ", ", row.note);
+  }
+  return text;
+}
+
+std::string reasons_for(const Report& report, Status status) {
+  std::map<std::string, std::size_t> counts;
+  for (const CaseResult& result : report.cases) {
+    if (result.status == status) ++counts[split(result.message, '\n').front()];
+  }
+  std::vector<std::pair<std::string, std::size_t>> reasons(counts.begin(), counts.end());
+  std::ranges::stable_sort(reasons, std::greater<>(), &std::pair<std::string, std::size_t>::second);
+  std::string text;
+  std::size_t others = 0;
+  for (std::size_t i = 0; i < reasons.size(); ++i) {
+    if (i < kReasonsShown) {
+      text += fmt::format("  {} {}: {}\n", reasons[i].second, name_of(status), reasons[i].first);
+    } else {
+      others += reasons[i].second;
+    }
+  }
+  return others == 0 ? text : text + fmt::format("  {} {} for other reasons\n", others, name_of(status));
+}
+
+std::string status_counts(const Report& report) {
+  std::vector<std::string> counts;
+  for (int number = 0; number <= static_cast<int>(Status::Skipped); ++number) {
+    const auto status = static_cast<Status>(number);
+    if (const std::size_t count = report.count(status); count != 0) {
+      counts.push_back(fmt::format("{} {}", count, name_of(status)));
+    }
+  }
+  return join(counts, ", ");
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 100) return fmt::format("{} s", std::ceil(seconds));
+  return fmt::format("{} min", std::ceil(seconds / 60));
+}
+
+}  // namespace
+
+std::string heading(const Report& report) {
+  const TargetFacts& target = report.target;
+  std::string text = target.backend;
+  for (const auto& [name, version] : report.versions) {
+    if (name == target.backend) text += " " + version;
+  }
+  if (target.gpu) {
+    text +=
+        fmt::format(", {} binding, {} ({}) on {}", target.binding, target.arch, target.reach, target.device);
+  } else if (target.reach == "compile-only") {
+    text += fmt::format(", {}: compiled only, nothing runs", target.arch);
+  } else {
+    text += ": on the CPU, no GPU is tested";
+  }
+  if (!report.fault.empty()) text += ", with the planted fault " + report.fault;
+  return printable(text + '\n');
+}
+
+std::string failure_details(const CaseResult& result, const std::string& folder) {
+  std::string text;
+  if (result.mismatched != 0)
+    text = fmt::format("  {} of {} values are wrong\n", result.mismatched, result.judged);
+  text += indented(result.message);
+  if (result.witness) text += table_of(*result.witness);
+  for (const std::string& picture : result.pictures)
+    text += fmt::format("  picture: {}/{}\n", folder, picture);
+  if (!result.replay.empty()) text += fmt::format("  replay: {}\n", result.replay);
+  return printable(text);
+}
+
+std::string summary(const Report& report) {
+  std::uint64_t judged = 0;
+  std::uint64_t allowed = 0;
+  for (const CaseResult& result : report.cases) {
+    judged += result.judged;
+    allowed += result.allowed;
+  }
+  std::string text = fmt::format("{} in {:.1f} s", status_counts(report), report.seconds);
+  if (judged + allowed != 0)
+    text += fmt::format("; {} values judged, {} left open by the dialect", judged, allowed);
+  return printable(text + '\n' + reasons_for(report, Status::Unsupported) +
+                   reasons_for(report, Status::Skipped));
+}
+
+std::string overview(std::span<const Report> reports) {
+  std::string text;
+  for (const Report& report : reports) {
+    const TargetFacts& target = report.target;
+    text +=
+        fmt::format("{:<7}{:<9}{:<13}{:<14}{}{}\n", target.backend, target.binding, target.arch, target.reach,
+                    target.gpu ? target.card.substr(0, 12) + "  " : "", status_counts(report));
+  }
+  return printable(text);
+}
+
+std::string progress_text(std::size_t done, std::size_t total, std::string_view things, double elapsed) {
+  if (done == 0) return fmt::format("0 {}", things);
+  const double left = elapsed * static_cast<double>(total - done) / static_cast<double>(done);
+  return fmt::format("{}/{} {}, {} left", done, total, things, duration_text(left));
+}
+
+}  // namespace lockstep
