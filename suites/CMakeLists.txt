@@ -1,0 +1,8 @@
+lockstep_library(suites suites.cpp
+  channels/channels.cpp channels/format.cpp channels/pipeline.cpp channels/round_trip.cpp
+  integer/forms.cpp integer/integer.cpp integer/laws.cpp integer/subject.cpp
+  regression/regression.cpp
+  support/buffers.cpp support/check.cpp support/property.cpp support/shrink.cpp support/trial.cpp
+  support/values.cpp support/witness.cpp
+  texture/texture.cpp
+  PUBLIC lockstep_backends lockstep_images lockstep_oracles lockstep_reports PRIVATE rapidcheck)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "images/picture.hpp"
+#include "oracles/case_file.hpp"
+#include "oracles/program/program.hpp"
+
+namespace lockstep {
+
+class Check;
+
+enum class Tier : std::uint8_t { Quick, Nightly };
+
+// One question for a backend. What it asks depends on its id and the seed alone.
+struct Case {
+  std::string id;  // suite/operation/types/variant
+  Tier tier = Tier::Quick;
+  // All that it will run, so that many cases' programs can be compiled together, or only compiled.
+  std::function<std::vector<Program>()> programs;
+  std::function<void(Check&)> run;
+};
+
+template <class Thing>
+struct Named {
+  std::string name;  // fit for an id
+  Thing thing;
+};
+
+// What cases are made from besides their own code.
+struct Materials {
+  std::vector<Named<CaseFile>> regressions;
+  std::vector<Named<Picture>> pictures;  // the user's own
+};
+
+// Every case of every suite, in a fixed order. They refer to `materials`, which must outlive them.
+std::vector<Case> all_cases(const Materials& materials);
+
+}  // namespace lockstep

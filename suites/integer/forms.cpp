@@ -1,0 +1,91 @@
+#include "suites/integer/forms.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include "suites/support/values.hpp"
+
+namespace lockstep {
+namespace {
+
+bool is_one_of(const Subject& subject, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, subject.operation->name) != names.end();
+}
+
+bool divides(const Subject& subject) {
+  return is_one_of(subject, {"div_trunc", "div_floor", "rem_trunc", "mod_floor"});
+}
+
+// Whether its last operand means something only when small.
+bool takes_a_count(const Subject& subject) {
+  return is_one_of(subject, {"shl", "shr", "rotl", "rotr", "pow"});
+}
+
+std::vector<Input> with(std::vector<Input> inputs, std::size_t place, Form form, std::int64_t value = 0,
+                        std::int64_t step = 0) {
+  Input& input = inputs[place];
+  input.form = form;
+  input.value = from_signed(input.type, value);
+  input.step = from_signed(input.type, step);
+  return inputs;
+}
+
+// A division by each becomes another sequence of shifts and multiplications.
+std::vector<std::int64_t> special_literals(const Subject& subject) {
+  const std::int64_t width = width_of(subject.type);
+  const auto top = static_cast<std::int64_t>(Bits{1} << (width_of(subject.type) - 1));
+  if (divides(subject)) return {1, 2, 3, 7, 10, 32, -1, -2, -3, ~top, top};
+  if (takes_a_count(subject)) return {0, 1, 3, width / 2, width - 1};
+  return {1, -3, top};
+}
+
+}  // namespace
+
+std::vector<Program> with_scalars(const Subject& subject) {
+  const std::vector<Input> arrays = subject.operands();
+  std::vector<Program> programs;
+  programs.reserve(arrays.size());
+  for (std::size_t place = 0; place < arrays.size(); ++place) {
+    programs.push_back(subject.program(with(arrays, place, Form::Scalar)));
+  }
+  return programs;
+}
+
+std::vector<Program> with_literals(const Subject& subject, Tier tier) {
+  const std::vector<Input> arrays = subject.operands();
+  std::vector<Program> programs;
+  const auto add = [&](std::size_t place, std::int64_t value) {
+    programs.push_back(subject.program(with(arrays, place, Form::Literal, value)));
+  };
+  if (tier == Tier::Quick) {
+    add(0, 7);
+    for (const std::int64_t value : special_literals(subject)) add(arrays.size() - 1, value);
+    return programs;
+  }
+  for (std::size_t place = 0; place < arrays.size(); ++place) {
+    for (const Bits value : core_values(arrays[place].type)) add(place, static_cast<std::int64_t>(value));
+  }
+  return programs;
+}
+
+std::vector<Program> with_indices(const Subject& subject) {
+  constexpr std::int64_t kLargeOddStep = 0x1e3779b97f4a7c15;
+  const std::vector<Input> arrays = subject.operands();
+  const std::size_t last = arrays.size() - 1;
+  const std::vector<Input> across_zero =
+      with(arrays, is_integer(arrays[0].type) ? 0 : 1, Form::Index, -64, 1);
+  std::vector<Program> programs{
+      subject.program(across_zero),
+      subject.program(with(arrays, last, Form::Index, 1, takes_a_count(subject) ? 1 : kLargeOddStep))};
+  // A compiler that tracks an index's range may take a negative one for positive when it divides by a
+  // constant.
+  if (divides(subject)) {
+    for (const int divisor : {32, 7, -3}) {
+      programs.push_back(subject.program(with(across_zero, last, Form::Literal, divisor)));
+    }
+  }
+  return programs;
+}
+
+}  // namespace lockstep

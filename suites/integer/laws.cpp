@@ -1,0 +1,154 @@
+// Laws between a backend's own results. The oracle only says which inputs are undefined, and each result
+// comes from a launch of its own, so that no compiler sees a law and folds it away.
+
+#include <array>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "suites/integer/subject.hpp"
+#include "suites/suites.hpp"
+#include "suites/support/check.hpp"
+#include "suites/support/values.hpp"
+#include "suites/support/witness.hpp"
+
+namespace lockstep {
+namespace {
+
+// Sign-extended, and wide enough that no law wraps: a quotient that is off by 2^(W-1) would pass one that
+// did.
+__extension__ using Wide = unsigned __int128;
+__extension__ using SignedWide = __int128;
+
+Wide widened(Type type, Bits bits) {
+  return is_signed_integer(type) ? static_cast<Wide>(to_signed(type, bits)) : bits;
+}
+
+bool below_zero(Wide value) { return static_cast<SignedWide>(value) < 0; }
+Wide magnitude(Wide value) { return below_zero(value) ? -value : value; }
+
+// One element: the operands, then the backend's results.
+struct Terms {
+  Wide a, b, first, second;
+};
+
+struct Sides {
+  Wide expected, actual;
+};
+
+struct Law {
+  std::array<std::string_view, 2> operations;  // the first names the case; there may be no second
+  std::string_view statement;
+  Sides (*sides)(const Terms&);
+  bool is_equation = true;  // or else its sides are truth values
+};
+
+Sides rebuilds_the_dividend(const Terms& t) { return {t.a, (t.first * t.b) + t.second}; }
+
+Sides is_a_remainder(Wide remainder, Wide divisor, Wide signed_like) {
+  const bool sign_fits = remainder == 0 || below_zero(remainder) == below_zero(signed_like);
+  return {1, sign_fits && magnitude(remainder) < magnitude(divisor) ? 1U : 0U};
+}
+
+constexpr auto kLaws = std::to_array<Law>({
+    {{"div_trunc", "rem_trunc"}, "div_trunc * b + rem_trunc = a", rebuilds_the_dividend},
+    {{"div_floor", "mod_floor"}, "div_floor * b + mod_floor = a", rebuilds_the_dividend},
+    {{"rem_trunc"},
+     "rem_trunc is 0 or has the sign of a, and is smaller than b in size",
+     [](const Terms& t) { return is_a_remainder(t.first, t.b, t.a); },
+     false},
+    {{"mod_floor"},
+     "mod_floor is 0 or has the sign of b, and is smaller than b in size",
+     [](const Terms& t) { return is_a_remainder(t.first, t.b, t.b); },
+     false},
+    {{"sign", "abs"}, "sign * abs = a", [](const Terms& t) { return Sides{t.a, t.first * t.second}; }},
+});
+
+std::vector<Program> programs_of(const Law& law, Type type) {
+  std::vector<Program> programs;
+  for (const std::string_view name : law.operations) {
+    if (!name.empty()) programs.push_back(Subject{&operation_named(name), type, type}.program());
+  }
+  return programs;
+}
+
+Trial trial_for(Check& check, const Program& program, Type type) {
+  std::vector<Column> columns = crossed_edges(std::vector(program.inputs.size(), type));
+  for (Column& column : columns) {
+    const Column more = random_values(type, 2048, check.random());
+    column.insert(column.end(), more.begin(), more.end());
+  }
+  return {program, {columns[0].size()}, columns};
+}
+
+ShownValue show_side(const Law& law, Type type, Wide side) {
+  if (!law.is_equation) return show("law", Type::Bool, static_cast<Bits>(side));
+  const Bits low = static_cast<Bits>(side) & mask_of(type);
+  if (widened(type, low) == side) return show("law", type, low);
+  if (!is_signed_integer(type))
+    return {"law", "u128", fmt::format("{}", side), fmt::format("{:#034x}", side)};
+  return {"law", "i128", fmt::format("{}", static_cast<SignedWide>(side)), fmt::format("{:#034x}", side)};
+}
+
+void expect_law(Check& check, const Law& law, Type type) {
+  const std::vector<Program> programs = programs_of(law, type);
+  Trial trial = trial_for(check, programs[0], type);
+  std::vector<Outcome> outcomes;
+  for (const Program& program : programs) {
+    trial.program = program;
+    outcomes.push_back(check.attempt(trial));
+  }
+  const auto marks_at = [&](std::uint64_t i) {
+    return outcomes.front().expected.marks[i] | outcomes.back().expected.marks[i];
+  };
+  const auto sides_at = [&](std::uint64_t i) {
+    return law.sides({widened(type, trial.inputs.front()[i]), widened(type, trial.inputs.back()[i]),
+                      widened(type, outcomes.front().actual[0][i]),
+                      widened(type, outcomes.back().actual[0][i])});
+  };
+
+  Tally tally;
+  std::optional<std::uint64_t> simplest;
+  for (std::uint64_t i = 0; i < trial.shape[0]; ++i) {
+    if ((marks_at(i) & mark::kUndefined) != 0) {
+      ++tally.allowed;
+      continue;
+    }
+    ++tally.judged;
+    // Where the right result does not fit its type, the law can hold only modulo 2^W.
+    const Wide compared = (marks_at(i) & mark::kOverflow) != 0 ? Wide{mask_of(type)} : ~Wide{0};
+    if (const Sides sides = sides_at(i); ((sides.expected ^ sides.actual) & compared) == 0) continue;
+    ++tally.mismatched;
+    if (!simplest || size_of_operands(trial, i) < size_of_operands(trial, *simplest)) simplest = i;
+  }
+  check.count(tally);
+  if (!simplest) return;
+
+  const bool overflows = (marks_at(*simplest) & mark::kOverflow) != 0;
+  Witness witness{.expression = std::string(law.statement),
+                  .inputs = show_operands(trial, *simplest),
+                  .expected = show_side(law, type, sides_at(*simplest).expected),
+                  .actual = show_side(law, type, sides_at(*simplest).actual),
+                  .mismatch_class = name_of(overflows ? MismatchClass::Overflow : MismatchClass::Finite),
+                  .shape = trial.shape,
+                  .element = *simplest};
+  for (std::size_t n = 0; n < outcomes.size(); ++n) {
+    witness.inputs.push_back(show(std::string(law.operations.at(n)), type, outcomes[n].actual[0][*simplest]));
+    witness.inputs.back().note = "the backend's result";
+  }
+  check.offer(std::move(witness));
+}
+
+}  // namespace
+
+void add_integer_laws(std::vector<Case>& cases) {
+  for (const Law& law : kLaws) {
+    for (const Type type : kIntegerTypes) {
+      cases.push_back({Subject{&operation_named(law.operations[0]), type, type}.id("law"), Tier::Quick,
+                       [&law, type] { return programs_of(law, type); },
+                       [&law, type](Check& check) { expect_law(check, law, type); }});
+    }
+  }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,52 @@
+// What was once reported wrong is right now.
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "oracles/value_text.hpp"
+#include "suites/suites.hpp"
+#include "suites/support/check.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::size_t kValuesShown = 16;
+
+void note_if_reproduced(Check& check, const CaseFile& file, const Outcome& outcome) {
+  const Type type = file.program.outputs[0].type();
+  std::vector<std::string> shown;
+  bool wrong = false;
+  for (std::uint64_t i = 0; i < file.observed.size(); ++i) {
+    const Bits actual = outcome.actual[0][file.at + i];
+    if (!outcome.is_judged(file.at + i) || !same_value(type, actual, file.observed[i])) return;
+    wrong = wrong || !same_value(type, actual, outcome.expected.outputs[0][file.at + i]);
+    if (i <= kValuesShown) shown.push_back(i < kValuesShown ? to_decimal(type, actual) : "...");
+  }
+  if (wrong)
+    check.note(fmt::format("the results are exactly those that were reported: {}", join(shown, ", ")));
+}
+
+void replay(Check& check, const CaseFile& file) {
+  const Outcome outcome = check.expect({file.program, {file.count}, file.inputs});
+  if (outcome.launched != 0 && outcome.launched < file.count) {
+    check.note(fmt::format("only the first {} elements ran, since the index makes the next one undefined",
+                           outcome.launched));
+  }
+  if (!outcome.failed()) return;
+  check.note(file.source.empty() ? file.title : fmt::format("{} ({})", file.title, file.source));
+  note_if_reproduced(check, file, outcome);
+}
+
+}  // namespace
+
+void add_regression_cases(std::vector<Case>& cases, const Materials& materials) {
+  for (const Named<CaseFile>& regression : materials.regressions) {
+    const CaseFile& file = regression.thing;
+    cases.push_back(
+        {fmt::format("regression/{}/{}/file", regression.name, name_of(file.program.outputs[0].type())),
+         Tier::Quick, [&file] { return std::vector{file.program}; },
+         [&file](Check& check) { replay(check, file); }});
+  }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "suites/case.hpp"
+
+namespace lockstep {
+
+void add_integer_cases(std::vector<Case>& cases);
+void add_integer_laws(std::vector<Case>& cases);
+void add_channel_cases(std::vector<Case>& cases, const Materials& materials);
+void add_texture_cases(std::vector<Case>& cases);
+void add_regression_cases(std::vector<Case>& cases, const Materials& materials);
+
+// A case that takes the same steps with each of its programs.
+Case for_each_program(std::string id, Tier tier, std::function<std::vector<Program>()> programs,
+                      std::function<void(Check&, const Program&)> steps);
+
+}  // namespace lockstep

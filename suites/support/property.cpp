@@ -1,0 +1,106 @@
+#include "suites/support/property.hpp"
+
+#include <array>
+#include <bit>
+#include <utility>
+
+#include <rapidcheck.h>
+
+#include "suites/support/values.hpp"
+
+namespace lockstep {
+namespace {
+
+// RapidCheck's sizes, one for each draw. A draw is a launch; bulk values come from the `random` cases.
+constexpr std::array kSizes{5, 15, 30, 50, 75, 100};
+constexpr int kShrinkAttempts = 400;
+
+template <class Value, class Steps>
+void for_any(Check& check, const rc::Gen<Value>& generator, const Steps& steps) {
+  for (const int size : kSizes) {
+    const rc::Shrinkable<Value> drawn = generator(rc::Random(check.random()), size);
+    steps(check, drawn.value());
+    if (!check.failed()) continue;
+    int attempts = 0;
+    rc::shrinkable::findLocalMin(drawn, [&](const Value& simpler) {
+      return ++attempts <= kShrinkAttempts && check.narrow([&](Check& again) { steps(again, simpler); });
+    });
+    return;
+  }
+}
+
+// Below `limit`, however small the size.
+rc::Gen<std::uint64_t> any_below(std::uint64_t limit) {
+  return rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, limit));
+}
+
+// From 1 to `most`, growing with the size.
+rc::Gen<std::uint64_t> any_extent(std::uint64_t most) { return rc::gen::inRange<std::uint64_t>(1, most + 1); }
+
+rc::Gen<Bits> any_value(Type type) {
+  const Column edges = edge_values(type);
+  const auto sized = rc::gen::scale(width_of(type) / 64.0, rc::gen::arbitrary<std::int64_t>());
+  return rc::gen::oneOf(rc::gen::map(sized, [type](std::int64_t value) { return from_signed(type, value); }),
+                        rc::gen::map(any_below(edges.size()), [edges](std::uint64_t i) { return edges[i]; }));
+}
+
+using Row = std::vector<Bits>;
+
+// Independent operands are hardly ever equal, adjacent, or nearly a multiple of each other. So half of the
+// rows have a = 0 to 3 times b, give or take one.
+rc::Gen<Row> any_row(const Program& program) {
+  std::vector<rc::Gen<Bits>> operands;
+  for (const Input& input : program.inputs) operands.push_back(any_value(input.type));
+  const Bits mask = mask_of(program.inputs[0].type);
+  return rc::gen::exec([operands, mask, relations = any_below(24)] {
+    Row row;
+    for (const rc::Gen<Bits>& operand : operands) row.push_back(*operand);
+    if (row.size() != 2) return row;
+    if (const Bits relation = *relations; relation >= 12) {
+      row[0] = ((row[1] * (relation % 4)) + (relation / 4) - 4) & mask;
+    }
+    return row;
+  });
+}
+
+struct PaddedPicture {
+  Picture picture;
+  Padding padding;
+};
+
+rc::Gen<PaddedPicture> any_picture() {
+  return rc::gen::exec([] {
+    PaddedPicture drawn;
+    drawn.picture.width = static_cast<std::uint32_t>(*any_extent(37));
+    drawn.picture.height = static_cast<std::uint32_t>(*any_extent(5));
+    drawn.padding = {*any_below(4), *any_below(8)};
+    // Narrow formats keep each channel's top bits, which small numbers would leave empty.
+    const auto pixel = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
+    const std::size_t count = std::size_t{drawn.picture.width} * drawn.picture.height;
+    for (const std::uint64_t bits : *rc::gen::container<Column>(count, pixel)) {
+      drawn.picture.pixels.push_back(std::bit_cast<Pixel>(bits));
+    }
+    return drawn;
+  });
+}
+
+}  // namespace
+
+void for_any_operands(Check& check, const Program& program) {
+  const auto rows = rc::gen::nonEmpty(
+      rc::gen::scale(0.4, rc::gen::container<std::vector<Row>>(rc::gen::scale(2.5, any_row(program)))));
+  for_any(check, rc::gen::pair(rows, any_below(4)), [&](Check& on, const auto& drawn) {
+    Trial trial{program, {drawn.first.size()}, std::vector<Column>(program.inputs.size()), {drawn.second}};
+    for (const Row& row : drawn.first) {
+      for (std::size_t n = 0; n < row.size(); ++n) trial.inputs[n].push_back(row[n]);
+    }
+    on.expect(trial);
+  });
+}
+
+void for_any_picture(Check& check, const std::function<void(Check&, const Picture&, const Padding&)>& steps) {
+  for_any(check, any_picture(),
+          [&](Check& on, const PaddedPicture& drawn) { steps(on, drawn.picture, drawn.padding); });
+}
+
+}  // namespace lockstep

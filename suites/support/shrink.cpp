@@ -1,0 +1,168 @@
+#include "suites/support/shrink.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace lockstep {
+namespace {
+
+// Bounds the work on one failure: an attempt costs a launch, and a little more for each element.
+constexpr std::uint64_t kBudget = 1'000'000;
+constexpr std::uint64_t kCostOfALaunch = 1000;
+
+// The `shape` elements of a trial from `first` on, as a trial of their own.
+Trial part_of(const Trial& whole, std::uint64_t first, const Shape& shape) {
+  Trial part{whole.program, shape, {}, whole.padding};
+  for (std::size_t n = 0; n < whole.inputs.size(); ++n) {
+    const Input& input = whole.program.inputs[n];
+    if (input.form != Form::Array) {
+      part.inputs.push_back(whole.inputs[n]);
+      continue;
+    }
+    const auto values =
+        std::span(whole.inputs[n]).subspan(first * input.components, element_count(shape) * input.components);
+    part.inputs.emplace_back(values.begin(), values.end());
+  }
+  return part;
+}
+
+class Shrinker {
+ public:
+  Shrinker(Failure& failure, const Attempt& attempt) : best_(failure), attempt_(attempt) {}
+
+  void shrink_shape() {
+    // An index's value depends on its place, so elements before it must stay.
+    const bool movable = std::ranges::count(best_.trial.program.inputs, Form::Index, &Input::form) == 0;
+    const std::uint64_t simplest = simplest_wrong_element();
+    if (movable && accept(part_of(best_.trial, simplest, row_of(1)))) {
+      drop_padding();
+      return;
+    }
+    const std::uint64_t width = best_.trial.shape.back();
+    if (best_.trial.shape.size() == 2 && movable)
+      accept(part_of(best_.trial, shown() / width * width, row_of(width)));
+    const std::uint64_t slice = element_count(best_.trial.shape) / best_.trial.shape.front();
+    const bool one_row = element_count(best_.trial.shape) == width;
+    const auto keep = [&](std::uint64_t extent) {
+      Shape shape = best_.trial.shape;
+      (one_row ? shape.back() : shape.front()) = extent;
+      return extent != 0 && accept(part_of(best_.trial, 0, shape));
+    };
+    if (!keep((one_row ? shown() : shown() / slice) + 1))
+      bisect(one_row ? width : best_.trial.shape.front(), keep);
+    drop_padding();
+  }
+
+  void shrink_values() {
+    for (std::uint64_t before = accepted_ + 1; std::exchange(before, accepted_) != accepted_;) {
+      for (std::size_t n = 0; n < best_.trial.inputs.size(); ++n) {
+        const Input& input = best_.trial.program.inputs[n];
+        if (input.form == Form::Literal || input.form == Form::Index) continue;
+        const Type type = input.type;
+        const bool scalar = input.form == Form::Scalar;
+        for (unsigned c = 0, components = input.components; c < components; ++c) {
+          shrink_value(n, scalar ? 0 : (shown() * components) + c, type);
+        }
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t shown() const { return best_.outcome.verdict.mismatches.front().element; }
+
+  [[nodiscard]] Shape row_of(std::uint64_t width) const {
+    Shape shape(best_.trial.shape.size(), 1);
+    shape.back() = width;
+    return shape;
+  }
+
+  [[nodiscard]] std::uint64_t simplest_wrong_element() const {
+    const Outcome& outcome = best_.outcome;
+    std::pair simplest{std::numeric_limits<double>::infinity(), shown()};
+    for (std::size_t o = 0; o < outcome.actual.size(); ++o) {
+      const Output& output = best_.trial.program.outputs[o];
+      for (std::uint64_t i = 0; i < outcome.actual[o].size(); ++i) {
+        if (same_value(output.type(), outcome.expected.outputs[o][i], outcome.actual[o][i])) continue;
+        const std::uint64_t element = i / output.components.size();
+        if (outcome.is_judged(element))
+          simplest = std::min(simplest, {size_of_operands(best_.trial, element), element});
+      }
+    }
+    return simplest.second;
+  }
+
+  // Keeps the trial if it fails too.
+  bool accept(Trial trial) {
+    if (spent_ >= kBudget) return false;
+    spent_ += kCostOfALaunch + element_count(trial.shape);
+    Outcome outcome = attempt_(trial);
+    if (outcome.verdict.mismatches.empty()) return false;
+    best_ = {std::move(trial), std::move(outcome)};
+    ++accepted_;
+    return true;
+  }
+
+  // Looks below `failing` for a number that still fails while the one before it does not.
+  static void bisect(std::uint64_t failing, const auto& fails) {
+    for (std::uint64_t passing = 0; failing - passing > 1;) {
+      const std::uint64_t middle = passing + ((failing - passing) / 2);
+      (fails(middle) ? failing : passing) = middle;
+    }
+  }
+
+  void drop_padding() {
+    if (best_.trial.padding.offset + best_.trial.padding.row == 0) return;
+    accept({best_.trial.program, best_.trial.shape, best_.trial.inputs, {}});
+  }
+
+  void shrink_value(std::size_t n, std::uint64_t at, Type type) {
+    const auto size = [&] { return magnitude_of(type, best_.trial.inputs[n][at]); };
+    const auto set = [&](Bits magnitude, bool negative) {
+      Trial trial = best_.trial;
+      trial.inputs[n][at] = (negative ? Bits{0} - magnitude : magnitude) & mask_of(type);
+      return trial.inputs[n][at] != best_.trial.inputs[n][at] && accept(std::move(trial));
+    };
+    const auto resize = [&](Bits magnitude) {
+      return set(magnitude, is_negative(type, best_.trial.inputs[n][at]));
+    };
+    for (Bits small = 0; small < std::min<Bits>(size(), 4); ++small) {
+      if (resize(small)) break;
+    }
+    set(size(), false);
+    if (size() <= 4) return;
+    // Faults in high bits or in parity leave failing values far apart, where bisection alone would stall.
+    for (unsigned bit = width_of(type); bit-- > 0;) {
+      if ((size() >> bit & 1U) != 0) resize(size() ^ (Bits{1} << bit));
+    }
+    bisect(size(), resize);
+  }
+
+  Failure& best_;
+  const Attempt& attempt_;
+  std::uint64_t spent_ = 0;
+  std::uint64_t accepted_ = 0;
+};
+
+}  // namespace
+
+double size_of_operands(const Trial& trial, std::uint64_t element) {
+  double size = 0;
+  for (std::size_t n = 0; n < trial.inputs.size(); ++n) {
+    const Input& input = trial.program.inputs[n];
+    for (unsigned c = 0; c < input.components; ++c) {
+      const Bits value = input_value(input, trial.inputs[n], element, c);
+      size +=
+          static_cast<double>(magnitude_of(input.type, value)) + (is_negative(input.type, value) ? 0.25 : 0);
+    }
+  }
+  return size;
+}
+
+void shrink(Failure& failure, const Attempt& attempt) {
+  Shrinker shrinker(failure, attempt);
+  shrinker.shrink_shape();
+  shrinker.shrink_values();
+}
+
+}  // namespace lockstep

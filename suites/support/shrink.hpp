@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "suites/support/trial.hpp"
+
+namespace lockstep {
+
+struct Failure {
+  Trial trial;
+  Outcome outcome;  // has a mismatch; the first of its verdict is the one to show
+};
+
+using Attempt = std::function<Outcome(const Trial&)>;
+
+// How far an element's operands are from zero, for choosing the simplest of several.
+double size_of_operands(const Trial& trial, std::uint64_t element);
+
+// Makes a failure as small as it will go, in place: first its shape, then its values. `failure` is a real one
+// at every moment, so nothing is lost if an attempt throws. The program stays as it is: nothing is compiled.
+void shrink(Failure& failure, const Attempt& attempt);
+
+}  // namespace lockstep

@@ -1,0 +1,86 @@
+#include "suites/support/trial.hpp"
+
+#include <algorithm>
+
+#include "suites/support/buffers.hpp"
+
+namespace lockstep {
+namespace {
+
+bool is_undefined(std::uint8_t marks) { return (marks & mark::kUndefined) != 0; }
+
+// An undefined element may trap or spoil its neighbours, so it never reaches the backend. Its array operands
+// are replaced by a defined element's, or else by ones. If it is still undefined, because of an index, the
+// launch stops short of it.
+Trial without_undefined(Trial trial, const Expected& expected, const Dialect& dialect, unsigned threads) {
+  const std::uint64_t count = expected.marks.size();
+  std::vector<std::uint8_t> marks = expected.marks;
+  const auto replace = [&](const auto& substitute) {
+    for (std::size_t n = 0; n < trial.inputs.size(); ++n) {
+      const Input& input = trial.program.inputs[n];
+      if (input.form != Form::Array) continue;
+      for (std::uint64_t i = 0; i < count * input.components; ++i) {
+        if (is_undefined(marks[i / input.components]))
+          trial.inputs[n][i] = substitute(n, i % input.components);
+      }
+    }
+  };
+  const auto first_that = [&](bool undefined) {
+    return static_cast<std::uint64_t>(std::ranges::find(marks, undefined, is_undefined) - marks.begin());
+  };
+
+  const std::uint64_t donor = first_that(false);
+  if (donor < count) {
+    replace([&](std::size_t n, unsigned component) {
+      return input_value(trial.program.inputs[n], trial.inputs[n], donor, component);
+    });
+    if (std::ranges::count(trial.program.inputs, Form::Index, &Input::form) == 0) return trial;
+    marks = evaluate(trial.program, trial.inputs, count, dialect, threads).marks;
+    replace([](std::size_t /*n*/, unsigned /*component*/) { return Bits{1}; });
+    marks = evaluate(trial.program, trial.inputs, count, dialect, threads).marks;
+  }
+  trial.shape.front() = first_that(true) / (count / trial.shape.front());
+  return trial;
+}
+
+void launch_with_each_poison(const Trial& trial, Backend& backend, Outcome& outcome) {
+  const std::vector<Output>& outputs = trial.program.outputs;
+  for (const std::vector<std::byte>& poisons : choose_poisons(trial.program, outcome.expected)) {
+    const Launch launch = lay_out(trial, poisons);
+    const std::unique_ptr<Results> results = backend.run(trial.program, launch);
+    outcome.poisons.clear();
+    for (std::size_t o = 0; o < outputs.size(); ++o) {
+      outcome.poisons.push_back(poisoned_value(outputs[o].type(), poisons[o]));
+      std::string stray = read_output(*results, trial, launch, o, outcome.actual[o]);
+      if (outcome.stray.empty()) outcome.stray = std::move(stray);
+    }
+    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);
+    if (outcome.failed()) return;
+  }
+}
+
+}  // namespace
+
+Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads) {
+  const std::uint64_t count = element_count(trial.shape);
+  Outcome outcome{.expected = evaluate(trial.program, trial.inputs, count, dialect, threads)};
+  for (const Column& right : outcome.expected.outputs) outcome.actual.emplace_back(right.size());
+
+  std::vector<std::uint8_t>& marks = outcome.expected.marks;
+  const auto undefined = static_cast<std::uint64_t>(std::ranges::count_if(marks, is_undefined));
+  std::optional<Trial> safe;
+  if (undefined != 0) safe = without_undefined(trial, outcome.expected, dialect, threads);
+  const Trial& launched = safe ? *safe : trial;
+  outcome.launched = element_count(launched.shape);
+  std::fill(marks.begin() + static_cast<std::ptrdiff_t>(outcome.launched), marks.end(), mark::kUndefined);
+  if (outcome.launched != 0 || count == 0) launch_with_each_poison(launched, backend, outcome);
+
+  // A defined element that was cut off with an undefined one is neither judged nor allowed.
+  outcome.verdict.tally.allowed = 0;
+  for (const Output& output : trial.program.outputs) {
+    outcome.verdict.tally.allowed += undefined * output.components.size();
+  }
+  return outcome;
+}
+
+}  // namespace lockstep

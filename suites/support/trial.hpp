@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "oracles/dialect.hpp"
+#include "oracles/evaluate.hpp"
+#include "oracles/judge.hpp"
+
+namespace lockstep {
+
+// Unused elements in every array of a trial.
+struct Padding {
+  std::uint64_t offset = 0;  // before the first element
+  std::uint64_t row = 0;     // after each row
+};
+
+// A program with all of its inputs.
+struct Trial {
+  Program program;
+  Shape shape;
+  std::vector<Column> inputs;  // one for each of the program's
+  Padding padding;
+};
+
+struct Outcome {
+  Expected expected;
+  std::vector<Column> actual;
+  Verdict verdict;
+  std::uint64_t launched = 0;  // elements; fewer than all if an undefined one could not be left out
+  std::vector<Bits> poisons;   // what each output's values held before the last launch
+  std::string stray;           // describes a write outside the outputs, if there was one
+
+  [[nodiscard]] bool is_judged(std::uint64_t element) const {
+    return (expected.marks[element] & mark::kUndefined) == 0;
+  }
+  [[nodiscard]] bool failed() const { return verdict.tally.mismatched != 0 || !stray.empty(); }
+};
+
+// Runs a trial on a backend and on the oracle, and compares the two. Throws NoResult.
+Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads);
+
+}  // namespace lockstep

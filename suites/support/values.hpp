@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "oracles/evaluate.hpp"
+
+// Columns of integer or bool values to feed a program.
+namespace lockstep {
+
+// The dozen or so values that break most code, simplest first.
+Column core_values(Type type);
+
+// Those, and the neighbours of every width, precision and bit pattern that an implementation may stumble on.
+Column edge_values(Type type);
+
+// For a type of at most 16 bits.
+Column every_value(Type type);
+
+// Every bit length is as likely as any other, since uniform values are nearly all huge.
+Column random_values(Type type, std::uint64_t count, std::uint64_t stream);
+
+// Columns that together hold every combination of a value from each.
+std::vector<Column> crossed(std::span<const Column> columns);
+
+// Edge values crossed with each other, for one operand of each type. Three operands get the core values.
+std::vector<Column> crossed_edges(std::span<const Type> types);
+
+// Drops repeats and keeps the order.
+Column distinct(const Column& values);
+
+}  // namespace lockstep

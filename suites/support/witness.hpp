@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/result.hpp"
+#include "suites/support/shrink.hpp"
+
+namespace lockstep {
+
+ShownValue show(std::string name, Type type, Bits bits);
+
+// Every input's value at one element.
+std::vector<ShownValue> show_operands(const Trial& trial, std::uint64_t element);
+
+Witness witness_of(const Failure& failure);
+
+}  // namespace lockstep
