@@ -14,6 +14,8 @@ foreach(folder IN LISTS LOCKSTEP_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
 
+include(Packaging)
+
 add_test(NAME unit.includes COMMAND "${CMAKE_COMMAND}" "-DFOLDERS=${LOCKSTEP_FOLDERS}"
          "-DROOT=${PROJECT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
 set_tests_properties(unit.includes PROPERTIES LABELS unit)

@@ -1,0 +1,214 @@
+#include "harness/options.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+
+#include <CLI/CLI.hpp>
+
+#include "backends/cuda/faults/faults.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::uint64_t kMostJobs = 1024;
+constexpr double kLongestTimeout = 1e6;
+
+template <class Number>
+std::optional<Number> number_in(const std::string& text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::uint64_t whole_number(std::string_view option, const std::string& text, std::uint64_t least,
+                           std::uint64_t most) {
+  const auto number = number_in<std::uint64_t>(text);
+  if (number && *number >= least && *number <= most) return *number;
+  throw Error("{} takes a whole number from {} to {}, not '{}'", option, least, most, text);
+}
+
+std::string one_of(std::string_view kind, const std::string& word, const std::vector<std::string>& names) {
+  if (std::ranges::find(names, word) == names.end()) throw Error("{}", unknown_name(kind, word, names));
+  return word;
+}
+
+Seconds read_timeout(const std::string& text) {
+  const auto seconds = number_in<double>(text);
+  if (seconds && *seconds > 0 && *seconds <= kLongestTimeout) return Seconds(*seconds);
+  throw Error("--timeout takes seconds, above 0 and at most {}, not '{}'", kLongestTimeout, text);
+}
+
+// Schedulers count from 0 or from 1. With 0 standing for N, both ways cover every case once.
+Shard read_shard(const std::string& text) {
+  const std::vector<std::string> parts = split(text, '/');
+  const auto number = number_in<std::uint64_t>(parts.front());
+  const auto count = number_in<std::uint64_t>(parts.back());
+  if (parts.size() != 2 || !number || !count || *count == 0 || *number > *count) {
+    throw Error("--shard takes I/N with I at most N, such as 2/8, not '{}'", text);
+  }
+  return {*number == 0 ? *count : *number, *count};
+}
+
+std::string read_arch(const std::string& text) {
+  std::string digits = text;
+  for (const std::string_view prefix : {"compute_", "sm_"}) {
+    if (digits.starts_with(prefix)) digits.erase(0, prefix.size());
+  }
+  if (digits.size() > 2 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
+  if (const auto number = number_in<std::uint16_t>(digits)) return std::to_string(*number);
+  const std::vector<std::string> words{"all", "oldest", "newest"};
+  if (std::ranges::find(words, text) != words.end()) return text;
+  std::vector<std::string> names = words;
+  std::string number;
+  std::ranges::copy_if(text, std::back_inserter(number), [](char c) { return c >= '0' && c <= '9'; });
+  if (!number.empty()) names = {"compute_" + number};
+  throw Error("{}", unknown_name("architecture", text, names));
+}
+
+std::string read_device(const std::string& text) {
+  if (text == "all" || number_in<std::uint16_t>(text)) return text;
+  throw Error("--device takes a card's number or 'all', not '{}'", text);
+}
+
+// A library's bare name is for the loader to find. Anything else must mean the same in a replay command.
+std::string library_path(const std::string& text) {
+  return text.find('/') == std::string::npos && !fs::exists(text) ? text : fs::absolute(text).string();
+}
+
+// Every value is read by a function of ours, since CLI11 wraps negative numbers and offers no nearest name.
+class Declarer {
+ public:
+  explicit Declarer(CLI::App& command) : command_(command) {}
+
+  void value(const std::string& name, const std::string& placeholder, const std::string& help,
+             const std::function<void(const std::string&)>& take) {
+    const auto take_each = [name, take](const CLI::results_t& values) {
+      for (const std::string& text : values) {
+        if (text.empty() || text.starts_with("--")) throw Error("{} needs a value", name);
+        take(text);
+      }
+      return true;
+    };
+    command_.add_option(name, take_each, help)->type_name(placeholder)->take_all();
+  }
+
+  void flag(const std::string& name, const std::string& help, bool& into) {
+    command_.add_flag(name, into, help);
+  }
+
+ private:
+  CLI::App& command_;
+};
+
+using Text = const std::string&;
+
+void declare_selection(CLI::App& command, Options& to) {
+  command.add_option("FILTER", to.filters, "Globs over case ids; * crosses slashes")->type_name("");
+  Declarer add(command);
+  add.value("--tier", "quick|nightly", "The nightly tier includes the quick one", [&](Text text) {
+    to.tier = one_of("tier", text, {"quick", "nightly"}) == "quick" ? Tier::Quick : Tier::Nightly;
+  });
+  add.value("--shard", "I/N", "Take part I of N", [&](Text text) { to.shard = read_shard(text); });
+  add.value("--picture", "FILE", "Add channels cases for a BMP, PNG or JPEG file; repeatable",
+            [&](Text text) { to.pictures.push_back(text); });
+}
+
+void declare_targets(CLI::App& command, Options& to) {
+  Declarer add(command);
+  add.value("--backend", "NAME", "host, nvrtc or nvcc; repeatable. Default: nvrtc, or host with no GPU",
+            [&](Text text) { to.backends.push_back(one_of("backend", text, {"host", "nvrtc", "nvcc"})); });
+  add.value("--binding", "NAME", "driver (default) or runtime; repeatable",
+            [&](Text text) { to.bindings.push_back(one_of("binding", text, {"driver", "runtime"})); });
+  add.value("--device", "N|all", "The card. Default: 0", [&](Text text) { to.device = read_device(text); });
+  add.value("--arch", "ARCH", "Such as compute_75, or all, oldest or newest; repeatable. Default: the card's",
+            [&](Text text) { to.archs.push_back(read_arch(text)); });
+  add.value("--code", "ptx|cubin", "Default: PTX for an architecture older than the card", [&](Text text) {
+    to.code =
+        one_of("kind of code", text, {"ptx", "cubin"}) == "ptx" ? cuda::CodeKind::Ptx : cuda::CodeKind::Cubin;
+  });
+  add.value("--libcuda", "PATH", "The driver library to test",
+            [&](Text text) { to.libcuda = library_path(text); });
+  add.value("--nvrtc", "PATH", "An NVRTC library, or a folder with some; repeatable",
+            [&](Text text) { to.nvrtc.push_back(fs::absolute(text)); });
+  add.value("--toolkit", "DIR", "The CUDA toolkit to use",
+            [&](Text text) { to.toolkit = fs::absolute(text); });
+  add.value("--fault", "NAME", "Plant one of `lockstep faults`",
+            [&](Text text) { to.fault = cuda::fault_named(text).name; });
+  add.flag("--require-gpu", "Exit with 2 unless something is judged on a GPU", to.require_gpu);
+  add.flag("--skip-without-gpu", "Exit with 77, and run nothing, if there is no GPU", to.skip_without_gpu);
+}
+
+void declare_running(CLI::App& command, Options& to) {
+  Declarer add(command);
+  add.value("--seed", "N", "For random inputs. Default: 0",
+            [&](Text text) { to.seed = whole_number("--seed", text, 0, UINT64_MAX); });
+  add.value("--dialect", "FILE", "What the backend leaves undefined. Default: CUDA C++",
+            [&](Text text) { to.dialect = text; });
+  add.value("--out", "DIR", "Where reports go. Default: lockstep-results", [&](Text text) { to.out = text; });
+  add.value("--jobs", "N", "Default: the processors that this process may use",
+            [&](Text text) { to.jobs = static_cast<unsigned>(whole_number("--jobs", text, 1, kMostJobs)); });
+  add.value("--timeout", "S",
+            fmt::format("For one case or one compiler run. Default: {}", kDefaultTimeout.count()),
+            [&](Text text) { to.timeout = read_timeout(text); });
+  add.value("--cache-dir", "DIR", "For compiled kernels. Default: ~/.cache/lockstep",
+            [&](Text text) { to.cache_dir = text; });
+  add.flag("--no-cache", "Neither read nor write that cache", to.no_cache);
+}
+
+// Before CLI11 sees the words, since it would take the value of a mistyped option for a filter.
+void refuse_unknown_words(CLI::App& program, const std::vector<std::string>& words) {
+  const CLI::App* scope = &program;
+  for (const std::string& word : words) {
+    if (word == "--") return;
+    std::vector<std::string> names;
+    if (word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0) {
+      for (const CLI::Option* option : scope->get_options()) {
+        for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+      }
+      if (word != "-h") one_of("option", word.substr(0, word.find('=')), names);
+    } else if (scope == &program) {
+      for (const CLI::App* command : program.get_subcommands({})) names.push_back(command->get_name());
+      scope = program.get_subcommand(one_of("command", word, names));
+    }
+  }
+}
+
+}  // namespace
+
+std::string name_of(Tier tier) { return tier == Tier::Quick ? "quick" : "nightly"; }
+
+Invocation parse_command_line(const std::vector<std::string>& words) {
+  Options options{.jobs = available_processors()};
+  CLI::App program("Runs operations on a CUDA backend and on a CPU oracle, and says where they part.",
+                   "lockstep");
+  program.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
+  program.require_subcommand(0, 1);
+  CLI::App& list = *program.add_subcommand("list", "Print the ids of cases, one a line");
+  declare_selection(list, options);
+  CLI::App& run = *program.add_subcommand("run", "Run cases, and write a report for each target");
+  declare_selection(run, options);
+  declare_targets(run, options);
+  declare_running(run, options);
+  const CLI::App& faults = *program.add_subcommand("faults", "Print the faults that --fault can plant");
+
+  refuse_unknown_words(program, words);
+  try {
+    program.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.text = program.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return {.text = fmt::format("{}\n", version.what())};
+  } catch (const CLI::ParseError& error) {
+    throw Error("{}", error.what());
+  }
+  if (list.parsed()) return {Command::List, options};
+  if (run.parsed()) return {Command::Run, options};
+  if (faults.parsed()) return {Command::Faults};
+  throw Error("name a command: list, run or faults; --help says more");
+}
+
+}  // namespace lockstep

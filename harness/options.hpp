@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/cuda/compile/choice.hpp"
+#include "backends/system/process.hpp"
+#include "base/files.hpp"
+#include "suites/case.hpp"
+
+namespace lockstep {
+
+// Part `number` of `count`, counted from 1.
+struct Shard {
+  std::uint64_t number = 1;
+  std::uint64_t count = 1;
+};
+
+inline constexpr Seconds kDefaultTimeout{60};
+
+// docs/commands.md describes each. An empty one was not given.
+struct Options {
+  std::vector<std::string> filters;
+  Tier tier = Tier::Quick;
+  Shard shard;
+  std::vector<std::string> pictures;
+
+  std::vector<std::string> backends;
+  std::vector<std::string> bindings;
+  std::vector<std::string> archs;  // "all", "oldest", "newest", or digits
+  std::string device;              // "all", or digits
+  std::optional<cuda::CodeKind> code;
+  std::string libcuda;
+  std::vector<std::string> nvrtc;
+  std::string toolkit;
+  std::string fault;
+  bool require_gpu = false;
+  bool skip_without_gpu = false;
+
+  std::uint64_t seed = 0;
+  std::string dialect;
+  fs::path out = "lockstep-results";
+  unsigned jobs = 1;
+  Seconds timeout = kDefaultTimeout;
+  fs::path cache_dir;
+  bool no_cache = false;
+};
+
+enum class Command : std::uint8_t { List, Run, Faults, Print };
+
+struct Invocation {
+  Command command = Command::Print;
+  Options options;
+  std::string text;  // to print: help, or the version
+};
+
+// `words` follow the program's name. Throws an Error of one line.
+Invocation parse_command_line(const std::vector<std::string>& words);
+
+std::string name_of(Tier tier);
+
+}  // namespace lockstep

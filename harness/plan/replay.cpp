@@ -1,0 +1,53 @@
+#include "harness/plan/replay.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+// Bare, if that is what the shell would find.
+std::string program_name() {
+  const fs::path program = installation_root() / "bin/lockstep";
+  for (const std::string& folder : split(environment("PATH"), ':')) {
+    std::error_code ignored;
+    const fs::path found = fs::path(folder) / "lockstep";
+    if (!fs::is_regular_file(found, ignored)) continue;
+    if (found.is_absolute() && fs::equivalent(found, program, ignored)) return "lockstep";
+    break;
+  }
+  return program;
+}
+
+}  // namespace
+
+std::string replay_command(const std::string& id, const cuda::Target& target, const Options& options) {
+  std::string command = fmt::format("{} run {}", shell_word(program_name()), shell_word(id));
+  const auto add = [&](std::string_view option, const std::string& value) {
+    if (!value.empty()) command += fmt::format(" {} {}", option, shell_word(value));
+  };
+  add("--backend", target.backend);
+  if (target.backend != "host") {
+    add("--binding", target.binding);
+    add("--arch", fmt::format("compute_{}", target.choice.arch));
+    add("--code", cuda::name_of(target.choice.code));
+    if (target.card) add("--device", std::to_string(target.card->ordinal));
+    if (target.backend == "nvrtc" && !options.nvrtc.empty()) add("--nvrtc", target.choice.compiler.path);
+    add("--toolkit", options.toolkit);
+    add("--libcuda", options.libcuda);
+  }
+  add("--seed", std::to_string(options.seed));
+  add("--fault", options.fault);
+  if (!options.dialect.empty()) add("--dialect", fs::absolute(options.dialect));
+  for (const std::string& picture : options.pictures) {
+    if (id.ends_with("-picture-" + plain_name(fs::path(picture).stem())))
+      add("--picture", fs::absolute(picture));
+  }
+  if (options.timeout != kDefaultTimeout) add("--timeout", fmt::format("{}", options.timeout.count()));
+  const fs::path out = fs::absolute(options.out);
+  add("--out", out.filename() == "replay" ? out : out / "replay");
+  return command;
+}
+
+}  // namespace lockstep

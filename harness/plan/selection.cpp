@@ -1,0 +1,81 @@
+#include "harness/plan/selection.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+bool matches_any(const std::string& filter, std::span<const Case> cases) {
+  return std::ranges::any_of(cases, [&](const Case& one) { return glob_matches(filter, one.id); });
+}
+
+// The parts of ids that can come after `prefix`, which is empty or ends in a slash.
+std::vector<std::string> parts_after(const std::string& prefix, std::span<const Case> cases) {
+  std::set<std::string> parts;
+  for (const Case& one : cases) {
+    std::string before;
+    for (const std::string& part : split(one.id, '/')) {
+      if (glob_matches(prefix, before)) parts.insert(part);
+      before += part + '/';
+    }
+  }
+  return {parts.begin(), parts.end()};
+}
+
+// Mends one part at a time, so that a filter with wildcards keeps them.
+std::string nearest_filter(const std::string& filter, std::span<const Case> cases) {
+  for (const std::string& wider : {filter + "/*", filter + "*", "*/" + filter, "*/" + filter + "/*"}) {
+    if (matches_any(wider, cases)) return wider;
+  }
+  std::string mended;
+  for (std::string part : split(filter, '/')) {
+    if (!matches_any(mended + part, cases) && !matches_any(mended + part + "/*", cases)) {
+      const std::string lead = part.starts_with('*') ? "*" : "";
+      const std::vector<std::string> choices = parts_after(lead.empty() ? mended : mended + lead, cases);
+      if (choices.empty()) break;
+      part = lead + nearest(replace_all(part, "*", ""), choices) + (part.ends_with('*') ? "*" : "");
+    }
+    mended += part + '/';
+    if (!matches_any(mended + "*", cases)) break;
+  }
+  if (mended.empty()) return "*";
+  mended.pop_back();
+  return matches_any(mended, cases) ? mended : mended + "/*";
+}
+
+[[noreturn]] void refuse(const std::string& filter, std::span<const Case> cases) {
+  if (matches_any(filter, cases)) throw Error("'{}' matches only nightly cases; add --tier nightly", filter);
+  if (filter.find("picture") != std::string::npos && !matches_any("*-picture-*", cases)) {
+    throw Error("no case matches '{}'; a picture has cases only when it is given with --picture FILE",
+                filter);
+  }
+  throw Error("no case matches '{}'; the nearest is '{}'", filter, nearest_filter(filter, cases));
+}
+
+}  // namespace
+
+std::vector<std::string> select_cases(std::span<const Case> cases, const Options& options) {
+  const auto chooses = [&](const std::string& filter, const Case& one) {
+    return filter == one.id || (one.tier <= options.tier && glob_matches(filter, one.id));
+  };
+  const std::vector<std::string> filters =
+      options.filters.empty() ? std::vector<std::string>{"*"} : options.filters;
+  for (const std::string& filter : filters) {
+    if (std::ranges::none_of(cases, [&](const Case& one) { return chooses(filter, one); }))
+      refuse(filter, cases);
+  }
+  std::vector<std::string> ids;
+  std::uint64_t chosen = 0;
+  for (const Case& one : cases) {
+    if (std::ranges::none_of(filters, [&](const std::string& filter) { return chooses(filter, one); }))
+      continue;
+    if (chosen++ % options.shard.count == options.shard.number - 1) ids.push_back(one.id);
+  }
+  return ids;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/console.hpp"
+#include "harness/options.hpp"
+#include "reports/result.hpp"
+
+namespace lockstep {
+
+// Runs the cases on every target that the options name, and writes a report for each.
+std::vector<Report> run_targets(const Options& options, const std::vector<std::string>& ids,
+                                Console& console);
+
+// Where a target's report and pictures go.
+fs::path folder_for(const TargetFacts& target, const Options& options);
+
+// 1 if anything failed, and else 0. Throws an Error if nothing was tested, which is no pass.
+int exit_status(std::span<const Report> reports, const Options& options);
+
+// Runs a program's work and returns its exit status, which for an exception is the one that the manual gives.
+int guarded(const std::function<int()>& work);
+
+}  // namespace lockstep

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/cuda/cuda_backend.hpp"
+#include "reports/result.hpp"
+
+// Between a supervisor and its workers. Both are one build, so none of this is a promise to anyone else.
+namespace lockstep {
+
+// The first argument of a process that is to be a worker, or to ask the driver for its cards.
+inline constexpr std::string_view kWorkerWord = "--worker";
+inline constexpr std::string_view kSurveyWord = "--survey";
+
+// Cases to run on one target, in order.
+struct Job {
+  cuda::Target target;
+  std::vector<std::string> ids;
+  std::vector<std::string> pictures;
+  std::string dialect;
+  std::uint64_t seed = 0;
+  unsigned jobs = 1;
+  double timeout = 0;
+  std::string cache;
+  std::string scratch;
+  std::string folder;  // the report's
+};
+
+// Binary, since a path need not be UTF-8.
+std::string encode(const Job& job);
+Job decode_job(std::string_view bytes);
+
+// One line from a worker.
+struct Message {
+  enum class Kind : std::uint8_t {
+    Started,    // the device is ready
+    Compiling,  // `done` of `total` kernels
+    Prepared,
+    Result,      // `text` is the next case's result
+    LastResult,  // the same, from a worker that can run no more
+    Cards,       // `text` is a survey
+    Refusal,     // `text` is an Error's
+  };
+
+  Kind kind = Kind::Started;
+  std::string text;
+  std::size_t done = 0;
+  std::size_t total = 0;
+};
+
+std::string encode(const Message& message);
+Message decode_message(std::string_view line);
+
+std::string encode(const cuda::Survey& survey);
+cuda::Survey decode_survey(std::string_view text);
+
+}  // namespace lockstep

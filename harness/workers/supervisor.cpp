@@ -1,0 +1,151 @@
+#include "harness/workers/supervisor.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "reports/json.hpp"
+
+namespace lockstep {
+namespace {
+
+using enum Message::Kind;
+using Ids = std::span<const std::string>;
+
+// A driver that must first wake its cards takes far longer than any case.
+constexpr Seconds kLeastTimeToStart{120};
+constexpr std::size_t kOutputLines = 12;
+
+// How a worker fell silent.
+struct Death {
+  Status status;
+  std::string how;
+  double seconds = 0;
+};
+
+class Child {
+ public:
+  Child(std::string_view role, const std::string& argument, const std::vector<std::string>& variables = {})
+      : process_({installation_root() / "bin/lockstep", std::string(role), argument}, variables) {}
+
+  // Nothing if it died or took too long; `death` then says which.
+  std::optional<Message> next(Seconds limit) {
+    const auto start = std::chrono::steady_clock::now();
+    std::string line;
+    const Process::Event event = process_.next(line, limit);
+    if (event == Process::Event::Line) {
+      Message message = decode_message(line);
+      if (message.kind == Refusal) throw Error("{}", message.text);
+      return message;
+    }
+    death_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
+    const Exit exit = process_.stop();
+    const bool late = event == Process::Event::TimedOut;
+    death_.status = late ? Status::Timeout : Status::Crash;
+    death_.how = late ? fmt::format("was stopped after {} s", limit.count()) : exit.describe();
+    return std::nullopt;
+  }
+
+  // "the worker was killed by signal 11 (…) while …", and the last that it printed.
+  [[nodiscard]] Death death(std::string_view doing) const {
+    Death told = death_;
+    told.how = fmt::format("the worker {} while {}", death_.how, doing);
+    if (!process_.output().empty()) told.how += '\n' + first_lines(process_.output(), kOutputLines);
+    return told;
+  }
+
+  // Whether it ended by itself, and well.
+  bool finish(Seconds limit) {
+    return !next(limit) && death_.status == Status::Crash && process_.stop().ok();
+  }
+
+ private:
+  Process process_;
+  Death death_{};
+};
+
+class Supervisor {
+ public:
+  Supervisor(const Job& job, const Observer& observer) : job_(job), observer_(observer), waiting_{job.ids} {}
+
+  void run() {
+    while (!waiting_.empty()) {
+      const Ids ids = waiting_.back();
+      waiting_.pop_back();
+      if (!ids.empty()) run_worker(ids);
+    }
+  }
+
+ private:
+  void run_worker(Ids ids) {
+    Job part = job_;
+    part.ids.assign(ids.begin(), ids.end());
+    const fs::path file = fs::path(job_.scratch) / "job";
+    write_file(file, encode(part));
+    // What a killed compiler leaves behind then goes with the scratch folder.
+    Child worker(kWorkerWord, file, {"TMPDIR=" + job_.scratch});
+    if (!worker.next(std::max(timeout(), kLeastTimeToStart))) throw Error("{}", worker.death("starting").how);
+
+    if (prepare(worker)) {
+      run_cases(worker, ids);
+    } else if (ids.size() == 1) {
+      blame(ids[0], worker.death("it compiled or loaded this case's kernels"));
+    } else {
+      // Any of them may be the cause.
+      waiting_.push_back(ids.subspan(ids.size() / 2));
+      waiting_.push_back(ids.first(ids.size() / 2));
+    }
+  }
+
+  bool prepare(Child& worker) {
+    // The worker times its compilers itself. This is for a driver that hangs on what they made.
+    const Seconds limit = (2 * timeout()) + Seconds(2);
+    while (const std::optional<Message> message = worker.next(limit)) {
+      if (message->kind == Prepared) return true;
+      observer_.compiling(message->done, message->total);
+    }
+    return false;
+  }
+
+  void run_cases(Child& worker, Ids ids) {
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const std::optional<Message> message = worker.next(timeout());
+      if (message) {
+        observer_.finished(parse_case_result(message->text));
+        if (message->kind == Result) continue;
+      } else {
+        blame(ids[i], worker.death("it ran this case"));
+      }
+      waiting_.push_back(ids.subspan(i + 1));
+      return;
+    }
+    if (!worker.finish(timeout())) observer_.warn(worker.death("it shut down, after its last case").how);
+  }
+
+  void blame(const std::string& id, const Death& death) const {
+    observer_.finished({.id = id, .status = death.status, .seconds = death.seconds, .message = death.how});
+  }
+
+  [[nodiscard]] Seconds timeout() const { return Seconds(job_.timeout); }
+
+  const Job& job_;
+  const Observer& observer_;
+  std::vector<Ids> waiting_;  // the next is last
+};
+
+}  // namespace
+
+void supervise(const Job& job, const Observer& observer) { Supervisor(job, observer).run(); }
+
+cuda::Survey survey_apart(const std::string& libcuda, Seconds timeout) {
+  Child surveyor(kSurveyWord, libcuda);
+  const std::optional<Message> answer = surveyor.next(std::max(timeout, kLeastTimeToStart));
+  if (!answer) throw Error("{}", surveyor.death("starting the CUDA driver").how);
+  return decode_survey(answer->text);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "harness/workers/messages.hpp"
+
+namespace lockstep {
+
+struct Observer {
+  Progress compiling;
+  std::function<void(CaseResult)> finished;  // once for each case, in order
+  std::function<void(const std::string&)> warn;
+};
+
+// Has workers run the job, and outlives them: a worker that crashes, hangs or is spoiled costs one case.
+// Throws an Error if the environment is to blame, and Interrupted.
+void supervise(const Job& job, const Observer& observer);
+
+// Asks in a process of its own, since starting a driver may crash or hang, and cannot be undone.
+cuda::Survey survey_apart(const std::string& libcuda, Seconds timeout);
+
+}  // namespace lockstep

@@ -1,0 +1,90 @@
+#include "harness/workers/worker.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iterator>
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "harness/plan/catalogue.hpp"
+#include "harness/workers/messages.hpp"
+#include "reports/json.hpp"
+#include "suites/support/check.hpp"
+
+namespace lockstep {
+namespace {
+
+using enum Message::Kind;
+
+void tell(const Message& message) {
+  if (!send_line(kChannel, encode(message))) _exit(2);
+}
+
+std::vector<const Case*> cases_named(const std::vector<std::string>& ids, const Catalogue& catalogue) {
+  std::unordered_map<std::string_view, const Case*> by_id;
+  for (const Case& one : catalogue.cases()) by_id.emplace(one.id, &one);
+  std::vector<const Case*> cases;
+  for (const std::string& id : ids) {
+    if (!by_id.contains(id)) throw Error("the file behind {} went away during the run", id);
+    cases.push_back(by_id.at(id));
+  }
+  return cases;
+}
+
+void prepare(Backend& backend, const std::vector<const Case*>& cases) {
+  std::vector<Program> programs;
+  for (const Case* one : cases) std::ranges::move(one->programs(), std::back_inserter(programs));
+  try {
+    backend.prepare(programs,
+                    [](std::size_t done, std::size_t total) { tell({Compiling, "", done, total}); });
+  } catch (const NoResult& sticky) {
+    // To the supervisor this is a death like any other, and it narrows down the case to blame.
+    static_cast<void>(std::fputs(sticky.what(), stderr));
+    _exit(1);
+  }
+}
+
+void work(const Job& job) {
+  const Catalogue catalogue(job.pictures);
+  const std::vector<const Case*> cases = cases_named(job.ids, catalogue);
+  const Dialect dialect = load_dialect(job.dialect);
+  const std::unique_ptr<Backend> backend =
+      cuda::make_backend(job.target, {DiskCache(job.cache), job.scratch, Seconds(job.timeout)}, job.jobs);
+  tell({Started});
+  prepare(*backend, cases);
+  tell({Prepared});
+
+  const Bench bench{*backend, dialect, job.seed, job.jobs, job.folder};
+  for (const Case* one : cases) {
+    const CaseRun run = run_case(*one, bench);
+    tell({run.spoiled ? LastResult : Result, to_json(run.result)});
+    if (run.spoiled) _exit(0);
+  }
+}
+
+}  // namespace
+
+std::optional<int> serve_supervisor(const std::vector<std::string>& words) {
+  if (words.size() != 2 || (words[0] != kWorkerWord && words[0] != kSurveyWord)) return std::nullopt;
+  end_with_parent();
+  // A fault may crash hundreds of workers, each with a core file of gigabytes.
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+  try {
+    if (words[0] == kWorkerWord) {
+      work(decode_job(read_file(words[1])));
+    } else {
+      tell({Cards, encode(cuda::survey(words[1]))});
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    // Whatever is no NoResult is this machine's trouble or our own, and must not be laid on the backend.
+    tell({Refusal, error.what()});
+    return 2;
+  }
+}
+
+}  // namespace lockstep
