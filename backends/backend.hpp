@@ -45,7 +45,8 @@ class Results {
 // life: no two calls are further apart than one compiler run and one module load.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
-// What is tested. Every call throws an Error if the environment is to blame for its failure.
+// What is tested. Any thread may call it, one at a time, and reads the results of its own runs. Every call
+// throws an Error if the environment is to blame for its failure.
 class Backend {
  public:
   Backend() = default;

@@ -1,6 +1,6 @@
 lockstep_library(harness console.cpp options.cpp run.cpp
   plan/catalogue.cpp plan/replay.cpp plan/selection.cpp plan/targets.cpp
-  workers/messages.cpp workers/supervisor.cpp workers/worker.cpp
+  workers/messages.cpp workers/supervisor.cpp workers/turns.cpp workers/worker.cpp
   PUBLIC lockstep_suites PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(options.cpp plan/targets.cpp PROPERTIES
                             COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")

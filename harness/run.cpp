@@ -86,34 +86,35 @@ Report empty_report(const cuda::Target& target, const Options& options, const Di
 // If the run is cut short, what it found is still written, and the cases never reached are there as skipped.
 void fill_report(Report& report, const Job& job, const Options& options, Console& console) {
   const auto start = std::chrono::steady_clock::now();
-  const fs::path file = fs::path(job.folder) / kReportFile;
+  for (const std::string& id : job.ids) {
+    report.cases.push_back(
+        {.id = id, .status = Status::Skipped, .message = "the run stopped before this case"});
+  }
+  std::vector<bool> finished(job.ids.size());
+  std::size_t count = 0;
+  std::size_t shown = 0;  // in the cases' own order, whichever finishes first
+  const auto compiling = [&](std::size_t done, std::size_t total) {
+    if (count == 0) console.progress(done, total, "kernels compiled");
+  };
+  const auto take = [&](std::size_t number, CaseResult result) {
+    if (is_failure(result.status)) result.replay = replay_command(result.id, job.target, options);
+    report.cases[number] = std::move(result);
+    finished[number] = true;
+    for (; shown < finished.size() && finished[shown]; ++shown) console.show(report.cases[shown], job.folder);
+    console.progress(++count, finished.size(), "cases");
+  };
   const auto write = [&] {
-    for (const std::string& id : std::span(job.ids).subspan(report.cases.size())) {
-      report.cases.push_back(
-          {.id = id, .status = Status::Skipped, .message = "the run stopped before this case"});
-    }
+    for (; shown < finished.size(); ++shown) console.show(report.cases[shown], job.folder);
     report.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
+    const fs::path file = fs::path(job.folder) / kReportFile;
     write_file(file, to_json(report));
     console.end(report, file);
   };
-  const Observer observer{.compiling =
-                              [&](std::size_t done, std::size_t total) {
-                                if (report.cases.empty()) console.progress(done, total, "kernels compiled");
-                              },
-                          .finished =
-                              [&](CaseResult result) {
-                                if (is_failure(result.status))
-                                  result.replay = replay_command(result.id, job.target, options);
-                                console.show(result, job.folder);
-                                report.cases.push_back(std::move(result));
-                                console.progress(report.cases.size(), job.ids.size(), "cases");
-                              },
-                          .warn = [&](const std::string& line) { console.warn(line); }};
   try {
-    console.progress(0, 0, "kernels compiled");
-    supervise(job, observer);
+    compiling(0, 0);
+    supervise(job, {compiling, take, [&](const std::string& line) { console.warn(line); }});
   } catch (...) {
-    if (!report.cases.empty()) write();
+    if (count != 0) write();
     throw;
   }
   write();

@@ -22,6 +22,7 @@ struct Case {
   // All that it will run, so that many cases' programs can be compiled together, or only compiled.
   std::function<std::vector<Program>()> programs;
   std::function<void(Check&)> run;
+  bool alone = false;  // it needs much memory or every processor, so no other case runs beside it
 };
 
 template <class Thing>

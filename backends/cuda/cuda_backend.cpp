@@ -61,15 +61,15 @@ class CudaBackend final : public Backend {
       }
     }
     builder_.build(fresh, progress);
-    // The caller's thread may have loaded none of them.
-    if (device_ && !fresh.empty()) device_->enter();
   }
 
   void require(const Program& program) override { ready(program); }
 
   std::unique_ptr<Results> run(const Program& program, const Launch& launch) override {
     if (!device_) throw std::logic_error("a compile-only target was asked to run");
-    return launch_kernel(*device_, ready(program), program, launch);
+    const BuiltKernel& kernel = ready(program);
+    device_->enter();
+    return launch_kernel(*device_, kernel, program, launch);
   }
 
  private:

@@ -15,7 +15,7 @@ namespace lockstep {
 inline constexpr std::string_view kWorkerWord = "--worker";
 inline constexpr std::string_view kSurveyWord = "--survey";
 
-// Cases to run on one target, in order.
+// Cases to run on one target.
 struct Job {
   cuda::Target target;
   std::vector<std::string> ids;
@@ -27,6 +27,8 @@ struct Job {
   std::string cache;
   std::string scratch;
   std::string folder;  // the report's
+
+  [[nodiscard]] fs::path turn_record() const { return fs::path(scratch) / "turn"; }
 };
 
 // Binary, since a path need not be UTF-8.
@@ -39,7 +41,7 @@ struct Message {
     Started,    // the device is ready
     Compiling,  // `done` of `total` kernels
     Prepared,
-    Result,      // `text` is the next case's result
+    Result,      // `text` is the result of case number `done` of the job
     LastResult,  // the same, from a worker that can run no more
     Cards,       // `text` is a survey
     Refusal,     // `text` is an Error's

@@ -2,19 +2,21 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <optional>
-#include <span>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "harness/workers/turns.hpp"
 #include "reports/json.hpp"
 
 namespace lockstep {
 namespace {
 
 using enum Message::Kind;
-using Ids = std::span<const std::string>;
+using Numbers = std::vector<std::size_t>;  // of cases in the whole job
 
 // A driver that must first wake its cards takes far longer than any case.
 constexpr Seconds kLeastTimeToStart{120};
@@ -70,20 +72,23 @@ class Child {
 
 class Supervisor {
  public:
-  Supervisor(const Job& job, const Observer& observer) : job_(job), observer_(observer), waiting_{job.ids} {}
+  Supervisor(const Job& job, const Observer& observer) : job_(job), observer_(observer) {}
 
   void run() {
-    while (!waiting_.empty()) {
-      const Ids ids = waiting_.back();
+    Numbers all(job_.ids.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (waiting_ = {all}; !waiting_.empty();) {
+      const Numbers numbers = std::move(waiting_.back());
       waiting_.pop_back();
-      if (!ids.empty()) run_worker(ids);
+      if (!numbers.empty()) run_worker(numbers);
     }
   }
 
  private:
-  void run_worker(Ids ids) {
+  void run_worker(const Numbers& numbers) {
     Job part = job_;
-    part.ids.assign(ids.begin(), ids.end());
+    part.ids.clear();
+    for (const std::size_t number : numbers) part.ids.push_back(job_.ids[number]);
     const fs::path file = fs::path(job_.scratch) / "job";
     write_file(file, encode(part));
     // What a killed compiler leaves behind then goes with the scratch folder.
@@ -91,13 +96,14 @@ class Supervisor {
     if (!worker.next(std::max(timeout(), kLeastTimeToStart))) throw Error("{}", worker.death("starting").how);
 
     if (prepare(worker)) {
-      run_cases(worker, ids);
-    } else if (ids.size() == 1) {
-      blame(ids[0], worker.death("it compiled or loaded this case's kernels"));
+      run_cases(worker, numbers);
+    } else if (numbers.size() == 1) {
+      blame(numbers[0], worker.death("it compiled or loaded this case's kernels"));
     } else {
       // Any of them may be the cause.
-      waiting_.push_back(ids.subspan(ids.size() / 2));
-      waiting_.push_back(ids.first(ids.size() / 2));
+      const auto middle = numbers.begin() + (std::ssize(numbers) / 2);
+      waiting_.emplace_back(middle, numbers.end());
+      waiting_.emplace_back(numbers.begin(), middle);
     }
   }
 
@@ -111,30 +117,45 @@ class Supervisor {
     return false;
   }
 
-  void run_cases(Child& worker, Ids ids) {
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-      const std::optional<Message> message = worker.next(timeout());
-      if (message) {
-        observer_.finished(parse_case_result(message->text));
-        if (message->kind == Result) continue;
-      } else {
-        blame(ids[i], worker.death("it ran this case"));
+  void run_cases(Child& worker, const Numbers& numbers) {
+    std::set<std::size_t> open(numbers.begin(), numbers.end());
+    for (bool alive = true; alive;) {
+      if (open.empty()) {
+        if (!worker.finish(timeout())) observer_.warn(worker.death("it shut down, after its last case").how);
+        return;
       }
-      waiting_.push_back(ids.subspan(i + 1));
-      return;
+      const std::optional<Message> message = worker.next(timeout());
+      alive = message && message->kind == Result;
+      if (message) observer_.finished(numbers.at(message->done), parse_case_result(message->text));
+      open.erase(message ? numbers.at(message->done) : find_the_guilty(worker, numbers, open));
     }
-    if (!worker.finish(timeout())) observer_.warn(worker.death("it shut down, after its last case").how);
+    waiting_.emplace_back(open.begin(), open.end());
   }
 
-  void blame(const std::string& id, const Death& death) const {
-    observer_.finished({.id = id, .status = death.status, .seconds = death.seconds, .message = death.how});
+  // Blames one case for a worker's death, and returns its number.
+  [[nodiscard]] std::size_t find_the_guilty(const Child& worker, const Numbers& numbers,
+                                            const std::set<std::size_t>& open) const {
+    const std::optional<std::uint64_t> turn = turn_holder(job_.turn_record());
+    const bool caught = turn && *turn < numbers.size() && open.contains(numbers[*turn]);
+    const std::size_t number = caught ? numbers[*turn] : *open.begin();
+    blame(number,
+          worker.death(caught ? "the backend ran this case"
+                              : "this case was the oldest unfinished, but outside any call to the backend; "
+                                "the cause may lie in Lockstep"));
+    return number;
+  }
+
+  void blame(std::size_t number, const Death& death) const {
+    observer_.finished(
+        number,
+        {.id = job_.ids[number], .status = death.status, .seconds = death.seconds, .message = death.how});
   }
 
   [[nodiscard]] Seconds timeout() const { return Seconds(job_.timeout); }
 
   const Job& job_;
   const Observer& observer_;
-  std::vector<Ids> waiting_;  // the next is last
+  std::vector<Numbers> waiting_;  // the next is last
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace lockstep {
 
 struct Observer {
   Progress compiling;
-  std::function<void(CaseResult)> finished;  // once for each case, in order
+  std::function<void(std::size_t number, CaseResult)> finished;  // once for each case, in any order
   std::function<void(const std::string&)> warn;
 };
 

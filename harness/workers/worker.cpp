@@ -1,16 +1,20 @@
 #include "harness/workers/worker.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <iterator>
+#include <mutex>
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/workers/messages.hpp"
+#include "harness/workers/turns.hpp"
 #include "reports/json.hpp"
 #include "suites/support/check.hpp"
 
@@ -19,7 +23,12 @@ namespace {
 
 using enum Message::Kind;
 
+// More would only queue for the backend.
+constexpr unsigned kMostCasesAtOnce = 16;
+
 void tell(const Message& message) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   if (!send_line(kChannel, encode(message))) _exit(2);
 }
 
@@ -55,13 +64,22 @@ void work(const Job& job) {
       cuda::make_backend(job.target, {DiskCache(job.cache), job.scratch, Seconds(job.timeout)}, job.jobs);
   tell({Started});
   prepare(*backend, cases);
+  Turnstile turnstile(*backend, job.turn_record());
   tell({Prepared});
 
-  const Bench bench{*backend, dialect, job.seed, job.jobs, job.folder};
-  for (const Case* one : cases) {
-    const CaseRun run = run_case(*one, bench);
-    tell({run.spoiled ? LastResult : Result, to_json(run.result)});
-    if (run.spoiled) _exit(0);
+  const auto run = [&](std::size_t number) {
+    Turns turns(turnstile, number);
+    const Case& one = *cases[number];
+    CaseRun ran = run_case(one, {turns, dialect, job.seed, one.alone ? job.jobs : 1, job.folder});
+    ran.result.seconds -= turns.seconds_waited();
+    tell({ran.spoiled ? LastResult : Result, to_json(ran.result), number});
+    if (ran.spoiled) _exit(0);
+  };
+  parallel_for(cases.size(), std::min(job.jobs, kMostCasesAtOnce), [&](std::size_t number) {
+    if (!cases[number]->alone) run(number);
+  });
+  for (std::size_t number = 0; number < cases.size(); ++number) {
+    if (cases[number]->alone) run(number);
   }
 }
 
@@ -73,6 +91,10 @@ std::optional<int> serve_supervisor(const std::vector<std::string>& words) {
   // A fault may crash hundreds of workers, each with a core file of gigabytes.
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
+  // Cases free and allocate the same few megabytes over and over. Giving them back costs a page fault each
+  // time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   try {
     if (words[0] == kWorkerWord) {
       work(decode_job(read_file(words[1])));

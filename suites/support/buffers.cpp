@@ -114,12 +114,19 @@ Launch lay_out(const Trial& trial, const std::vector<std::byte>& poisons) {
   return launch;
 }
 
-std::string read_output(Results& results, const Trial& trial, const Launch& launch, std::size_t output,
-                        Column& values) {
-  const Output& described = trial.program.outputs[output];
+std::vector<Bytes> run_and_read(Backend& backend, const Program& program, const Launch& launch) {
+  std::vector<Bytes> buffers;
+  buffers.reserve(launch.destinations.size());
+  for (const Destination& destination : launch.destinations) buffers.emplace_back(destination.size);
+  const std::unique_ptr<Results> results = backend.run(program, launch);
+  for (std::size_t o = 0; o < buffers.size(); ++o) results->read(o, 0, buffers[o]);
+  return buffers;
+}
+
+std::string unpack_output(Bytes buffer, const Program& program, const Launch& launch, std::size_t output,
+                          Column& values) {
+  const Output& described = program.outputs[output];
   const Destination& destination = launch.destinations[output];
-  Bytes buffer(destination.size);
-  results.read(output, 0, buffer);
   // Poisoning each value again leaves only what lies outside the output to differ.
   for_each_value(buffer, destination.view, launch.shape, described.type(), described.components.size(),
                  [&](std::uint64_t i, auto bytes) {

@@ -18,8 +18,11 @@ Bits poisoned_value(Type type, std::byte poison);
 // Outputs get guards at both ends. Inputs get none, so that a memory checker sees a read past the end.
 Launch lay_out(const Trial& trial, const std::vector<std::byte>& poisons);
 
-// Reads one output into the start of `values`, and describes the first write outside it, if any.
-std::string read_output(Results& results, const Trial& trial, const Launch& launch, std::size_t output,
-                        Column& values);
+// Every output's whole buffer. The backend is free again before anything is made of them.
+std::vector<Bytes> run_and_read(Backend& backend, const Program& program, const Launch& launch);
+
+// Puts one output's values at the start of `values`, and describes the first write outside it, if any.
+std::string unpack_output(Bytes buffer, const Program& program, const Launch& launch, std::size_t output,
+                          Column& values);
 
 }  // namespace lockstep

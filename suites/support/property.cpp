@@ -1,5 +1,8 @@
 #include "suites/support/property.hpp"
 
+// Cases run on several threads, which rules out rc::check and rc::gen::exec: they keep their state in
+// globals.
+
 #include <array>
 #include <bit>
 #include <utility>
@@ -44,23 +47,19 @@ rc::Gen<Bits> any_value(Type type) {
                         rc::gen::map(any_below(edges.size()), [edges](std::uint64_t i) { return edges[i]; }));
 }
 
-using Row = std::vector<Bits>;
+using Row = std::array<Bits, 3>;
 
 // Independent operands are hardly ever equal, adjacent, or nearly a multiple of each other. So half of the
-// rows have a = 0 to 3 times b, give or take one.
+// pairs have a = 0 to 3 times b, give or take one.
 rc::Gen<Row> any_row(const Program& program) {
-  std::vector<rc::Gen<Bits>> operands;
-  for (const Input& input : program.inputs) operands.push_back(any_value(input.type));
-  const Bits mask = mask_of(program.inputs[0].type);
-  return rc::gen::exec([operands, mask, relations = any_below(24)] {
-    Row row;
-    for (const rc::Gen<Bits>& operand : operands) row.push_back(*operand);
-    if (row.size() != 2) return row;
-    if (const Bits relation = *relations; relation >= 12) {
-      row[0] = ((row[1] * (relation % 4)) + (relation / 4) - 4) & mask;
-    }
-    return row;
-  });
+  const std::vector<Input>& inputs = program.inputs;
+  const auto operand = [&](std::size_t n) {
+    return n < inputs.size() ? any_value(inputs[n].type) : rc::gen::just(Bits{0});
+  };
+  const auto relate = [mask = mask_of(inputs[0].type)](Bits a, Bits b, Bits c, Bits relation) {
+    return Row{relation < 12 ? a : ((b * (relation % 4)) + (relation / 4) - 4) & mask, b, c};
+  };
+  return rc::gen::apply(relate, operand(0), operand(1), operand(2), any_below(inputs.size() == 2 ? 24 : 1));
 }
 
 struct PaddedPicture {
@@ -69,18 +68,18 @@ struct PaddedPicture {
 };
 
 rc::Gen<PaddedPicture> any_picture() {
-  return rc::gen::exec([] {
-    PaddedPicture drawn;
-    drawn.picture.width = static_cast<std::uint32_t>(*any_extent(37));
-    drawn.picture.height = static_cast<std::uint32_t>(*any_extent(5));
-    drawn.padding = {*any_below(4), *any_below(8)};
+  const auto frames = rc::gen::tuple(any_extent(37), any_extent(5), any_below(4), any_below(8));
+  return rc::gen::mapcat(frames, [](const auto& frame) {
     // Narrow formats keep each channel's top bits, which small numbers would leave empty.
     const auto pixel = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
-    const std::size_t count = std::size_t{drawn.picture.width} * drawn.picture.height;
-    for (const std::uint64_t bits : *rc::gen::container<Column>(count, pixel)) {
-      drawn.picture.pixels.push_back(std::bit_cast<Pixel>(bits));
-    }
-    return drawn;
+    const auto pixels = rc::gen::container<Column>(std::get<0>(frame) * std::get<1>(frame), pixel);
+    return rc::gen::map(pixels, [frame](const Column& values) {
+      const auto [width, height, offset, row] = frame;
+      PaddedPicture drawn{{static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height)},
+                          {offset, row}};
+      for (const Bits bits : values) drawn.picture.pixels.push_back(std::bit_cast<Pixel>(bits));
+      return drawn;
+    });
   });
 }
 
@@ -92,7 +91,7 @@ void for_any_operands(Check& check, const Program& program) {
   for_any(check, rc::gen::pair(rows, any_below(4)), [&](Check& on, const auto& drawn) {
     Trial trial{program, {drawn.first.size()}, std::vector<Column>(program.inputs.size()), {drawn.second}};
     for (const Row& row : drawn.first) {
-      for (std::size_t n = 0; n < row.size(); ++n) trial.inputs[n].push_back(row[n]);
+      for (std::size_t n = 0; n < trial.inputs.size(); ++n) trial.inputs[n].push_back(row[n]);
     }
     on.expect(trial);
   });

@@ -47,11 +47,11 @@ void launch_with_each_poison(const Trial& trial, Backend& backend, Outcome& outc
   const std::vector<Output>& outputs = trial.program.outputs;
   for (const std::vector<std::byte>& poisons : choose_poisons(trial.program, outcome.expected)) {
     const Launch launch = lay_out(trial, poisons);
-    const std::unique_ptr<Results> results = backend.run(trial.program, launch);
+    std::vector<Bytes> buffers = run_and_read(backend, trial.program, launch);
     outcome.poisons.clear();
     for (std::size_t o = 0; o < outputs.size(); ++o) {
       outcome.poisons.push_back(poisoned_value(outputs[o].type(), poisons[o]));
-      std::string stray = read_output(*results, trial, launch, o, outcome.actual[o]);
+      std::string stray = unpack_output(std::move(buffers[o]), trial.program, launch, o, outcome.actual[o]);
       if (outcome.stray.empty()) outcome.stray = std::move(stray);
     }
     outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);

@@ -1,0 +1,97 @@
+#include "harness/workers/turns.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::uint64_t kNobody = UINT64_MAX;
+
+// Shared memory, since a message for each turn would take longer than most turns do.
+std::uint64_t* map_record(const fs::path& record) {
+  write_file(record, std::string(sizeof kNobody, '\xff'));
+  const int file = open(record.c_str(), O_RDWR | O_CLOEXEC);
+  void* memory = mmap(nullptr, sizeof kNobody, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  const int cause = errno;
+  close(file);
+  if (memory == MAP_FAILED) throw Error("cannot map {}: {}", record.string(), std::strerror(cause));
+  return static_cast<std::uint64_t*>(memory);
+}
+
+}  // namespace
+
+Turnstile::Turnstile(Backend& backend, const fs::path& record)
+    : backend_(backend), holder_(map_record(record)) {}
+
+Turnstile::~Turnstile() { munmap(const_cast<std::uint64_t*>(holder_), sizeof kNobody); }
+
+std::optional<std::uint64_t> turn_holder(const fs::path& record) {
+  std::uint64_t number = kNobody;
+  read_file(record).copy(reinterpret_cast<char*>(&number), sizeof number);
+  return number == kNobody ? std::nullopt : std::optional(number);
+}
+
+class Turns::Turn {
+ public:
+  explicit Turn(Turns& owner) : owner_(owner) {
+    if (owner.held_++ != 0) return;
+    const auto start = std::chrono::steady_clock::now();
+    owner.turnstile_.mutex_.lock();
+    owner.waited_ += std::chrono::steady_clock::now() - start;
+    *owner.turnstile_.holder_ = owner.number_;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (--owner_.held_ != 0) return;
+    *owner_.turnstile_.holder_ = kNobody;
+    owner_.turnstile_.mutex_.unlock();
+  }
+
+  auto use(const auto& work) {
+    try {
+      return work(owner_.turnstile_.backend_);
+    } catch (const NoResult& refusal) {
+      if (refusal.kind == NoResult::Kind::Spoiled) ++owner_.held_;
+      throw;
+    }
+  }
+
+ private:
+  Turns& owner_;
+};
+
+class Turns::HeldResults final : public Results {
+ public:
+  HeldResults(Turns& owner, const Program& program, const Launch& launch)
+      : turn_(owner), inner_(turn_.use([&](Backend& backend) { return backend.run(program, launch); })) {}
+
+  void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) override {
+    turn_.use([&](Backend& /*backend*/) { inner_->read(output, offset, into); });
+  }
+
+ private:
+  Turn turn_;
+  std::unique_ptr<Results> inner_;
+};
+
+void Turns::prepare(std::span<const Program> programs, const Progress& progress) {
+  Turn(*this).use([&](Backend& backend) { backend.prepare(programs, progress); });
+}
+
+void Turns::require(const Program& program) {
+  Turn(*this).use([&](Backend& backend) { backend.require(program); });
+}
+
+std::unique_ptr<Results> Turns::run(const Program& program, const Launch& launch) {
+  return std::make_unique<HeldResults>(*this, program, launch);
+}
+
+}  // namespace lockstep
