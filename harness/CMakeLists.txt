@@ -13,3 +13,12 @@ target_link_libraries(lockstep PRIVATE lockstep_harness)
 add_executable(lockstep-gtest gtest_main.cpp)
 target_link_libraries(lockstep-gtest PRIVATE lockstep_harness GTest::gtest)
 add_dependencies(lockstep-gtest lockstep)  # its workers
+
+add_library(mock_driver MODULE tests/mock_driver.cpp)
+target_link_libraries(mock_driver PRIVATE cuda_headers)
+lockstep_unit_tests(harness tests/faults_test.cpp tests/plan_test.cpp tests/program.cpp tests/run_test.cpp
+                    tests/supervisor_test.cpp LINK lockstep_harness nlohmann_json::nlohmann_json)
+target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
+add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
+
+include(Conformance)

@@ -6,3 +6,4 @@ lockstep_library(suites suites.cpp
   support/values.cpp support/witness.cpp
   texture/texture.cpp
   PUBLIC lockstep_backends lockstep_images lockstep_oracles lockstep_reports PRIVATE rapidcheck)
+lockstep_unit_tests(suites tests/check_test.cpp tests/model_backend.cpp tests/suites_test.cpp LINK lockstep_suites)

@@ -91,9 +91,9 @@ void write_script(const fs::path& path, const std::string& body) {
 TEST(Toolkit, NvccIsAskedWhatItIs) {
   const TemporaryFolder toolkit;
   const auto find = [&] { return find_nvcc(toolkit.path()); };
-  EXPECT_THAT(error_of(find), HasSubstr("has no nvcc"));
+  EXPECT_THAT(refusal_of(find), HasSubstr("has no nvcc"));
   write_script(toolkit.path() / "bin/nvcc", "echo no licence; exit 1");
-  EXPECT_THAT(error_of(find), EndsWith("nvcc: no licence"));
+  EXPECT_THAT(refusal_of(find), EndsWith("nvcc: no licence"));
   write_script(toolkit.path() / "bin/nvcc", R"(case $1 in
     --version) echo 'Cuda compilation tools, release 12.8, V12.8.93' ;;
     *) printf 'compute_%s\n' 100 50 90 ;;
@@ -110,7 +110,7 @@ TEST(Toolkit, TheRuntimeIsTheNewestThatTheDriverServes) {
   }
   EXPECT_THAT(find_runtime(toolkit.path(), 12020), EndsWith(".so.12.9.79"));
   EXPECT_THAT(find_runtime(toolkit.path(), 13000), EndsWith(".so.13.0.96"));
-  EXPECT_THAT(error_of([&] { find_runtime(toolkit.path(), 11080); }), HasSubstr("CUDA 11 or older"));
+  EXPECT_THAT(refusal_of([&] { find_runtime(toolkit.path(), 11080); }), HasSubstr("CUDA 11 or older"));
 }
 
 TEST(Toolkit, OptionsInTheEnvironmentMakeAnotherNvcc) {
@@ -230,11 +230,11 @@ TEST_F(Modules, SuccessWithNoModuleIsAFailure) {
 TEST_F(Modules, ACompilerThatCompilesNothingIsAnErrorAndNoKernelPassesOrIsBlamed) {
   for (const std::size_t count : {200, 1}) {
     kernels.resize(count);
-    EXPECT_THAT(error_of([&] { build(script("echo no licence; exit 1")); }),
+    EXPECT_THAT(refusal_of([&] { build(script("echo no licence; exit 1")); }),
                 AllOf(HasSubstr("even an empty module"), HasSubstr("no licence")));
     EXPECT_EQ(failed(Skipped).size(), count);
   }
-  EXPECT_THAT(error_of([&] { build({"absent", {folder.path() / "absent"}}); }), HasSubstr("cannot start"));
+  EXPECT_THAT(refusal_of([&] { build({"absent", {folder.path() / "absent"}}); }), HasSubstr("cannot start"));
 }
 
 TEST_F(Modules, ACompilerThatBreaksLaterIsStillAnError) {
@@ -245,7 +245,7 @@ TEST_F(Modules, ACompilerThatBreaksLaterIsStillAnError) {
   build_one(&kernels[1]);
   EXPECT_THAT(failed(Failed), ElementsAre("k1"));
   write_file(runs_file() += ".broken", "");
-  EXPECT_THAT(error_of([&] { build_one(&kernels[2]); }), HasSubstr("even an empty module"));
+  EXPECT_THAT(refusal_of([&] { build_one(&kernels[2]); }), HasSubstr("even an empty module"));
 }
 
 TEST_F(Modules, PtxNeedsNoCompiler) {

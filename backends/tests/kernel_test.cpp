@@ -103,7 +103,7 @@ TEST(Faults, EachReplacesTextThatSomeKernelHas) {
 
 TEST(Faults, AreFoundByName) {
   for (const Fault& fault : faults()) EXPECT_EQ(&fault_named(fault.name), &fault);
-  EXPECT_THAT(error_of([] { fault_named("lanes-reverse"); }), HasSubstr("the nearest is 'lanes-reversed'"));
+  EXPECT_THAT(refusal_of([] { fault_named("lanes-reverse"); }), HasSubstr("the nearest is 'lanes-reversed'"));
 }
 
 Bytes bytes_of(const Words& words) {

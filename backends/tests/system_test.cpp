@@ -111,7 +111,7 @@ TEST_F(Cache, AnUnwritableOneOnlyMisses) {
   unwritable.store("key", "contents");
   unwritable.trim(0);
   EXPECT_EQ(unwritable.find("key"), std::nullopt);
-  EXPECT_THAT(error_of([&] { unwritable.require_writable(); }), HasSubstr("file/cache"));
+  EXPECT_THAT(refusal_of([&] { unwritable.require_writable(); }), HasSubstr("file/cache"));
   EXPECT_NO_THROW(cache.require_writable());
 }
 
@@ -185,9 +185,9 @@ TEST(Process, SaysWhyItCannotStart) {
   const TemporaryFolder folder;
   const fs::path file = folder.path() / "program";
   const auto start = [&] { const Process process({file}); };
-  EXPECT_THAT(error_of(start), AllOf(HasSubstr(file.string()), HasSubstr("No such file")));
+  EXPECT_THAT(refusal_of(start), AllOf(HasSubstr(file.string()), HasSubstr("No such file")));
   write_file(file, "");
-  EXPECT_THAT(error_of(start), HasSubstr("Permission denied"));
+  EXPECT_THAT(refusal_of(start), HasSubstr("Permission denied"));
 }
 
 TEST(Command, TellsASignalFromATimeOut) {

@@ -82,6 +82,7 @@ class Supervisor {
       waiting_.pop_back();
       if (!numbers.empty()) run_worker(numbers);
     }
+    if (!unexplained_.empty()) observer_.warn("this did not happen again with fewer cases: " + unexplained_);
   }
 
  private:
@@ -99,8 +100,10 @@ class Supervisor {
       run_cases(worker, numbers);
     } else if (numbers.size() == 1) {
       blame(numbers[0], worker.death("it compiled or loaded this case's kernels"));
+      unexplained_.clear();
     } else {
       // Any of them may be the cause.
+      unexplained_ = worker.death("it compiled or loaded kernels").how;
       const auto middle = numbers.begin() + (std::ssize(numbers) / 2);
       waiting_.emplace_back(middle, numbers.end());
       waiting_.emplace_back(numbers.begin(), middle);
@@ -156,6 +159,7 @@ class Supervisor {
   const Job& job_;
   const Observer& observer_;
   std::vector<Numbers> waiting_;  // the next is last
+  std::string unexplained_;
 };
 
 }  // namespace

@@ -9,9 +9,9 @@
 #include <gmock/gmock.h>
 
 #include "base/files.hpp"
+#include "base/tests/refusal.hpp"
 #include "base/text.hpp"
 #include "oracles/case_file.hpp"
-#include "oracles/tests/refusal.hpp"
 #include "oracles/value_text.hpp"
 
 namespace lockstep {

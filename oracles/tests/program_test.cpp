@@ -8,8 +8,8 @@
 #include <gmock/gmock.h>
 
 #include "base/digest.hpp"
+#include "base/tests/refusal.hpp"
 #include "oracles/judge.hpp"
-#include "oracles/tests/refusal.hpp"
 
 namespace lockstep {
 namespace {

@@ -1,0 +1,45 @@
+# The suites as CTest entries: one for each suite and target, since starting a process on a GPU is slow.
+
+# lockstep_cases(NAME LABELS labels... RUN arguments of `lockstep run`...)
+function(lockstep_cases name)
+  cmake_parse_arguments(arg "" "" "LABELS;RUN" ${ARGN})
+  set(command lockstep-gtest ${arg_RUN} --gtest_brief=1 --out "${PROJECT_BINARY_DIR}/results/${name}"
+              --cache-dir "${PROJECT_BINARY_DIR}/cache")
+  if("gpu" IN_LIST arg_LABELS)
+    list(APPEND command $<IF:$<BOOL:${LOCKSTEP_REQUIRE_GPU}>,--require-gpu,--skip-without-gpu>)
+  endif()
+  add_test(NAME ${name} COMMAND ${command})
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" SKIP_RETURN_CODE 77 TIMEOUT 1800)
+  if("gpu" IN_LIST arg_LABELS)
+    # Processes that share a card take far longer together than in turn.
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu)
+  elseif("compile" IN_LIST arg_LABELS)
+    # The same work on every machine, whatever card it has.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
+  endif()
+endfunction()
+
+foreach(suite IN ITEMS integer channels texture regression)
+  if(NOT suite STREQUAL "texture")
+    lockstep_cases(${suite}.host LABELS ${suite} host RUN ${suite}/* --backend host)
+  endif()
+  foreach(backend IN ITEMS nvrtc nvcc)
+    foreach(binding IN ITEMS driver runtime)
+      lockstep_cases(${suite}.${backend}.${binding} LABELS ${suite} gpu ${backend} ${binding}
+                     RUN ${suite}/* --backend ${backend} --binding ${binding})
+    endforeach()
+  endforeach()
+endforeach()
+
+foreach(arch IN ITEMS oldest newest)
+  lockstep_cases(compile.nvrtc.${arch} LABELS compile nvrtc RUN --backend nvrtc --arch ${arch} --tier nightly)
+  lockstep_cases(compile.nvcc.${arch} LABELS compile nvcc RUN --backend nvcc --arch ${arch})
+endforeach()
+# A prime, so that the sample falls on every variant.
+lockstep_cases(compile.sample LABELS compile nvrtc nvcc RUN --backend nvrtc --backend nvcc --arch all --shard 1/41)
+
+add_test(NAME faults.nvrtc COMMAND harness_tests --gtest_filter=*OnTheCard* --gtest_also_run_disabled_tests)
+set_tests_properties(faults.nvrtc PROPERTIES LABELS "gpu;nvrtc;faults" RESOURCE_LOCK gpu TIMEOUT 900)
+if(NOT LOCKSTEP_REQUIRE_GPU)
+  set_tests_properties(faults.nvrtc PROPERTIES SKIP_REGULAR_EXPRESSION "--require-gpu was given, but (no|the) CUDA driver")
+endif()

@@ -1,0 +1,85 @@
+#include "suites/tests/model_backend.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace lockstep {
+namespace {
+
+class Buffers final : public Results {
+ public:
+  explicit Buffers(std::vector<Bytes> buffers) : buffers_(std::move(buffers)) {}
+
+  void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) override {
+    std::memcpy(into.data(), &buffers_.at(output).at(offset), into.size());
+  }
+
+ private:
+  std::vector<Bytes> buffers_;
+};
+
+// The first byte of value number `i`.
+std::uint64_t place_of(const View& view, const Shape& shape, std::uint64_t components, Type type,
+                       std::uint64_t i) {
+  return ((view.place(shape, i / components) * components) + (i % components)) * size_of(type);
+}
+
+Column column_of(const Input& input, const Argument& argument, const Shape& shape) {
+  if (argument.bytes.empty()) return {};
+  const bool array = input.form == Form::Array;
+  Column column(array ? element_count(shape) * input.components : 1);
+  for (std::uint64_t i = 0; i < column.size(); ++i) {
+    const std::uint64_t at = array ? place_of(argument.view, shape, input.components, input.type, i) : 0;
+    std::memcpy(&column[i], &argument.bytes.at(at), size_of(input.type));
+  }
+  return column;
+}
+
+}  // namespace
+
+std::unique_ptr<Results> ModelBackend::run(const Program& program, const Launch& launch) {
+  programs_run.insert(key_of(program));
+  Run run{program, launch};
+  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
+    run.inputs.push_back(column_of(program.inputs[n], launch.arguments[n], launch.shape));
+  }
+  run.outputs = evaluate(program, run.inputs, element_count(launch.shape), {}).outputs;
+  if (change_values) change_values(run);
+
+  std::vector<Bytes> buffers;
+  for (std::size_t o = 0; o < program.outputs.size(); ++o) {
+    const Destination& to = launch.destinations[o];
+    const Output& output = program.outputs[o];
+    Bytes& buffer = buffers.emplace_back(to.size, to.poison);
+    for (std::uint64_t i = 0; i < run.outputs[o].size(); ++i) {
+      std::memcpy(&buffer.at(place_of(to.view, launch.shape, output.components.size(), output.type(), i)),
+                  &run.outputs[o][i], size_of(output.type()));
+    }
+  }
+  if (change_memory) change_memory(launch, buffers);
+  return std::make_unique<Buffers>(std::move(buffers));
+}
+
+CaseResult ModelBackend::result_of(const Case& subject, std::uint64_t seed) {
+  static const Dialect dialect =
+      parse_dialect(read_file(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/cuda.toml"), "cuda");
+  return run_case(subject, {.backend = *this, .dialect = dialect, .seed = seed, .folder = folder.path()})
+      .result;
+}
+
+CaseResult ModelBackend::result_of(const std::string& id, std::uint64_t seed) {
+  const auto found = std::ranges::find(built_in_cases(), id, &Case::id);
+  if (found == built_in_cases().end()) throw Error("there is no case {}", id);
+  return result_of(*found, seed);
+}
+
+const std::vector<Case>& built_in_cases() {
+  static const Materials none;
+  static const std::vector<Case> cases = all_cases(none);
+  return cases;
+}
+
+}  // namespace lockstep

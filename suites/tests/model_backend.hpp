@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "suites/support/check.hpp"
+
+namespace lockstep {
+
+// Answers with the oracle's own values, and lets a test spoil them. It tests the check loop, never the
+// oracle.
+class ModelBackend final : public Backend {
+ public:
+  struct Run {
+    const Program& program;
+    const Launch& launch;
+    std::vector<Column> inputs;
+    std::vector<Column> outputs;
+  };
+
+  std::function<void(Run&)> change_values;
+  std::function<void(const Launch&, std::vector<Bytes>&)> change_memory;
+  std::set<std::string> programs_run;  // by their keys
+
+  [[nodiscard]] bool runs() const override { return true; }
+  void prepare(std::span<const Program> /*programs*/, const Progress& /*progress*/) override {}
+  void require(const Program& /*program*/) override {}
+  std::unique_ptr<Results> run(const Program& program, const Launch& launch) override;
+
+  // Under the dialect of CUDA C++.
+  CaseResult result_of(const Case& subject, std::uint64_t seed = 0);
+  CaseResult result_of(const std::string& id, std::uint64_t seed = 0);
+
+  TemporaryFolder folder;
+};
+
+const std::vector<Case>& built_in_cases();
+
+}  // namespace lockstep
