@@ -1,4 +1,4 @@
-"""Checks the sources with clang-format, shellcheck and clang-tidy. Run it as `./dev lint` or `./dev format`."""
+"""Checks the sources with each language's linters. Run it as `./dev lint` or `./dev format`."""
 
 import argparse
 import concurrent.futures
@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,44 +20,44 @@ STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "loc
 TIDY = "clang-tidy-19"
 
 
-def capture(*command):
+def capture(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, errors="replace")
 
 
-def passes(command, files):
+def passes(command: Sequence[str], files: list[Path]) -> bool:
     return not files or subprocess.run([*command, *files]).returncode == 0
 
 
-def project_files():
+def project_files() -> list[Path]:
     listing = capture("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if listing.returncode != 0:
         sys.exit(f"dev: cannot list the project's files: {listing.stderr.strip()}")
     return [ROOT / name for name in listing.stdout.split("\0") if (ROOT / name).is_file()]
 
 
-def is_shell_script(path):
+def is_shell_script(path: Path) -> bool:
     with path.open("rb") as file:
         return re.match(rb"#!.*\b(ba)?sh\b", file.readline(100)) is not None
 
 
 @functools.cache
-def real(path):
+def real(path: str | Path) -> Path:
     return Path(path).resolve()
 
 
 @functools.cache
-def content_digest(path):
+def content_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def compile_commands():
+def compile_commands() -> dict[Path, list[str]]:
     commands = defaultdict(list)
     for entry in json.loads(DATABASE.read_text()):
         commands[real(entry["file"])].append(entry["command"])
     return commands
 
 
-def inputs_by_source(jobs):
+def inputs_by_source(jobs: int) -> dict[Path, set[Path]]:
     """Each source with all that it includes. One that does not preprocess is left out."""
     scan = capture("clang-scan-deps-19", f"-compilation-database={DATABASE}", f"-j={jobs}", "-format=make")
     inputs = defaultdict(set)
@@ -67,7 +68,7 @@ def inputs_by_source(jobs):
     return inputs
 
 
-def stamp_for(source, commands, inputs, tool):
+def stamp_for(source: Path, commands: list[str], inputs: set[Path], tool: str) -> Path:
     """A name for all that clang-tidy's verdict depends on. It is the same in every checkout."""
     configs = {folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)}
     files = inputs | {config for config in configs if config.exists()} | {real(__file__)}
@@ -77,7 +78,7 @@ def stamp_for(source, commands, inputs, tool):
     return STAMPS / hashlib.sha256(text.encode()).hexdigest()
 
 
-def tidy_one(source, stamp):
+def tidy_one(source: Path, stamp: Path | None) -> subprocess.CompletedProcess[str]:
     # The analyzer is slow on GoogleTest's macros, and tests have few paths that they do not run.
     checks = ["--checks=-clang-analyzer-*"] if "tests" in source.relative_to(ROOT).parts else []
     result = capture(TIDY, "-p", DATABASE.parent, "--quiet", *checks, source)
@@ -88,7 +89,7 @@ def tidy_one(source, stamp):
     return result
 
 
-def tidy(files, jobs):
+def tidy(files: list[Path], jobs: int) -> bool:
     """Checks every compiled source that is among `files` or includes one of them."""
     commands, inputs = compile_commands(), inputs_by_source(jobs)
     for path in files:
@@ -97,7 +98,7 @@ def tidy(files, jobs):
     sources = [path for path in commands if path in files or not inputs[path].isdisjoint(files)]
     tool = capture(TIDY, "--version").stdout.partition("Host CPU")[0]
     stamps = {path: stamp_for(path, commands[path], inputs[path], tool) for path in sources if inputs[path]}
-    stale = [path for path in sources if path not in stamps or not os.path.exists(stamps[path])]
+    stale = [path for path in sources if path not in stamps or not stamps[path].exists()]
     stale.sort(key=lambda path: -len(inputs[path]))  # The slowest first, so that none is left to run alone.
     print(f"clang-tidy: checking {len(stale)} of {len(sources)} sources; the rest passed as they are")
 
@@ -118,25 +119,39 @@ def tidy(files, jobs):
     return failures == 0
 
 
-def main():
+def python_passes(files: list[Path]) -> bool:
+    """./dev puts both tools on the PATH."""
+    sources = [path for path in files if "tests" not in path.relative_to(ROOT).parts]
+    verdicts = [
+        passes(["ruff", "check", "--quiet", "--no-cache"], files),
+        passes(["ruff", "format", "--check", "--quiet", "--no-cache"], files),
+        passes(["mypy", "--strict", "--no-error-summary", f"--cache-dir={DATABASE.parent}/mypy"], sources),
+    ]
+    return all(verdicts)
+
+
+def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--format", action="store_true", help="rewrite with clang-format, and check nothing")
+    parser.add_argument("--format", action="store_true", help="rewrite the layout, and check nothing")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("files", nargs="*", type=Path)
     options = parser.parse_args()
-    sys.stdout.reconfigure(line_buffering=True)
 
     for path in options.files:
         if not path.is_file():
             parser.exit(2, f"dev: {path} is not a file\n")
     files = [real(path) for path in options.files or project_files()]
     code = [path for path in files if path.suffix in (".cpp", ".hpp", ".cuh")]
+    python = [path for path in files if path.suffix == ".py"]
     if options.format:
-        return passes(["clang-format-19", "-i"], code)
+        return passes(["clang-format-19", "-i"], code) and passes(
+            ["ruff", "format", "-q", "--no-cache"], python
+        )
     formatted = passes(["clang-format-19", "--dry-run", "--Werror"], code)
     if not formatted:
         print("clang-format: `./dev format` mends these")
     scripts_pass = passes(["shellcheck"], [path for path in files if is_shell_script(path)])
+    scripts_pass &= python_passes(python)
     return (not code or tidy(code, options.jobs)) and formatted and scripts_pass
 
 
