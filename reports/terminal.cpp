@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "base/text.hpp"
 
@@ -55,7 +56,9 @@ std::string reasons_for(const Report& report, Status status) {
     if (result.status == status) ++counts[split(result.message, '\n').front()];
   }
   std::vector<std::pair<std::string, std::size_t>> reasons(counts.begin(), counts.end());
-  std::ranges::stable_sort(reasons, std::greater<>(), &std::pair<std::string, std::size_t>::second);
+  std::ranges::sort(reasons, [](const auto& a, const auto& b) {
+    return std::tie(b.second, a.first) < std::tie(a.second, b.first);
+  });
   std::string text;
   std::size_t others = 0;
   for (std::size_t i = 0; i < reasons.size(); ++i) {

@@ -28,16 +28,19 @@ std::vector<std::string> parts_after(const std::string& prefix, std::span<const 
 
 // Mends one part at a time, so that a filter with wildcards keeps them.
 std::string nearest_filter(const std::string& filter, std::span<const Case> cases) {
-  for (const std::string& wider : {filter + "/*", filter + "*", "*/" + filter, "*/" + filter + "/*"}) {
+  for (const std::string& wider :
+       {filter + "/*", filter + "*", "*/" + filter, fmt::format("*/{}/*", filter)}) {
     if (matches_any(wider, cases)) return wider;
   }
   std::string mended;
   for (std::string part : split(filter, '/')) {
-    if (!matches_any(mended + part, cases) && !matches_any(mended + part + "/*", cases)) {
+    if (const std::string tried = mended + part;
+        !matches_any(tried, cases) && !matches_any(tried + "/*", cases)) {
       const std::string lead = part.starts_with('*') ? "*" : "";
-      const std::vector<std::string> choices = parts_after(lead.empty() ? mended : mended + lead, cases);
+      const std::vector<std::string> choices = parts_after(mended + lead, cases);
       if (choices.empty()) break;
-      part = lead + nearest(replace_all(part, "*", ""), choices) + (part.ends_with('*') ? "*" : "");
+      part = fmt::format("{}{}{}", lead, nearest(replace_all(part, "*", ""), choices),
+                         part.ends_with('*') ? "*" : "");
     }
     mended += part + '/';
     if (!matches_any(mended + "*", cases)) break;

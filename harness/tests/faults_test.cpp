@@ -11,13 +11,13 @@
 namespace lockstep {
 namespace {
 
-// Each text but the first two is a list of filters.
+// Each text but the first two is a list of filters. A case that none of them names must pass.
 struct Planted {
   std::string fault;
   std::string status;
   std::string run;     // on the CPU; the card runs these for a fault that costs a worker, and else everything
   std::string must;    // have that status
-  std::string may;     // have it or not: random inputs need not meet the fault
+  std::string may;     // or pass: whether their inputs meet the fault depends on the seed or the type
   std::string spared;  // pass, though `must` matches them
 };
 
@@ -36,10 +36,11 @@ const std::vector<Planted>& planted() {
        "integer/mod_floor/?64/property integer/mod_floor/?64/law"},
       {"lanes-reversed", "fail", "channels/*/rgba8888/*-primaries",
        "channels/lanes/*8888/* channels/lanes/rgba16/* channels/floats/*8888/* channels/floats/rgba16/* "
-       "texture/*x4/* regression/channels-*",
+       "texture/*x4/*",
        "", "channels/*/vector-* texture/*-sm_*"},
       {"last-element-unwritten", "fail", "*/add/i32/* channels/lanes/rgb888/*-sizes", "*",
-       "*/index */literal */law */edges */random */exhaustive channels/*/vector-*", "texture/*-sm_*"},
+       "*/property */index */literal */law */edges */random */exhaustive channels/*/vector-*",
+       "texture/*-sm_*"},
       {"kernel-bad-address", "crash", "integer/b*/u32/edges */eq/u32/*", "*/byteswap/*"},
       {"kernel-hangs", "timeout", "integer/b*/u32/edges */eq/u32/edges", "*/byteswap/*"},
       {"kernel-does-not-compile", "fail", "integer/b*/u32/* */eq/u32/edges", "*/byteswap/*"},

@@ -24,7 +24,7 @@ namespace {
 using enum Message::Kind;
 
 // More would only queue for the backend.
-constexpr unsigned kMostCasesAtOnce = 16;
+constexpr unsigned kMostCasesAtOnce = 4;
 
 void tell(const Message& message) {
   static std::mutex mutex;

@@ -43,7 +43,8 @@ rc::Gen<std::uint64_t> any_extent(std::uint64_t most) { return rc::gen::inRange<
 rc::Gen<Bits> any_value(Type type) {
   const Column edges = edge_values(type);
   const auto sized = rc::gen::scale(width_of(type) / 64.0, rc::gen::arbitrary<std::int64_t>());
-  return rc::gen::oneOf(rc::gen::map(sized, [type](std::int64_t value) { return from_signed(type, value); }),
+  return rc::gen::oneOf(any_below(width_of(type)),  // or else hardly any shift would be defined
+                        rc::gen::map(sized, [type](std::int64_t value) { return from_signed(type, value); }),
                         rc::gen::map(any_below(edges.size()), [edges](std::uint64_t i) { return edges[i]; }));
 }
 

@@ -109,8 +109,8 @@ TEST(Laws, TruncationInPlaceOfFlooringFailsOnlyTheSignOfTheRemainder) {
 TEST(Channels, TwoFaultsThatCancelStillFailAndArePictured) {
   ModelBackend backend;
   backend.change_values = [](Ran& run) {
-    if (run.outputs.size() == 3) return std::swap(run.outputs[0], run.outputs[2]);
-    for (std::size_t i = 0; i < run.outputs[0].size(); i += 3)
+    if (run.outputs.size() == 3) std::swap(run.outputs[0], run.outputs[2]);
+    for (std::size_t i = 0; run.outputs.size() == 1 && i < run.outputs[0].size(); i += 3)
       std::swap(run.outputs[0][i], run.outputs[0][i + 2]);
   };
   const CaseResult result = backend.result_of("channels/lanes/rgb888/global-primaries");
