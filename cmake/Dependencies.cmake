@@ -8,11 +8,13 @@ find_package(tomlplusplus REQUIRED)
 find_package(PNG REQUIRED)
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(benchmark REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)
-pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr>=4.2)
+pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 # Only the toolkit's headers are needed to build: its libraries are loaded at run time.

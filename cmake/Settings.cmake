@@ -16,6 +16,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Contraction would make an oracle's answer depend on the processor that it was built for.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+# Remembered verdicts are keyed by it.
+add_link_options(LINKER:--build-id)
 if(LOCKSTEP_WERROR)
   add_compile_options(-Werror)
 endif()

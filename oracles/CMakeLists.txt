@@ -2,9 +2,21 @@
 lockstep_library(program program/launch.cpp program/operation.cpp program/parse.cpp program/program.cpp
                  program/type.cpp PUBLIC lockstep_base)
 
-lockstep_library(oracles case_file.cpp dialect.cpp evaluate.cpp floats/format.cpp floats/meanings.cpp
-                 integer/meanings.cpp judge.cpp meaning.cpp texture.cpp toml_file.cpp value_text.cpp
-                 PUBLIC lockstep_program PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr)
+set(loops block_judge.cpp floats/approximate_formulas.cpp floats/estimator.cpp floats/exact_formulas.cpp
+          floats/glance.cpp floats/half_turns.cpp integer/meanings.cpp vector/block_digest.cpp vector/tiles.cpp)
+lockstep_library(oracles ${loops} case_file.cpp dialect.cpp evaluate.cpp expectations.cpp judge.cpp
+                 leeway.cpp meaning.cpp texture.cpp toml_file.cpp value_text.cpp
+                 floats/exact.cpp floats/exact_erf.cpp floats/format.cpp floats/meanings.cpp floats/variant.cpp
+                 vector/isa.cpp vector/sleef.cpp
+                 PUBLIC lockstep_program PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr PkgConfig::sleef)
+# Nothing reads errno or the exception flags, and minding them would keep loops from being vectorized.
+target_compile_options(lockstep_oracles PRIVATE -fno-math-errno -fno-trapping-math)
+set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-lockstep_unit_tests(oracles tests/files_test.cpp tests/float_test.cpp tests/integer_test.cpp
-                    tests/program_test.cpp LINK lockstep_oracles PkgConfig::mpfr PkgConfig::gmp)
+lockstep_unit_tests(oracles tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/integer_test.cpp
+                    tests/leeway_test.cpp tests/program_test.cpp LINK lockstep_oracles PkgConfig::mpfr PkgConfig::gmp)
+
+add_executable(lockstep-oracle-test tests/fast_path_test.cpp)
+target_link_libraries(lockstep-oracle-test PRIVATE lockstep_oracles GTest::gtest_main)
+add_test(NAME unit.fast-paths COMMAND lockstep-oracle-test)
+set_tests_properties(unit.fast-paths PROPERTIES LABELS unit TIMEOUT 900)

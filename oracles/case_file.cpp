@@ -148,6 +148,7 @@ Declaration read_input(const TomlFile& file, const std::string& name, const toml
     case Form::Array: read_array(file, table, declared); break;
     case Form::Scalar:
     case Form::Literal: read_single(file, table, declared); break;
+    case Form::Generated:
     case Form::Index: read_index(file, table, declared); break;
   }
   return declared;

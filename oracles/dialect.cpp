@@ -2,12 +2,18 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
+#include "base/files.hpp"
+#include "oracles/floats/format.hpp"
 #include "oracles/toml_file.hpp"
+#include "oracles/value_text.hpp"
 
 namespace lockstep {
 namespace {
 
 constexpr std::uint64_t kSchema = 1;
+constexpr std::uint64_t kLargestDialect = 1U << 20U;  // bytes
+constexpr unsigned kMostExtended = 8;
 
 // The positions in `names` of a list's members. An empty list could mean all or none, so it is refused.
 std::vector<std::size_t> choices(const TomlFile& file, const toml::table& rule, std::string_view key,
@@ -19,18 +25,70 @@ std::vector<std::size_t> choices(const TomlFile& file, const toml::table& rule, 
   return chosen;
 }
 
+double number(const TomlFile& file, const toml::node& node, std::string_view what) {
+  if (!node.is_string() && !node.is_number())
+    throw file.error(node, fmt::format("{} must be a number", what));
+  const std::string text = node.is_string() ? file.string(node, what) : file.spelling(node);
+  return file.at(node, [&] { return decode(Type::F64, parse_value(Type::F64, text)); });
+}
+
+std::vector<Type> read_types(const TomlFile& file, const toml::table& rule, std::string_view key) {
+  std::vector<Type> types;
+  if (!rule.contains(key)) return types;
+  for (const std::size_t type : choices(file, rule, key, "type", type_names()))
+    types.push_back(static_cast<Type>(type));
+  return types;
+}
+
+std::optional<OperandRange> read_range(const TomlFile& file, const toml::table& rule) {
+  OperandRange range{.outside = rule.contains("outside")};
+  if (range.outside && rule.contains("within"))
+    throw file.error(rule, "a rule takes within or outside, not both");
+  const std::string_view key = range.outside ? "outside" : "within";
+  if (!rule.contains(key) && !rule.contains("operand")) return std::nullopt;
+  const toml::array& ends = file.array(file.required(rule, key), key);
+  if (ends.size() == 2) {
+    range.from = number(file, ends[0], key);
+    range.to = number(file, ends[1], key);
+  }
+  if (ends.size() != 2 || !(range.from <= range.to)) {
+    throw file.error(ends, fmt::format("{} takes two numbers, the smaller first", key));
+  }
+  if (const toml::node* operand = rule.get("operand")) {
+    const std::size_t chosen = file.choice(*operand, "operand", {"a", "b", "c", "|a|", "|b|", "|c|"});
+    range.operand = static_cast<unsigned>(chosen % 3);
+    range.of_size = chosen >= 3;
+  }
+  return range;
+}
+
+ErrorBound read_bound(const TomlFile& file, const toml::table& rule) {
+  const auto read = [&](std::string_view key) {
+    const double value = rule.contains(key) ? number(file, *rule.get(key), key) : 0;
+    if (value >= 0 && value <= 1e18) return value;
+    throw file.error(*rule.get(key), fmt::format("{} must be from 0 to 1e18", key));
+  };
+  const ErrorBound bound{read("ulp"), read("ulp_per_unit"), read("absolute"), read("relative")};
+  if (bound.ulp != static_cast<double>(static_cast<Bits>(bound.ulp))) {
+    throw file.error(*rule.get("ulp"),
+                     "ulp must be whole, since it is counted from the correctly rounded result");
+  }
+  if (bound.ulp + bound.ulp_per_unit + bound.absolute + bound.relative > 0) return bound;
+  throw file.error(rule, "an approximate result needs a bound: ulp, absolute or relative");
+}
+
 DialectRule read_rule(const TomlFile& file, const toml::table& table) {
-  file.allow_keys(table, {"when", "types", "operations", "result", "source", "url", "note"});
-  DialectRule rule;
-  const std::vector<std::string> conditions(condition::kNames.begin(), condition::kNames.end());
-  for (const std::size_t bit : choices(file, table, "when", "condition", conditions)) {
-    rule.conditions |= static_cast<Conditions>(1U << bit);
-  }
-  if (table.contains("types")) {
-    for (const std::size_t type : choices(file, table, "types", "type", type_names())) {
-      rule.types.push_back(static_cast<Type>(type));
-    }
-  }
+  using enum DialectRule::Effect;
+  const std::vector<std::string> common{"result", "types", "operations", "source", "url", "note"};
+  const std::vector<std::string> scope{"results", "within", "outside", "operand"};
+  const std::vector<std::string> bounds{"ulp", "ulp_per_unit", "absolute", "relative"};
+  std::vector<std::string> keys{"when"};
+  for (const auto& more : {common, scope, bounds}) keys.insert(keys.end(), more.begin(), more.end());
+  file.allow_keys(table, keys);
+
+  DialectRule rule{.types = read_types(file, table, "types"),
+                   .results = read_types(file, table, "results"),
+                   .range = read_range(file, table)};
   if (table.contains("operations")) {
     std::vector<std::string> names;
     for (const Operation& operation : operations()) names.emplace_back(operation.name);
@@ -38,10 +96,29 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
       rule.operations.push_back(names[operation]);
     }
   }
+  const std::vector<std::string> effects{"undefined", "approximate", "flushed"};
+  const std::size_t effect = file.choice(file.required(table, "result"), "result", effects);
+  rule.effect = static_cast<DialectRule::Effect>(effect);
+  const auto refuse = [&](const std::vector<std::string>& strangers) {
+    for (const std::string& key : strangers) {
+      if (table.contains(key))
+        throw file.error(*table.get(key),
+                         fmt::format("{} does not go with result = \"{}\"", key, effects[effect]));
+    }
+  };
+  if (rule.effect != Approximate) refuse(bounds);
+  if (rule.effect != Undefined) refuse({"when"});
+  if (rule.effect == Flushed) refuse({"within", "outside", "operand"});
+  if (rule.effect == Approximate) rule.bound = read_bound(file, table);
+  // A rule that left everything undefined would more likely be a slip.
+  if (table.contains("when") || (rule.effect == Undefined && rule.operations.empty())) {
+    const std::vector<std::string> conditions(condition::kNames.begin(), condition::kNames.end());
+    for (const std::size_t bit : choices(file, table, "when", "condition", conditions)) {
+      rule.conditions |= static_cast<Conditions>(1U << bit);
+    }
+  }
   rule.source = file.required_text(table, "source");
-
   // These are checked, but tell the judge nothing.
-  static_cast<void>(file.choice(file.required(table, "result"), "result", {"undefined"}));
   for (const char* key : {"url", "note"}) static_cast<void>(file.optional_text(table, key));
   return rule;
 }
@@ -52,32 +129,62 @@ bool covers(const auto& list, const auto& member) {
 
 }  // namespace
 
-Conditions Dialect::undefined(const Operation& operation, Type type) const {
-  Conditions open = 0;
+Promise Dialect::promise(const Operation& operation, Type type, Type result_type) const {
+  using enum DialectRule::Effect;
+  const std::vector<Type> operands = operand_types(operation, type);
+  Promise promise;
   for (const DialectRule& rule : rules) {
-    if (covers(rule.types, type) && covers(rule.operations, operation.name)) open |= rule.conditions;
+    if (!covers(rule.operations, operation.name)) continue;
+    if (rule.effect == Flushed && covers(rule.results, result_type)) {
+      promise.flushes_operands |= is_float(type) && covers(rule.types, type);
+      promise.flushes_result |= is_float(result_type) && covers(rule.types, result_type);
+    }
+    if (!covers(rule.types, type) || !covers(rule.results, result_type)) continue;
+    if (rule.range &&
+        (!is_float(type) || rule.range->operand >= operands.size() || operands[rule.range->operand] != type))
+      continue;
+    const bool can_hold = rule.conditions == 0 || !is_float(result_type) ||
+                          (rule.conditions & ~condition::kOfIntegerResults) != 0 ||
+                          (rule.conditions & condition::kContractible) != 0;
+    if (rule.effect == Undefined && can_hold) promise.undefined.push_back(&rule);
+    if (rule.effect == Approximate && is_float(result_type)) promise.bounds.push_back(&rule);
   }
-  return open;
+  return promise;
 }
 
 Dialect parse_dialect(std::string_view text, const std::string& file) {
   const TomlFile source(text, file);
   const toml::table& root = source.root();
 
-  // The schema comes first, since a newer one may have keys that are unknown here.
-  const toml::node& schema = source.required(root, "schema");
-  if (const std::uint64_t number = source.natural(schema, "schema"); number != kSchema) {
-    throw source.error(schema, fmt::format("schema {} is {}; this Lockstep reads schema {}", number,
-                                           number > kSchema ? "too new" : "unknown", kSchema));
-  }
-  source.allow_keys(root, {"schema", "name", "rule"});
+  source.require_schema(kSchema);
+  source.allow_keys(root, {"schema", "name", "extends", "rule"});
 
-  Dialect dialect{.name = source.required_text(root, "name")};
+  Dialect dialect{.name = source.required_text(root, "name"),
+                  .extends = source.optional_text(root, "extends"),
+                  .fingerprint = digest(text)};
   if (const toml::node* rules = root.get("rule")) {
     if (!rules->is_array()) throw source.error(*rules, "each rule must start with [[rule]]");
     for (const toml::node& rule : *rules->as_array()) {
       dialect.rules.push_back(read_rule(source, source.table(rule, "a rule")));
     }
+  }
+  return dialect;
+}
+
+Dialect read_dialect(const std::string& file) {
+  const auto read = [](const fs::path& path) {
+    return parse_dialect(read_file(path, kLargestDialect), path);
+  };
+  Dialect dialect = read(file);
+  fs::path path = file;
+  for (unsigned depth = 0; !dialect.extends.empty(); ++depth) {
+    if (depth == kMostExtended)
+      throw Error("{}: it extends more than {} files, or itself", file, kMostExtended);
+    path = path.parent_path() / dialect.extends;
+    const Dialect base = read(path);
+    dialect.rules.insert(dialect.rules.end(), base.rules.begin(), base.rules.end());
+    dialect.fingerprint += base.fingerprint;
+    dialect.extends = base.extends;
   }
   return dialect;
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,24 +12,66 @@
 
 namespace lockstep {
 
-// Leaves the result open under some conditions, because a document does.
+// The float operands for which a rule holds. A NaN is neither within a range nor outside it.
+struct OperandRange {
+  unsigned operand = 0;
+  bool of_size = false;  // whether its sign is dropped first
+  bool outside = false;
+  double from = 0;
+  double to = 0;
+
+  [[nodiscard]] bool holds(double value) const {
+    const double x = of_size ? __builtin_fabs(value) : value;
+    return outside ? x < from || x > to : x >= from && x <= to;
+  }
+};
+
+// How far a result may be off. Any one of the three is enough.
+struct ErrorBound {
+  double ulp = 0;           // from the correctly rounded result,
+  double ulp_per_unit = 0;  // and one more for each whole unit of this times the size of a
+  double absolute = 0;      // from the real result
+  double relative = 0;
+};
+
+// Lets a backend differ from the oracle, because a document does.
 struct DialectRule {
-  Conditions conditions = 0;
+  enum class Effect : std::uint8_t { Undefined, Approximate, Flushed };
+
+  Effect effect = Effect::Undefined;
+  Conditions conditions = 0;            // any one of them; 0 for always
   std::vector<Type> types;              // empty for all
-  std::vector<std::string> operations;  // empty for all
+  std::vector<Type> results;            // likewise
+  std::vector<std::string> operations;  // likewise
+  std::optional<OperandRange> range;
+  ErrorBound bound;
   std::string source;
+};
+
+// The rules that bear on one operation at one type.
+struct Promise {
+  std::vector<const DialectRule*> undefined;
+  std::vector<const DialectRule*> bounds;
+  bool flushes_operands = false;
+  bool flushes_result = false;
+
+  [[nodiscard]] bool is_exact() const { return bounds.empty() && !flushes_operands && !flushes_result; }
 };
 
 // What a backend promises at the edges. Where no rule applies, it is held to the oracle's value.
 struct Dialect {
   std::string name;
+  std::string extends;      // a file whose rules its reader must add
+  std::string fingerprint;  // changes when any rule does
   std::vector<DialectRule> rules;
 
-  // The conditions under which `operation` on `type` has no promised result.
-  [[nodiscard]] Conditions undefined(const Operation& operation, Type type) const;
+  [[nodiscard]] Promise promise(const Operation& operation, Type type, Type result_type) const;
 };
 
 // Throws an Error that starts with `file` and the line.
 Dialect parse_dialect(std::string_view text, const std::string& file);
+
+// The same, with the rules of the files that it extends.
+Dialect read_dialect(const std::string& file);
 
 }  // namespace lockstep

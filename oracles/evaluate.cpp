@@ -1,11 +1,13 @@
 #include "oracles/evaluate.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <span>
 
 #include "base/parallel.hpp"
 #include "oracles/floats/format.hpp"
 #include "oracles/meaning.hpp"
+#include "oracles/program/generated.hpp"
 #include "oracles/texture.hpp"
 
 namespace lockstep {
@@ -17,23 +19,88 @@ constexpr std::uint64_t kBlock = 1024;
 // Starting a thread costs about as much as this many blocks do.
 constexpr std::uint64_t kBlocksForAThread = 8;
 
+bool is_named(const Expr& expr, std::string_view name) {
+  return expr.operation != nullptr && expr.operation->name == name;
+}
+
+bool is_product(const Expr& expr) {
+  return is_named(expr, "mul") || (is_named(expr, "neg") && is_product(expr.operands[0]));
+}
+
+bool is_contractible(const Expr& expr) {
+  return is_float(expr.type) && (is_named(expr, "add") || is_named(expr, "sub")) &&
+         std::ranges::any_of(expr.operands, is_product);
+}
+
+// One operation's operands and results, over a run of elements.
+struct Node {
+  const Expr& expr;
+  std::vector<Column> operands;
+  Column results;
+  std::vector<Conditions> met;
+  std::vector<double> offsets;
+
+  void apply(std::size_t count, bool with_offsets, bool by_mpfr) {
+    results.resize(count);
+    met.resize(count);
+    offsets.resize(with_offsets ? count : 0);
+    Application application{expr.operation, operand_type(expr), expr.type, {}, results, met, offsets,
+                            by_mpfr};
+    for (std::size_t n = 0; n < application.operands.size(); ++n) {
+      application.operands.at(n) = operands[n < operands.size() ? n : 0].data();
+    }
+    meaning_of(*expr.operation, application.type, expr.type)(application);
+  }
+
+  [[nodiscard]] std::array<double, 3> numbers(std::size_t i) const {
+    std::array<double, 3> values{};
+    for (std::size_t n = 0; n < operands.size(); ++n) {
+      if (is_float(expr.operands[n].type)) values.at(n) = decode(expr.operands[n].type, operands[n][i]);
+    }
+    return values;
+  }
+
+  [[nodiscard]] Leeway leeway(const Promise& promise, std::size_t i) const {
+    return leeway_for(promise, expr.type, numbers(i), results[i], offsets[i]);
+  }
+
+  // One bit for each operand.
+  [[nodiscard]] unsigned subnormal_operands(std::size_t i) const {
+    unsigned which = 0;
+    for (std::size_t n = 0; n < operands.size(); ++n) {
+      const Type type = expr.operands[n].type;
+      if (is_float(type) && is_subnormal(type, operands[n][i])) which |= 1U << n;
+    }
+    return which;
+  }
+
+  // One element, with some of its operands taken for zeros.
+  [[nodiscard]] Node flushed(std::size_t i, unsigned which) const {
+    Node one{expr};
+    for (std::size_t n = 0; n < operands.size(); ++n) {
+      one.operands.push_back(
+          {(which >> n & 1U) != 0 ? operands[n][i] & format_of(expr.operands[n].type).sign : operands[n][i]});
+    }
+    one.apply(1, true, true);
+    return one;
+  }
+};
+
 // Evaluates trees over one run of elements.
 struct Block {
   const Program& program;
   const std::vector<Column>& inputs;
   const Dialect& dialect;
+  bool by_mpfr;
   std::uint64_t first;
   std::span<std::uint8_t> marks;
 
-  [[nodiscard]] Column values(const Expr& expr) const {
-    Column column = expr.operation == nullptr ? leaf(expr) : node(expr);
+  // A root gets its `latitude` filled in, with values counted from this block's first.
+  [[nodiscard]] Column values(const Expr& expr, Latitude* latitude = nullptr) const {
+    Column column = expr.operation == nullptr ? leaf(expr) : node(expr, latitude);
     if (!is_float(expr.type)) return column;
-    for (std::size_t i = 0; i < column.size(); ++i) {
-      if (is_subnormal(expr.type, column[i])) marks[i] |= mark::kSubnormal;
-      if (expr.operation == nullptr && (is_nan(expr.type, column[i]) || is_infinite(expr.type, column[i]))) {
-        marks[i] |= mark::kSpecial;
-      }
-    }
+    for (std::size_t i = 0; i < column.size(); ++i)
+      marks[i] |= mark::of_value(expr.type, column[i], expr.operation == nullptr);
     return column;
   }
 
@@ -49,61 +116,112 @@ struct Block {
     return column;
   }
 
-  [[nodiscard]] Column node(const Expr& expr) const {
-    std::vector<Column> operands;
-    operands.reserve(expr.operands.size());
-    for (const Expr& operand : expr.operands) operands.push_back(values(operand));
-    Column results(marks.size());
-    std::vector<Conditions> met(marks.size());
-    Application application{operand_type(expr), expr.type, {}, results, met};
-    for (std::size_t i = 0; i < application.operands.size(); ++i) {
-      application.operands.at(i) = operands[i < operands.size() ? i : 0].data();
-    }
-    meaning_of(*expr.operation, application.type, expr.type)(application);
+  [[nodiscard]] Column node(const Expr& expr, Latitude* latitude) const {
+    const Promise promise = dialect.promise(*expr.operation, operand_type(expr), expr.type);
+    Node node{expr};
+    for (const Expr& operand : expr.operands) node.operands.push_back(values(operand));
+    node.apply(marks.size(), !promise.is_exact() && latitude != nullptr, by_mpfr);
 
-    const Conditions undefined = dialect.undefined(*expr.operation, application.type);
-    for (std::size_t i = 0; i < met.size(); ++i) {
-      if ((met[i] & undefined) != 0) marks[i] |= mark::kUndefined;
-      if ((met[i] & condition::kOverflows) != 0) marks[i] |= mark::kOverflow;
+    const Conditions of_the_tree = when(is_contractible(expr), condition::kContractible);
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+      if (is_open(promise, node, i, of_the_tree)) marks[i] |= mark::kUndefined;
+      if ((node.met[i] & condition::kOverflows) != 0) marks[i] |= mark::kOverflow;
     }
-    return results;
+    if (!promise.is_exact()) latitude != nullptr ? grant(*latitude, promise, node) : give_up(promise, node);
+    return std::move(node.results);
+  }
+
+  static bool is_open(const Promise& promise, const Node& node, std::size_t i, Conditions also = 0) {
+    return std::ranges::any_of(promise.undefined, [&](const DialectRule* rule) {
+      return (rule->conditions == 0 || (rule->conditions & (node.met[i] | also)) != 0) &&
+             (!rule->range || rule->range->holds(node.numbers(i).at(rule->range->operand)));
+    });
+  }
+
+  void grant(Latitude& latitude, const Promise& promise, const Node& node) const {
+    latitude.is_bounded = !promise.bounds.empty();
+    latitude.flushes_result = promise.flushes_result;
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+      latitude.leeways.push_back(node.leeway(promise, i));
+      const unsigned subnormals = promise.flushes_operands ? node.subnormal_operands(i) : 0;
+      for (unsigned which = subnormals; which != 0; which = (which - 1) & subnormals) {
+        latitude.flushed.emplace_back(i, node.flushed(i, which).leeway(promise, 0));
+      }
+    }
+  }
+
+  // Once an inner value may be one of several, nothing is promised of what is made from it.
+  void give_up(const Promise& promise, const Node& node) const {
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+      const Type type = node.expr.type;
+      const bool flushable = (promise.flushes_operands && node.subnormal_operands(i) != 0) ||
+                             (promise.flushes_result && !is_zero(type, node.results[i]) &&
+                              is_subnormal(type, node.results[i] - 1)) ||
+                             (promise.flushes_result && is_subnormal(type, node.results[i]));
+      if (flushable || !promise.bounds.empty()) marks[i] |= mark::kUndefined;
+    }
   }
 };
 
+// Puts one component's latitude, over one block, into its output's.
+void merge(Latitude& whole, const Latitude& part, std::uint64_t count, const auto& place_of) {
+  if (part.leeways.empty()) return;
+  whole.is_bounded |= part.is_bounded;
+  whole.flushes_result |= part.flushes_result;
+  whole.leeways.resize(count);
+  for (std::size_t i = 0; i < part.leeways.size(); ++i) whole.leeways[place_of(i)] = part.leeways[i];
+  for (const auto& [i, leeway] : part.flushed) whole.flushed.emplace_back(place_of(i), leeway);
+}
+
 }  // namespace
+
+std::uint8_t mark::of_value(Type type, Bits bits, bool is_input) {
+  if (!is_float(type)) return 0;
+  if (is_subnormal(type, bits)) return kSubnormal;
+  return is_input && (is_nan(type, bits) || is_infinite(type, bits)) ? kSpecial : 0;
+}
 
 Bits input_value(const Input& input, const Column& column, std::uint64_t element, unsigned component) {
   switch (input.form) {
     case Form::Array: return column[(element * input.components) + component];
     case Form::Scalar: return column[0];
     case Form::Literal: return input.value;
+    case Form::Generated: return generated_value(input, column[0] + element);
     case Form::Index: return (input.value + (input.step * element)) & mask_of(input.type);
   }
   return 0;
 }
 
 Expected evaluate(const Program& program, const std::vector<Column>& inputs, std::uint64_t count,
-                  const Dialect& dialect, unsigned threads) {
-  Expected expected{.marks = std::vector<std::uint8_t>(count)};
+                  const Dialect& dialect, Effort effort) {
+  std::mutex mutex;
+  Expected expected{.latitudes = std::vector<Latitude>(program.outputs.size()),
+                    .marks = std::vector<std::uint8_t>(count)};
   for (const Output& output : program.outputs)
     expected.outputs.emplace_back(count * output.components.size());
 
   const std::uint64_t blocks = (count + kBlock - 1) / kBlock;
-  const auto worthwhile = static_cast<unsigned>(std::min<std::uint64_t>(threads, blocks / kBlocksForAThread));
+  const auto worthwhile =
+      static_cast<unsigned>(std::min<std::uint64_t>(effort.threads, blocks / kBlocksForAThread));
   parallel_for(blocks, worthwhile, [&](std::size_t number) {
     const std::uint64_t first = number * kBlock;
-    const Block block{program, inputs, dialect, first,
-                      std::span(expected.marks).subspan(first, std::min(kBlock, count - first))};
+    const Block block{program, inputs,
+                      dialect, effort.by_mpfr,
+                      first,   std::span(expected.marks).subspan(first, std::min(kBlock, count - first))};
     for (std::size_t o = 0; o < program.outputs.size(); ++o) {
       const std::vector<Expr>& components = program.outputs[o].components;
       for (std::size_t c = 0; c < components.size(); ++c) {
-        const Column values = block.values(components[c]);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-          expected.outputs[o][((first + i) * components.size()) + c] = values[i];
-        }
+        const auto place_of = [&](std::uint64_t i) { return ((first + i) * components.size()) + c; };
+        Latitude latitude;
+        const Column values = block.values(components[c], &latitude);
+        for (std::size_t i = 0; i < values.size(); ++i) expected.outputs[o][place_of(i)] = values[i];
+        const std::scoped_lock lock(mutex);
+        merge(expected.latitudes[o], latitude, expected.outputs[o].size(), place_of);
       }
     }
   });
+  for (Latitude& latitude : expected.latitudes)
+    std::ranges::sort(latitude.flushed, {}, &std::pair<std::uint64_t, Leeway>::first);
   return expected;
 }
 

@@ -1,6 +1,6 @@
 #include "oracles/judge.hpp"
 
-#include <array>
+#include <algorithm>
 #include <stdexcept>
 
 #include "oracles/floats/format.hpp"
@@ -8,19 +8,42 @@
 namespace lockstep {
 namespace {
 
-MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual) {
-  if ((marks & mark::kSpecial) != 0) return MismatchClass::Special;
-  if ((marks & mark::kOverflow) != 0) return MismatchClass::Overflow;
-  if (is_float(type) && is_zero(type, expected) && is_zero(type, actual)) return MismatchClass::ZeroSign;
-  if ((marks & mark::kSubnormal) != 0) return MismatchClass::Subnormal;
-  return MismatchClass::Finite;
+// A component that has no latitude, beside one that has, is left with a blank.
+const Leeway* leeway_at(const Expected& expected, std::size_t output, std::uint64_t at) {
+  if (output >= expected.latitudes.size() || expected.latitudes[output].leeways.empty()) return nullptr;
+  const Leeway& leeway = expected.latitudes[output].leeways[at];
+  return leeway.bits == expected.outputs[output][at] ? &leeway : nullptr;
+}
+
+// A result that was flushed, or made from flushed operands, is no measure of accuracy.
+void measure(WorstError& worst, const Expected& expected, std::size_t output, Type type, std::uint64_t at,
+             Bits actual, bool accepted, std::uint64_t element) {
+  const Leeway* leeway = leeway_at(expected, output, at);
+  if (leeway == nullptr || !expected.latitudes[output].is_bounded ||
+      (accepted && !admits(*leeway, type, actual)))
+    return;
+  if (const std::optional<double> error = error_in_ulp(*leeway, type, actual))
+    worst.consider({*error, element});
 }
 
 }  // namespace
 
-std::string name_of(MismatchClass kind) {
-  return std::array{"special", "overflow", "zero_sign", "subnormal", "finite"}.at(
-      static_cast<std::size_t>(kind));
+std::vector<std::string> class_names() {
+  return {"special", "infinity", "overflow", "zero_sign", "subnormal", "finite"};
+}
+
+std::string name_of(MismatchClass kind) { return class_names().at(static_cast<std::size_t>(kind)); }
+
+MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual) {
+  if ((marks & mark::kSpecial) != 0) return MismatchClass::Special;
+  if (is_float(type) && is_infinite(type, actual) && !is_infinite(type, expected) &&
+      !is_nan(type, expected)) {
+    return MismatchClass::Infinity;
+  }
+  if ((marks & mark::kOverflow) != 0) return MismatchClass::Overflow;
+  if (is_float(type) && is_zero(type, expected) && is_zero(type, actual)) return MismatchClass::ZeroSign;
+  if ((marks & mark::kSubnormal) != 0) return MismatchClass::Subnormal;
+  return MismatchClass::Finite;
 }
 
 bool same_value(Type type, Bits a, Bits b) {
@@ -31,7 +54,21 @@ Tally& Tally::operator+=(const Tally& other) {
   judged += other.judged;
   allowed += other.allowed;
   mismatched += other.mismatched;
+  classes |= other.classes;
   return *this;
+}
+
+bool is_accepted(const Expected& expected, std::size_t output, Type type, std::uint64_t at, Bits actual) {
+  if (same_value(type, expected.outputs[output][at], actual)) return true;
+  const Leeway* leeway = leeway_at(expected, output, at);
+  if (leeway == nullptr) return false;
+  const Latitude& latitude = expected.latitudes[output];
+  const auto accepts = [&](const Leeway& one) {
+    return admits(one, type, actual) || (latitude.flushes_result && admits_as_flushed(one, type, actual));
+  };
+  const auto others =
+      std::ranges::equal_range(latitude.flushed, at, {}, &std::pair<std::uint64_t, Leeway>::first);
+  return accepts(*leeway) || std::ranges::any_of(others, accepts, &std::pair<std::uint64_t, Leeway>::second);
 }
 
 Verdict judge(const Program& program, const Expected& expected, const std::vector<Column>& actual) {
@@ -51,11 +88,13 @@ Verdict judge(const Program& program, const Expected& expected, const std::vecto
       verdict.tally.judged += components;
       for (unsigned c = 0; c < components; ++c) {
         const std::uint64_t at = (element * components) + c;
-        if (same_value(type, right[at], got[at])) continue;
-        if (verdict.tally.mismatched++ < kMismatchesKept) {
-          verdict.mismatches.push_back(
-              {o, element, c, right[at], got[at], classify(type, marks, right[at], got[at])});
-        }
+        const bool accepted = right[at] == got[at] || is_accepted(expected, o, type, at, got[at]);
+        if (is_float(type)) measure(verdict.worst, expected, o, type, at, got[at], accepted, element);
+        if (accepted) continue;
+        const MismatchClass kind = classify(type, marks, right[at], got[at]);
+        verdict.tally.add_mismatch(kind);
+        if (verdict.mismatches.size() < kMismatchesKept)
+          verdict.mismatches.push_back({o, element, c, right[at], got[at], kind});
       }
     }
   }

@@ -10,9 +10,12 @@
 namespace lockstep {
 
 // A mismatch takes the first class that fits.
-enum class MismatchClass : std::uint8_t { Special, Overflow, ZeroSign, Subnormal, Finite };
+enum class MismatchClass : std::uint8_t { Special, Infinity, Overflow, ZeroSign, Subnormal, Finite };
 
+std::vector<std::string> class_names();
 std::string name_of(MismatchClass kind);
+
+MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual);
 
 // Whether two values are the same: all NaNs are alike, and zeros have signs.
 bool same_value(Type type, Bits a, Bits b);
@@ -31,16 +34,36 @@ struct Tally {
   std::uint64_t judged = 0;
   std::uint64_t allowed = 0;
   std::uint64_t mismatched = 0;
+  std::uint64_t classes = 0;  // a bit for each that a mismatch had
+
+  void add_mismatch(MismatchClass kind) {
+    ++mismatched;
+    classes |= 1U << static_cast<unsigned>(kind);
+  }
 
   Tally& operator+=(const Tally& other);
+};
+
+// The largest error in ULP among results that have a bound, and the first element to have it.
+struct WorstError {
+  double ulp = -1;  // below 0 if there was none
+  std::uint64_t element = 0;
+
+  void consider(const WorstError& other) {
+    if (other.ulp > ulp || (other.ulp == ulp && other.element < element)) *this = other;
+  }
 };
 
 inline constexpr std::size_t kMismatchesKept = 16;
 
 struct Verdict {
   Tally tally;
+  WorstError worst;
   std::vector<Mismatch> mismatches;  // the first kMismatchesKept
 };
+
+// Whether the dialect accepts `actual` for value number `at` of an output.
+bool is_accepted(const Expected& expected, std::size_t output, Type type, std::uint64_t at, Bits actual);
 
 // `actual` has the layout of `expected.outputs`.
 Verdict judge(const Program& program, const Expected& expected, const std::vector<Column>& actual);

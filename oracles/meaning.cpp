@@ -11,7 +11,8 @@
 namespace lockstep {
 
 Meaning meaning_of(const Operation& operation, Type type, Type result_type) {
-  const auto table = is_float(type) || is_float(result_type) ? float_meanings() : integer_meanings();
+  if (is_float(type) || is_float(result_type)) return apply_to_floats;
+  const auto table = integer_meanings();
   const auto found = std::ranges::find(table, operation.name, &NamedMeaning::name);
   if (found == table.end()) {
     throw std::logic_error(
@@ -22,7 +23,7 @@ Meaning meaning_of(const Operation& operation, Type type, Type result_type) {
 
 Answer answer_of(const Operation& operation, Type type, Type result_type, std::span<const Bits> operands) {
   Answer answer;
-  Application application{type, result_type, {}, {&answer.bits, 1}, {&answer.conditions, 1}};
+  Application application{&operation, type, result_type, {}, {&answer.bits, 1}, {&answer.conditions, 1}};
   for (std::size_t i = 0; i < application.operands.size(); ++i) {
     application.operands.at(i) = &operands[i < operands.size() ? i : 0];
   }

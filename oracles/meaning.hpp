@@ -12,11 +12,14 @@ namespace lockstep {
 
 // One operation applied to whole columns of values, so that choosing it is paid for once.
 struct Application {
+  const Operation* operation;
   Type type;  // the T of its signature
   Type result_type;
   std::array<const Bits*, 3> operands;  // each as long as `results`; those beyond the arity repeat the first
   std::span<Bits> results;
   std::span<Conditions> conditions;
+  std::span<double> offsets;  // for floats, as in ExactAnswer; empty unless they are wanted
+  bool by_mpfr = false;       // whether to leave out the fast path for floats
 };
 
 using Meaning = void (*)(const Application&);

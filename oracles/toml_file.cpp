@@ -88,6 +88,14 @@ Error TomlFile::error(const toml::node& where, std::string_view cause) const {
   return error(where.source().begin.line, cause);
 }
 
+void TomlFile::require_schema(std::uint64_t known) const {
+  const toml::node& schema = required(root_, "schema");
+  if (const std::uint64_t number = natural(schema, "schema"); number != known) {
+    throw error(schema, fmt::format("schema {} is {}; this Lockstep reads schema {}", number,
+                                    number > known ? "too new" : "unknown", known));
+  }
+}
+
 void TomlFile::allow_keys(const toml::table& table, const std::vector<std::string>& keys) const {
   for (const auto& [key, value] : table) {
     if (std::ranges::find(keys, key.str()) != keys.end()) continue;

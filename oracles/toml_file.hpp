@@ -57,6 +57,9 @@ class TomlFile {
     }
   }
 
+  // To be called first, since a newer schema may have keys that are unknown here.
+  void require_schema(std::uint64_t known) const;
+
   void allow_keys(const toml::table& table, const std::vector<std::string>& keys) const;
   [[nodiscard]] const toml::node& required(const toml::table& table, std::string_view key) const;
 

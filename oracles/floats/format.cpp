@@ -7,14 +7,6 @@
 namespace lockstep {
 namespace {
 
-struct Format {
-  unsigned fraction_bits;
-  int lowest_exponent;  // of the smallest subnormal
-  Bits sign;
-  Bits largest;  // the largest finite value; the next code is infinity, if there is one
-  Bits nan;
-};
-
 constexpr Format ieee(unsigned width, unsigned fraction_bits) {
   const unsigned exponent_bits = width - 1 - fraction_bits;
   const Bits infinity = low_bits(exponent_bits) << fraction_bits;
@@ -22,16 +14,9 @@ constexpr Format ieee(unsigned width, unsigned fraction_bits) {
           Bits{1} << (width - 1), infinity - 1, infinity | (Bits{1} << (fraction_bits - 1))};
 }
 
-const Format& format_of(Type type) {
-  static constexpr std::array kFormats{
-      ieee(16, 10), ieee(16, 7), ieee(32, 23), ieee(64, 52), Format{3, -9, 0x80, 0x7e, 0x7f}, ieee(8, 2)};
-  if (!is_float(type)) throw std::logic_error("not a floating-point type");
-  return kFormats[static_cast<std::size_t>(type) - static_cast<std::size_t>(Type::F16)];
-}
-
 Bits unsigned_part(Type type, Bits bits) { return bits & (format_of(type).sign - 1); }
 
-Bits change_format(Type from, Bits bits, Type to) {
+Bits change_format(Type from, Bits bits, Type to, Rounding mode = Rounding::Nearest) {
   const Format& source = format_of(from);
   const Format& target = format_of(to);
   const bool negative = (bits & source.sign) != 0;
@@ -41,16 +26,25 @@ Bits change_format(Type from, Bits bits, Type to) {
   }
   const Bits binade = std::max<Bits>(code >> source.fraction_bits, 1) - 1;
   return round_to(to, negative, code - (binade << source.fraction_bits),
-                  source.lowest_exponent + static_cast<int>(binade));
+                  source.lowest_exponent + static_cast<int>(binade), mode);
 }
 
 }  // namespace
 
+const Format& format_of(Type type) {
+  static constexpr std::array kFormats{
+      ieee(16, 10), ieee(16, 7), ieee(32, 23), ieee(64, 52), Format{3, -9, 0x80, 0x7e, 0x7f}, ieee(8, 2)};
+  if (!is_float(type)) throw std::logic_error("not a floating-point type");
+  return kFormats[static_cast<std::size_t>(type) - static_cast<std::size_t>(Type::F16)];
+}
+
 double decode(Type type, Bits bits) { return std::bit_cast<double>(change_format(type, bits, Type::F64)); }
 
-Bits round_to(Type type, double value) { return change_format(Type::F64, std::bit_cast<Bits>(value), type); }
+Bits round_to(Type type, double value, Rounding mode) {
+  return change_format(Type::F64, std::bit_cast<Bits>(value), type, mode);
+}
 
-Bits round_to(Type type, bool negative, std::uint64_t significand, int exponent) {
+Bits round_to(Type type, bool negative, std::uint64_t significand, int exponent, Rounding mode) {
   const Format& format = format_of(type);
   const Bits sign = negative ? format.sign : 0;
   if (significand == 0) return sign;
@@ -61,17 +55,27 @@ Bits round_to(Type type, bool negative, std::uint64_t significand, int exponent)
   Bits kept = 0;
   if (last <= exponent) {
     kept = significand << static_cast<unsigned>(exponent - last);
-  } else if (const auto dropped = static_cast<unsigned>(last - exponent); dropped <= 64) {
-    kept = dropped == 64 ? 0 : significand >> dropped;
+  } else {
+    const auto dropped = static_cast<unsigned>(last - exponent);
+    kept = dropped >= 64 ? 0 : significand >> dropped;
     const Bits rest = significand & low_bits(dropped);
-    const Bits half = Bits{1} << (dropped - 1);
-    if (rest > half || (rest == half && kept % 2 != 0)) ++kept;
+    const Bits half = Bits{1} << (std::min(dropped, 64U) - 1);
+    const bool nearer_above = dropped <= 64 && (rest > half || (rest == half && kept % 2 != 0));
+    if (mode == Rounding::Nearest ? nearer_above : rest != 0 && rounds_away(mode, negative)) ++kept;
   }
 
   // The leading bit, and a carry out of it, add themselves to the exponent field.
+  const Bits most = format.largest + (mode == Rounding::Nearest || rounds_away(mode, negative) ? 1 : 0);
   const auto binade = static_cast<Bits>(last - format.lowest_exponent);
-  if (binade > format.largest >> format.fraction_bits) return sign | (format.largest + 1);
-  return sign | std::min((binade << format.fraction_bits) + kept, format.largest + 1);
+  if (binade > format.largest >> format.fraction_bits) return sign | most;
+  return sign | std::min((binade << format.fraction_bits) + kept, most);
+}
+
+double ulp_of(Type type, Bits bits) {
+  const Format& format = format_of(type);
+  const Bits field = std::min(unsigned_part(type, bits), format.largest) >> format.fraction_bits;
+  const int exponent = format.lowest_exponent + static_cast<int>(std::max<Bits>(field, 1)) - 1;
+  return std::bit_cast<double>(round_to(Type::F64, false, 1, exponent));
 }
 
 bool is_nan(Type type, Bits bits) {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <span>
-
 #include "oracles/meaning.hpp"
 
 namespace lockstep {
 
-// Operations with a floating-point operand or result.
-std::span<const NamedMeaning> float_meanings();
+// The meaning of every operation that takes or gives a float.
+void apply_to_floats(const Application& to);
 
 }  // namespace lockstep

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <type_traits>
+
+#include "oracles/vector/isa.hpp"
 
 // Each meaning is worked out on the numbers themselves, in a type that holds them all, and only then fitted
 // to the result's type. Kernels work within the type, so the two share no formula.
@@ -10,11 +13,12 @@ namespace lockstep {
 namespace {
 
 using namespace condition;
-using Exact = __int128_t;
-using Unsigned = __uint128_t;
 
-// One element's operands, and the range of its result.
+// One element's operands, and the range of its result. Exact is twice as wide as any of them, or more.
+template <class Exact>
 struct Operands {
+  using Unsigned = std::conditional_t<sizeof(Exact) == 8, Bits, __uint128_t>;
+
   Exact a, b, c;
   unsigned width;
   Bits mask;
@@ -40,35 +44,49 @@ struct Operands {
   [[nodiscard]] Answer pattern(Unsigned x) const { return {static_cast<Bits>(x) & mask}; }
 };
 
-Exact absolute(Exact x) { return x < 0 ? -x : x; }
+auto absolute(auto x) { return x < 0 ? -x : x; }
 
-// Only u64 * u64 can pass 2^127. Such a product is replaced by one with the same low 64 bits that is as
-// surely out of range.
+// Only two unsigned operands of the widest type can overflow Exact. Such a product is replaced by one with
+// the same low half that is as surely out of range.
+template <class Exact>
 Exact product(Exact a, Exact b) {
-  Exact result = 0;
-  return __builtin_mul_overflow(a, b, &result) ? (Exact{1} << 64U) + static_cast<Bits>(result) : result;
+  using Unsigned = typename Operands<Exact>::Unsigned;
+  constexpr Exact kHalf = Exact{1} << (4 * sizeof(Exact));
+  const auto wrapped = static_cast<Exact>(static_cast<Unsigned>(a) * static_cast<Unsigned>(b));
+  return a > 0 && b > 0 && wrapped < 0 ? kHalf + (wrapped & (kHalf - 1)) : wrapped;
 }
 
-Answer high_half(const Operands& x) {
+template <class Exact>
+Answer high_half(const Operands<Exact>& x) {
+  using Unsigned = typename Operands<Exact>::Unsigned;
   return x.pattern(static_cast<Unsigned>(x.a) * static_cast<Unsigned>(x.b) >> x.width);
+}
+
+// Doubles divide numbers of 32 bits without error in the whole part, and many at once.
+std::int64_t whole_part(std::int64_t dividend, std::int64_t divisor) {
+  return static_cast<std::int64_t>(static_cast<double>(dividend) / static_cast<double>(divisor));
+}
+
+__int128_t whole_part(__int128_t dividend, __int128_t divisor) {
+  return static_cast<Bits>(dividend) / static_cast<Bits>(divisor);
 }
 
 enum class Rounding : std::uint8_t { TowardZero, Down };
 enum class Part : std::uint8_t { Quotient, Remainder };
 
-Answer divide(const Operands& x, Rounding rounding, Part part) {
-  if (x.b == 0) return {0, kDivisionByZero};
-  const auto dividend = static_cast<Bits>(absolute(x.a));
-  const auto divisor = static_cast<Bits>(absolute(x.b));
-  Exact quotient = dividend / divisor;
-  if ((x.a < 0) != (x.b < 0))
-    quotient = -quotient - (rounding == Rounding::Down && dividend % divisor != 0 ? 1 : 0);
-  return x.wrap(part == Part::Quotient ? quotient : x.a - (quotient * x.b),
-                when(!x.fits(quotient), kQuotientOverflow));
+template <class Exact>
+Answer divide(const Operands<Exact>& x, Rounding rounding, Part part) {
+  const Exact size = whole_part(absolute(x.a), x.b == 0 ? 1 : absolute(x.b));
+  const bool steps_down = rounding == Rounding::Down && size * absolute(x.b) != absolute(x.a);
+  const Exact quotient = (x.a < 0) != (x.b < 0) ? -size - (steps_down ? 1 : 0) : size;
+  const Answer answer = x.wrap(part == Part::Quotient ? quotient : x.a - (quotient * x.b),
+                               when(!x.fits(quotient), kQuotientOverflow));
+  return {x.b == 0 ? 0 : answer.bits, x.b == 0 ? kDivisionByZero : answer.conditions};
 }
 
 // A negative exponent gives the reciprocal, truncated: 0 for all bases but 1 and -1.
-Answer power(const Operands& x) {
+template <class Exact>
+Answer power(const Operands<Exact>& x) {
   if (x.b < 0) {
     const Exact unit = x.b % 2 == 0 ? 1 : x.a;
     return x.wrap(absolute(x.a) == 1 ? unit : 0, kNegativeExponent);
@@ -83,12 +101,24 @@ Answer power(const Operands& x) {
   return {wrapped & x.mask, when(!x.fits(exact), kWrapped)};
 }
 
-Answer common_divisor(const Operands& x) {
-  return x.wrap(std::gcd(static_cast<Bits>(absolute(x.a)), static_cast<Bits>(absolute(x.b))));
+// For 16 bits, Euclid's algorithm with the nearest multiple. It then takes at most 16 steps, and taking them
+// all lets many elements go together.
+template <class Exact>
+Answer small_common_divisor(const Operands<Exact>& x) {
+  auto a = static_cast<float>(static_cast<std::int32_t>(x.a));
+  auto b = static_cast<float>(static_cast<std::int32_t>(x.b));
+#pragma GCC unroll 16
+  for (int step = 0; step < 16; ++step) {
+    const float left = a - (b * __builtin_rintf(a / b));
+    a = b == 0 ? a : b;
+    b = b == 0 ? 0 : left;
+  }
+  return x.wrap(absolute(static_cast<std::int32_t>(a)));
 }
 
 // c plus the products of a's and b's four bytes, which have the type's signedness.
-Answer dot_bytes(const Operands& x) {
+template <class Exact>
+Answer dot_bytes(const Operands<Exact>& x) {
   const auto byte = [&](Exact word, unsigned i) {
     const Exact code = (word >> (8 * i)) & 0xff;
     return x.lowest < 0 && code > 127 ? code - 256 : code;
@@ -99,47 +129,82 @@ Answer dot_bytes(const Operands& x) {
 }
 
 // A count that is negative or not below the width shifts every bit out.
-Answer shift(const Operands& x, bool left) {
+template <class Exact>
+Answer shift(const Operands<Exact>& x, bool left) {
   const Conditions met = when(x.b < 0, kNegativeShift) | when(x.b >= x.width, kShiftPastWidth) |
                          when(x.b >= std::max(x.width, 32U), kShiftPastPromotedWidth);
-  const unsigned count = met != 0 ? x.width : static_cast<unsigned>(x.b);
+  const Exact count = x.b < 0 || x.b >= x.width ? x.width : x.b;
   return x.wrap(left ? product(x.a, Exact{1} << count) : x.a >> count, met);
 }
 
 // Counts are taken modulo the width, so a negative one turns the other way.
-Answer rotate_left(const Operands& x, Exact count) {
-  const Unsigned twice = (Unsigned{x.bits()} << x.width) | x.bits();
-  return x.pattern(twice >> (x.width - static_cast<unsigned>(count & (x.width - 1))));
+template <class Exact>
+Answer rotate_left(const Operands<Exact>& x, Exact count) {
+  const auto twice = (typename Operands<Exact>::Unsigned{x.bits()} << x.width) | x.bits();
+  return x.pattern(twice >> (x.width - (count & (x.width - 1))));
 }
 
-Answer reverse(const Operands& x, unsigned group) {
-  Bits reversed = 0;
-  for (unsigned at = 0; at < x.width; at += group) {
-    reversed = (reversed << group) | ((x.bits() >> at) & low_bits(group));
-  }
-  return {reversed};
+template <class Exact>
+Answer reverse(const Operands<Exact>& x, bool each_bit) {
+  // Swaps neighbouring groups of one size.
+  const auto swap = [](Bits bits, unsigned size, Bits low) {
+    return ((bits & low) << size) | ((bits >> size) & low);
+  };
+  Bits bits = swap(swap(swap(x.bits(), 32, 0xffffffff), 16, 0x0000ffff0000ffff), 8, 0x00ff00ff00ff00ff);
+  if (each_bit)
+    bits = swap(swap(swap(bits, 4, 0x0f0f0f0f0f0f0f0f), 2, 0x3333333333333333), 1, 0x5555555555555555);
+  return {bits >> (64 - x.width)};
 }
 
 Answer count(auto number) { return {static_cast<Bits>(number)}; }
 Answer truth(bool holds) { return {holds ? 1U : 0U}; }
 
+template <class Rule, class Exact>
+void apply_as(const Application& to) {
+  // Flipping the sign bit and taking its weight away extends it.
+  const auto number = [](Bits bits, Bits sign) {
+    return static_cast<Exact>(bits ^ sign) - static_cast<Exact>(sign);
+  };
+  const Bits sign = smallest_of(to.type);
+  const Bits lowest = smallest_of(to.result_type);
+  Operands<Exact> x{.width = width_of(to.result_type),
+                    .mask = mask_of(to.result_type),
+                    .lowest = number(lowest, lowest),
+                    .highest = number(largest_of(to.result_type), lowest)};
+  const auto [a, b, c] = to.operands;
+  Bits* const results = to.results.data();
+  Conditions* const conditions = to.conditions.data();
+  const std::size_t count = to.results.size();
+#pragma GCC ivdep
+  for (std::size_t i = 0; i < count; ++i) {
+    x.a = number(a[i], sign);
+    x.b = number(b[i], sign);
+    x.c = number(c[i], sign);
+    const Answer answer = Rule{}(x);
+    results[i] = answer.bits;
+    conditions[i] = answer.conditions;
+  }
+}
+
 template <class Rule>
 void apply_to_each(const Application& to) {
-  const auto number = [](Type type, Bits bits) {
-    return is_signed_integer(type) ? Exact{to_signed(type, bits)} : Exact{bits};
-  };
-  const Type type = to.type;
-  Operands x{.width = width_of(to.result_type),
-             .mask = mask_of(to.result_type),
-             .lowest = number(to.result_type, smallest_of(to.result_type)),
-             .highest = number(to.result_type, largest_of(to.result_type))};
-  for (std::size_t i = 0; i < to.results.size(); ++i) {
-    x.a = number(type, to.operands[0][i]);
-    x.b = number(type, to.operands[1][i]);
-    x.c = number(type, to.operands[2][i]);
-    const Answer answer = Rule{}(x);
-    to.results[i] = answer.bits;
-    to.conditions[i] = answer.conditions;
+  if (size_of(to.type) == 8 || size_of(to.result_type) == 8) {
+    apply_as<Rule, __int128_t>(to);
+  } else {
+    vectorized([&to] { apply_as<Rule, std::int64_t>(to); });
+  }
+}
+
+// A loop is vectorized only if it has no other way in it.
+void apply_gcd(const Application& to) {
+  using Small = decltype([](auto x) { return small_common_divisor(x); });
+  if (size_of(to.type) <= 2) {
+    vectorized([&to] { apply_as<Small, std::int64_t>(to); });
+  } else {
+    apply_as<decltype([](auto x) {
+               return x.wrap(std::gcd(static_cast<Bits>(absolute(x.a)), static_cast<Bits>(absolute(x.b))));
+             }),
+             __int128_t>(to);
   }
 }
 
@@ -148,60 +213,59 @@ constexpr NamedMeaning means(std::string_view name, Rule /*rule*/) {
   return {name, apply_to_each<Rule>};
 }
 
-using X = const Operands&;
 using enum Rounding;
 using enum Part;
 
 constexpr std::array kMeanings{
-    means("add", [](X x) { return x.overflow(x.a + x.b); }),
-    means("sub", [](X x) { return x.overflow(x.a - x.b); }),
-    means("mul", [](X x) { return x.overflow(product(x.a, x.b)); }),
-    means("neg", [](X x) { return x.overflow(-x.a); }),
-    means("abs", [](X x) { return x.overflow(absolute(x.a)); }),
-    means("sign", [](X x) { return x.wrap(std::clamp<Exact>(x.a, -1, 1)); }),
-    means("add_wrap", [](X x) { return x.wrap(x.a + x.b); }),
-    means("sub_wrap", [](X x) { return x.wrap(x.a - x.b); }),
-    means("mul_wrap", [](X x) { return x.wrap(product(x.a, x.b)); }),
-    means("add_sat", [](X x) { return x.saturate(x.a + x.b); }),
-    means("sub_sat", [](X x) { return x.saturate(x.a - x.b); }),
-    means("mul_sat", [](X x) { return x.saturate(product(x.a, x.b)); }),
-    means("mul_hi", [](X x) { return high_half(x); }),
-    means("abs_diff", [](X x) { return x.wrap(absolute(x.a - x.b)); }),
-    means("avg_floor", [](X x) { return x.wrap((x.a + x.b) >> 1U); }),
-    means("avg_ceil", [](X x) { return x.wrap((x.a + x.b + 1) >> 1U); }),
-    means("div_trunc", [](X x) { return divide(x, TowardZero, Quotient); }),
-    means("div_floor", [](X x) { return divide(x, Down, Quotient); }),
-    means("rem_trunc", [](X x) { return divide(x, TowardZero, Remainder); }),
-    means("mod_floor", [](X x) { return divide(x, Down, Remainder); }),
-    means("pow", [](X x) { return power(x); }),
-    means("gcd", [](X x) { return common_divisor(x); }),
-    means("dot4", [](X x) { return dot_bytes(x); }),
-    means("and", [](X x) { return x.wrap(x.a & x.b); }),
-    means("or", [](X x) { return x.wrap(x.a | x.b); }),
-    means("xor", [](X x) { return x.wrap(x.a ^ x.b); }),
-    means("not", [](X x) { return x.pattern(x.mask - x.bits()); }),
-    means("shl", [](X x) { return shift(x, true); }),
-    means("shr", [](X x) { return shift(x, false); }),
-    means("rotl", [](X x) { return rotate_left(x, x.b); }),
-    means("rotr", [](X x) { return rotate_left(x, -x.b); }),
-    means("popcount", [](X x) { return count(std::popcount(x.bits())); }),
-    means("clz", [](X x) { return count(x.width - std::bit_width(x.bits())); }),
-    means("ctz", [](X x) { return x.a == 0 ? count(x.width) : count(std::countr_zero(x.bits())); }),
-    means("ffs", [](X x) { return count(x.a == 0 ? 0 : std::countr_zero(x.bits()) + 1); }),
-    means("bitreverse", [](X x) { return reverse(x, 1); }),
-    means("byteswap", [](X x) { return reverse(x, 8); }),
-    means("eq", [](X x) { return truth(x.a == x.b); }),
-    means("ne", [](X x) { return truth(x.a != x.b); }),
-    means("lt", [](X x) { return truth(x.a < x.b); }),
-    means("le", [](X x) { return truth(x.a <= x.b); }),
-    means("gt", [](X x) { return truth(x.a > x.b); }),
-    means("ge", [](X x) { return truth(x.a >= x.b); }),
-    means("min", [](X x) { return x.wrap(std::min(x.a, x.b)); }),
-    means("max", [](X x) { return x.wrap(std::max(x.a, x.b)); }),
-    means("clip", [](X x) { return x.wrap(std::min(std::max(x.a, x.b), x.c)); }),
-    means("select", [](X x) { return x.wrap(x.a != 0 ? x.b : x.c); }),
-    means("cast", [](X x) { return x.width == 1 ? truth(x.a != 0) : x.wrap(x.a); }),
-    means("cast_sat", [](X x) { return x.saturate(x.a); }),
+    means("add", [](auto x) { return x.overflow(x.a + x.b); }),
+    means("sub", [](auto x) { return x.overflow(x.a - x.b); }),
+    means("mul", [](auto x) { return x.overflow(product(x.a, x.b)); }),
+    means("neg", [](auto x) { return x.overflow(-x.a); }),
+    means("abs", [](auto x) { return x.overflow(absolute(x.a)); }),
+    means("sign", [](auto x) { return x.wrap(std::clamp<decltype(x.a)>(x.a, -1, 1)); }),
+    means("add_wrap", [](auto x) { return x.wrap(x.a + x.b); }),
+    means("sub_wrap", [](auto x) { return x.wrap(x.a - x.b); }),
+    means("mul_wrap", [](auto x) { return x.wrap(product(x.a, x.b)); }),
+    means("add_sat", [](auto x) { return x.saturate(x.a + x.b); }),
+    means("sub_sat", [](auto x) { return x.saturate(x.a - x.b); }),
+    means("mul_sat", [](auto x) { return x.saturate(product(x.a, x.b)); }),
+    means("mul_hi", [](auto x) { return high_half(x); }),
+    means("abs_diff", [](auto x) { return x.wrap(absolute(x.a - x.b)); }),
+    means("avg_floor", [](auto x) { return x.wrap((x.a + x.b) >> 1U); }),
+    means("avg_ceil", [](auto x) { return x.wrap((x.a + x.b + 1) >> 1U); }),
+    means("div_trunc", [](auto x) { return divide(x, TowardZero, Quotient); }),
+    means("div_floor", [](auto x) { return divide(x, Down, Quotient); }),
+    means("rem_trunc", [](auto x) { return divide(x, TowardZero, Remainder); }),
+    means("mod_floor", [](auto x) { return divide(x, Down, Remainder); }),
+    means("pow", [](auto x) { return power(x); }),
+    NamedMeaning{"gcd", apply_gcd},
+    means("dot4", [](auto x) { return dot_bytes(x); }),
+    means("and", [](auto x) { return x.wrap(x.a & x.b); }),
+    means("or", [](auto x) { return x.wrap(x.a | x.b); }),
+    means("xor", [](auto x) { return x.wrap(x.a ^ x.b); }),
+    means("not", [](auto x) { return x.pattern(x.mask - x.bits()); }),
+    means("shl", [](auto x) { return shift(x, true); }),
+    means("shr", [](auto x) { return shift(x, false); }),
+    means("rotl", [](auto x) { return rotate_left(x, x.b); }),
+    means("rotr", [](auto x) { return rotate_left(x, -x.b); }),
+    means("popcount", [](auto x) { return count(std::popcount(x.bits())); }),
+    means("clz", [](auto x) { return count(x.width - std::bit_width(x.bits())); }),
+    means("ctz", [](auto x) { return x.a == 0 ? count(x.width) : count(std::countr_zero(x.bits())); }),
+    means("ffs", [](auto x) { return count(x.a == 0 ? 0 : std::countr_zero(x.bits()) + 1); }),
+    means("bitreverse", [](auto x) { return reverse(x, true); }),
+    means("byteswap", [](auto x) { return reverse(x, false); }),
+    means("eq", [](auto x) { return truth(x.a == x.b); }),
+    means("ne", [](auto x) { return truth(x.a != x.b); }),
+    means("lt", [](auto x) { return truth(x.a < x.b); }),
+    means("le", [](auto x) { return truth(x.a <= x.b); }),
+    means("gt", [](auto x) { return truth(x.a > x.b); }),
+    means("ge", [](auto x) { return truth(x.a >= x.b); }),
+    means("min", [](auto x) { return x.wrap(std::min(x.a, x.b)); }),
+    means("max", [](auto x) { return x.wrap(std::max(x.a, x.b)); }),
+    means("clip", [](auto x) { return x.wrap(std::min(std::max(x.a, x.b), x.c)); }),
+    means("select", [](auto x) { return x.wrap(x.a != 0 ? x.b : x.c); }),
+    means("cast", [](auto x) { return x.width == 1 ? truth(x.a != 0) : x.wrap(x.a); }),
+    means("cast_sat", [](auto x) { return x.saturate(x.a); }),
 };
 
 }  // namespace

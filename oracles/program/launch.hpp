@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -28,7 +29,8 @@ struct View {
 
 View dense_view(const Shape& shape);
 
-// An array's buffer and view, or a scalar's bytes. Literals and indices have an empty one.
+// An array's buffer and view, a scalar's bytes, or a generated input's first index in 8 bytes. Literals and
+// indices have an empty one.
 struct Argument {
   Bytes bytes;
   View view;
@@ -40,6 +42,9 @@ struct Destination {
   View view;
   std::byte poison{};
 };
+
+// Of a run of output bytes; maps.cuh defines it.
+using BlockDigest = std::array<std::uint64_t, 2>;
 
 struct Launch {
   Shape shape;

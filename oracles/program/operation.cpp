@@ -10,39 +10,196 @@
 namespace lockstep {
 namespace {
 
+bool all(Type /*type*/) { return true; }
+bool numbers(Type type) { return type != Type::Bool; }
 bool integers(Type type) { return is_integer(type); }
 bool words(Type type) { return type == Type::I32 || type == Type::U32; }
+bool floats(Type type) { return is_float(type); }
 bool single(Type type) { return type == Type::F32; }
-bool integers_and_single(Type type) { return is_integer(type) || single(type); }
-bool castable(Type type) { return type == Type::Bool || integers_and_single(type); }
+bool wide(Type type) { return is_float(type) && size_of(type) >= 4; }
+bool halves(Type type) { return is_float(type) && size_of(type) == 2; }
+bool most_floats(Type type) { return wide(type) || halves(type); }
+bool most_numbers(Type type) { return integers(type) || most_floats(type); }
+bool integers_and_wide(Type type) { return integers(type) || wide(type); }
+bool single_and_halves(Type type) { return single(type) || halves(type); }
+
+bool any_pair(Type /*from*/, Type /*to*/) { return true; }
+
+// The pairs for which CUDA offers a choice.
+bool saturable(Type from, Type to) {
+  if (integers(to)) return most_numbers(from);
+  return floats(to) && size_of(to) == 1 && most_numbers(from);
+}
+
+bool roundable(Type from, Type to) {
+  if (floats(from) && floats(to)) return most_floats(to) && size_of(from) == 2 * size_of(to);
+  if (integers(from) && to == Type::F64) return size_of(from) == 8;
+  const auto [real, whole] = floats(from) ? std::pair(from, to) : std::pair(to, from);
+  return most_floats(real) && integers(whole) && size_of(whole) >= (halves(real) ? 2 : 4);
+}
 
 using enum Signature;
 
 constexpr auto kOperations = std::to_array<Operation>({
-    {"add", Binary, integers},          {"sub", Binary, integers},       {"mul", Binary, integers_and_single},
-    {"neg", Unary, integers},           {"abs", Unary, integers},        {"sign", Unary, integers},
-    {"add_wrap", Binary, integers},     {"sub_wrap", Binary, integers},  {"mul_wrap", Binary, integers},
-    {"add_sat", Binary, integers},      {"sub_sat", Binary, integers},   {"mul_sat", Binary, integers},
-    {"mul_hi", Binary, integers},       {"abs_diff", Binary, integers},  {"avg_floor", Binary, integers},
-    {"avg_ceil", Binary, integers},     {"div_trunc", Binary, integers}, {"div_floor", Binary, integers},
-    {"rem_trunc", Binary, integers},    {"mod_floor", Binary, integers}, {"pow", Binary, integers},
-    {"gcd", Binary, integers},          {"dot4", Ternary, words},        {"and", Binary, integers},
-    {"or", Binary, integers},           {"xor", Binary, integers},       {"not", Unary, integers},
-    {"shl", Binary, integers},          {"shr", Binary, integers},       {"rotl", Binary, integers},
-    {"rotr", Binary, integers},         {"popcount", Unary, integers},   {"clz", Unary, integers},
-    {"ctz", Unary, integers},           {"ffs", Unary, integers},        {"bitreverse", Unary, integers},
-    {"byteswap", Unary, integers},      {"eq", Comparison, integers},    {"ne", Comparison, integers},
-    {"lt", Comparison, integers},       {"le", Comparison, integers},    {"gt", Comparison, integers},
-    {"ge", Comparison, integers},       {"min", Binary, integers},       {"max", Binary, integers},
-    {"clip", Ternary, integers},        {"select", Choice, integers},    {"cast", Conversion, castable},
-    {"cast_sat", Conversion, integers}, {"div", Binary, single},         {"rint", Unary, single},
+    {"add", Binary, numbers},
+    {"sub", Binary, numbers},
+    {"mul", Binary, numbers},
+    {"neg", Unary, numbers},
+    {"abs", Unary, numbers},
+    {"sign", Unary, most_numbers},
+    {"add_wrap", Binary, integers},
+    {"sub_wrap", Binary, integers},
+    {"mul_wrap", Binary, integers},
+    {"add_sat", Binary, integers},
+    {"sub_sat", Binary, integers},
+    {"mul_sat", Binary, integers},
+    {"mul_hi", Binary, integers},
+    {"abs_diff", Binary, integers},
+    {"avg_floor", Binary, integers},
+    {"avg_ceil", Binary, integers},
+    {"div_trunc", Binary, most_numbers},
+    {"div_floor", Binary, most_numbers},
+    {"rem_trunc", Binary, most_numbers},
+    {"mod_floor", Binary, most_numbers},
+    {"pow", Binary, integers_and_wide},
+    {"gcd", Binary, integers},
+    {"dot4", Ternary, words},
+    {"and", Binary, integers},
+    {"or", Binary, integers},
+    {"xor", Binary, integers},
+    {"not", Unary, integers},
+    {"shl", Binary, integers},
+    {"shr", Binary, integers},
+    {"rotl", Binary, integers},
+    {"rotr", Binary, integers},
+    {"popcount", Unary, integers},
+    {"clz", Unary, integers},
+    {"ctz", Unary, integers},
+    {"ffs", Unary, integers},
+    {"bitreverse", Unary, integers},
+    {"byteswap", Unary, integers},
+    {"eq", Comparison, numbers},
+    {"ne", Comparison, numbers},
+    {"lt", Comparison, numbers},
+    {"le", Comparison, numbers},
+    {"gt", Comparison, numbers},
+    {"ge", Comparison, numbers},
+    {"min", Binary, most_numbers},
+    {"max", Binary, most_numbers},
+    {"clip", Ternary, integers},
+    {"select", Choice, integers},
+    {"cast", Conversion, all, any_pair},
+    {"cast_sat", Conversion, numbers, saturable},
+    {"cast_rn", Conversion, numbers, roundable},
+    {"cast_rz", Conversion, numbers, roundable},
+    {"cast_ru", Conversion, numbers, roundable},
+    {"cast_rd", Conversion, numbers, roundable},
+    {"div", Binary, floats},
+    {"fma", Ternary, most_floats},
+    {"rcp", Unary, most_floats},
+    {"sqrt", Unary, most_floats},
+    {"rsqrt", Unary, most_floats},
+    {"floor", Unary, most_floats},
+    {"ceil", Unary, most_floats},
+    {"trunc", Unary, most_floats},
+    {"rint", Unary, most_floats},
+    {"round_away", Unary, most_floats},
+    {"fmin", Binary, most_floats},
+    {"fmax", Binary, most_floats},
+    {"copysign", Binary, most_floats},
+    {"isnan", Predicate, floats},
+    {"isinf", Predicate, most_floats},
+    {"isfinite", Predicate, most_floats},
+    {"signbit", Predicate, most_floats},
+    {"rem_nearest", Binary, wide},
+    {"fdim", Binary, wide},
+    {"nextafter", Binary, wide},
+    {"hypot", Binary, wide},
+    {"atan2", Binary, wide},
+    {"ldexp", Scaling, wide},
+    {"logb", Unary, wide},
+    {"frexp_fraction", Unary, wide},
+    {"modf_fraction", Unary, wide},
+    {"cbrt", Unary, wide},
+    {"rcbrt", Unary, wide},
+    {"saturate", Unary, single},
+    {"exp", Unary, most_floats},
+    {"exp2", Unary, most_floats},
+    {"exp10", Unary, most_floats},
+    {"log", Unary, most_floats},
+    {"log2", Unary, most_floats},
+    {"log10", Unary, most_floats},
+    {"sin", Unary, most_floats},
+    {"cos", Unary, most_floats},
+    {"tanh", Unary, most_floats},
+    {"expm1", Unary, wide},
+    {"log1p", Unary, wide},
+    {"tan", Unary, wide},
+    {"sincos_sin", Unary, wide},
+    {"sincos_cos", Unary, wide},
+    {"sinpi", Unary, wide},
+    {"cospi", Unary, wide},
+    {"asin", Unary, wide},
+    {"acos", Unary, wide},
+    {"atan", Unary, wide},
+    {"sinh", Unary, wide},
+    {"cosh", Unary, wide},
+    {"asinh", Unary, wide},
+    {"acosh", Unary, wide},
+    {"atanh", Unary, wide},
+    {"erf", Unary, wide},
+    {"erfc", Unary, wide},
+    {"erfinv", Unary, wide},
+    {"erfcinv", Unary, wide},
+    {"normcdf", Unary, wide},
+    {"normcdfinv", Unary, wide},
+    {"tgamma", Unary, wide},
+    {"lgamma", Unary, wide},
+    {"add_rn", Binary, wide},
+    {"add_rz", Binary, wide},
+    {"add_ru", Binary, wide},
+    {"add_rd", Binary, wide},
+    {"sub_rn", Binary, wide},
+    {"sub_rz", Binary, wide},
+    {"sub_ru", Binary, wide},
+    {"sub_rd", Binary, wide},
+    {"mul_rn", Binary, wide},
+    {"mul_rz", Binary, wide},
+    {"mul_ru", Binary, wide},
+    {"mul_rd", Binary, wide},
+    {"div_rn", Binary, wide},
+    {"div_rz", Binary, wide},
+    {"div_ru", Binary, wide},
+    {"div_rd", Binary, wide},
+    {"fma_rn", Ternary, wide},
+    {"fma_rz", Ternary, wide},
+    {"fma_ru", Ternary, wide},
+    {"fma_rd", Ternary, wide},
+    {"rcp_rn", Unary, wide},
+    {"rcp_rz", Unary, wide},
+    {"rcp_ru", Unary, wide},
+    {"rcp_rd", Unary, wide},
+    {"sqrt_rn", Unary, wide},
+    {"sqrt_rz", Unary, wide},
+    {"sqrt_ru", Unary, wide},
+    {"sqrt_rd", Unary, wide},
+    {"rsqrt_rn", Unary, single},
+    {"fast_div", Binary, single},
+    {"fast_exp", Unary, single},
+    {"fast_exp10", Unary, single},
+    {"fast_log", Unary, single},
+    {"fast_log2", Unary, single},
+    {"fast_log10", Unary, single},
+    {"fast_sin", Unary, single},
+    {"fast_cos", Unary, single},
+    {"fast_tanh", Unary, single_and_halves},
 });
 
 // Names that C and NumPy give different meanings.
 constexpr auto kAmbiguous = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"remainder", "rem_trunc (the dividend's sign) or mod_floor (the divisor's sign)"},
+    {"remainder", "rem_trunc (the dividend's sign) or mod_floor (the divisor's sign); C's is rem_nearest"},
     {"mod", "rem_trunc (the dividend's sign) or mod_floor (the divisor's sign)"},
-    {"round", "rint (halves go to the even neighbour)"},
+    {"round", "rint (halves go to the even neighbour) or round_away (halves go away from zero)"},
 });
 
 }  // namespace
@@ -63,13 +220,19 @@ const Operation& operation_named(std::string_view name) {
 std::vector<Type> operand_types(const Operation& operation, Type type) {
   switch (operation.signature) {
     case Unary:
+    case Predicate:
     case Conversion: return {type};
     case Binary:
     case Comparison: return {type, type};
     case Ternary: return {type, type, type};
+    case Scaling: return {type, Type::I32};
     case Choice: return {Type::Bool, type, type};
   }
   return {};
+}
+
+Type result_type_of(const Operation& operation, Type type) {
+  return operation.signature == Comparison || operation.signature == Predicate ? Type::Bool : type;
 }
 
 }  // namespace lockstep

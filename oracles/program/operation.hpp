@@ -16,8 +16,10 @@ enum class Signature : std::uint8_t {
   Binary,      // T, T -> T
   Ternary,     // T, T, T -> T
   Comparison,  // T, T -> bool
+  Predicate,   // T -> bool
+  Scaling,     // T, i32 -> T
   Choice,      // bool, T, T -> T
-  Conversion,  // T -> any type that the operation also serves
+  Conversion,  // T -> another type
 };
 
 // The types that an operation serves.
@@ -28,6 +30,7 @@ struct Operation {
   std::string_view name;
   Signature signature;
   Domain serves;
+  bool (*converts)(Type from, Type to) = nullptr;  // the pairs that a conversion serves
 };
 
 std::span<const Operation> operations();
@@ -36,5 +39,13 @@ std::span<const Operation> operations();
 const Operation& operation_named(std::string_view name);
 
 std::vector<Type> operand_types(const Operation& operation, Type type);
+
+// Not for a conversion.
+Type result_type_of(const Operation& operation, Type type);
+
+// The place of an operand whose type is T.
+inline std::size_t defining_operand(const Operation& operation) {
+  return operation.signature == Signature::Choice ? 1 : 0;
+}
 
 }  // namespace lockstep

@@ -1,5 +1,6 @@
 #include "oracles/program/program.hpp"
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <utility>
@@ -35,7 +36,7 @@ Expr call(std::string_view operation, std::vector<Expr> operands) {
                 operation == "cast" ? "i32(a)" : fmt::format("{}_i32(a)", operation));
   }
   if (operands.empty()) throw Error("{} needs operands", operation);
-  const Type type = operands.back().type;
+  const Type type = operands[std::min(defining_operand(found), operands.size() - 1)].type;
   if (operation == "div" && is_integer(type)) {
     throw Error("div is float division; say div_trunc or div_floor");
   }
@@ -46,16 +47,15 @@ Expr call(std::string_view operation, std::vector<Expr> operands) {
   if (const std::vector<Type> wanted = operand_types(found, type); given != wanted) {
     throw Error("{} takes ({}), not ({})", operation, type_list(wanted), type_list(given));
   }
-  return {.type = found.signature == Signature::Comparison ? Type::Bool : type,
-          .operation = &found,
-          .operands = std::move(operands)};
+  return {.type = result_type_of(found, type), .operation = &found, .operands = std::move(operands)};
 }
 
 Expr convert(Type to, Expr operand, std::string_view operation) {
   const Operation& found = operation_named(operation);
   if (found.signature != Signature::Conversion) throw Error("{} is no conversion", operation);
-  require_served(found, operand.type);
-  require_served(found, to);
+  if (!found.converts(operand.type, to)) {
+    throw Error("{} is not defined for {} to {}", operation, name_of(operand.type), name_of(to));
+  }
   return {.type = to, .operation = &found, .operands = {std::move(operand)}};
 }
 
@@ -92,7 +92,7 @@ std::string to_text(const Expr& expr, const Program& program) {
 }
 
 std::string name_of(Form form) {
-  return std::array{"array", "scalar", "literal", "index"}.at(static_cast<std::size_t>(form));
+  return std::array{"array", "scalar", "literal", "index", "generated"}.at(static_cast<std::size_t>(form));
 }
 
 std::string name_of(Route route) {
@@ -104,11 +104,12 @@ std::string name_of(TextureMemory memory) {
 }
 
 std::string key_of(const Program& program) {
-  std::string key = std::to_string(program.rank);
+  std::string key = std::to_string(program.rank) + (program.packed ? "p" : "");
   for (const Input& in : program.inputs) {
-    fmt::format_to(std::back_inserter(key), ";{}:{},{},{},{},{},{},{},{},{},{}", in.name, name_of(in.type),
-                   name_of(in.form), in.value, in.step, in.components, in.strided, name_of(in.route),
-                   name_of(in.texture.memory), in.texture.normalized, in.texture.reference_arch);
+    fmt::format_to(std::back_inserter(key), ";{}:{},{},{},{},{},{},{},{},{},{},{}", in.name, name_of(in.type),
+                   name_of(in.form), in.value, in.step, static_cast<int>(in.map), in.components, in.strided,
+                   name_of(in.route), name_of(in.texture.memory), in.texture.normalized,
+                   in.texture.reference_arch);
   }
   for (const Output& out : program.outputs) {
     fmt::format_to(std::back_inserter(key), ";{}:{},{}", out.name, out.strided, name_of(out.route));

@@ -14,11 +14,21 @@ namespace lockstep {
 
 // How a value reaches the code under test.
 enum class Form : std::uint8_t {
-  Array,    // one value an element, in memory
-  Scalar,   // one value, passed at run time
-  Literal,  // one value, compiled in
-  Index,    // start + step * element number, wrapped to the type and computed in the kernel
+  Array,      // one value an element, in memory
+  Scalar,     // one value, passed at run time
+  Literal,    // one value, compiled in
+  Index,      // start + step * element number, wrapped to the type and computed in the kernel
+  Generated,  // a map of the element's index, which is its number plus a start that is passed at run time
 };
+
+// From an index to a generated input's bits.
+enum class Map : std::uint8_t {
+  Slice,   // the index's bits from number `value` up, so that a run of indices gives every input
+  Spread,  // random, over every exponent or bit length and many edges; `value` is added to the index
+  Runs,    // the same, but with one value for each run of kRunLength indices, which costs a judge far less
+};
+
+inline constexpr std::uint64_t kRunLength = 256;
 
 // The way that an array takes between memory and registers.
 enum class Route : std::uint8_t { Global, Vector, Shared, Texture };
@@ -36,8 +46,9 @@ struct Input {
   std::string name;
   Type type = Type::I32;  // as stored; see value_type
   Form form = Form::Array;
-  Bits value = 0;  // a literal's value, or an index's start
+  Bits value = 0;  // a literal's value, an index's start, or a map's parameter
   Bits step = 0;   // an index's step
+  Map map = Map::Slice;
 
   // Arrays only.
   unsigned components = 1;  // values side by side in one element, as in a uchar4
@@ -62,8 +73,8 @@ struct Expr {
 Expr call(std::string_view operation, std::vector<Expr> operands);
 Expr convert(Type to, Expr operand, std::string_view operation = "cast");
 
-// The T of a node's signature: its last operand's type.
-inline Type operand_type(const Expr& node) { return node.operands.back().type; }
+// The T of a node's signature.
+inline Type operand_type(const Expr& node) { return node.operands[defining_operand(*node.operation)].type; }
 
 struct Output {
   std::string name;
@@ -78,6 +89,7 @@ struct Program {
   unsigned rank = 1;  // dimensions of the shape that it runs over
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  bool packed = false;  // one operation on f16 or bf16, to be done on two neighbouring elements at once
 
   // Adds an input and returns its first component.
   Expr add(Input input);

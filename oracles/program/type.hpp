@@ -33,6 +33,9 @@ enum class Type : std::uint8_t {
 inline constexpr std::array kIntegerTypes{Type::I8, Type::I16, Type::I32, Type::I64,
                                           Type::U8, Type::U16, Type::U32, Type::U64};
 
+inline constexpr std::array kFloatTypes{Type::F16, Type::BF16,   Type::F32,
+                                        Type::F64, Type::F8E4M3, Type::F8E5M2};
+
 constexpr bool is_signed_integer(Type type) { return type >= Type::I8 && type <= Type::I64; }
 constexpr bool is_integer(Type type) { return type >= Type::I8 && type <= Type::U64; }
 constexpr bool is_float(Type type) { return type >= Type::F16; }
@@ -45,6 +48,12 @@ constexpr unsigned size_of(Type type) {
 
 // Bits that carry the value.
 constexpr unsigned width_of(Type type) { return type == Type::Bool ? 1 : 8 * size_of(type); }
+
+// Of a float type: the bits stored after the point.
+constexpr unsigned fraction_bits_of(Type type) {
+  constexpr std::array<unsigned, 6> kBits{10, 7, 23, 52, 3, 2};
+  return kBits[static_cast<std::size_t>(type) - static_cast<std::size_t>(Type::F16)];
+}
 
 constexpr Bits low_bits(unsigned count) { return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1; }
 constexpr Bits mask_of(Type type) { return low_bits(width_of(type)); }

@@ -123,32 +123,42 @@ result = "undefined"
 source = "Manual, 1.2"
 )";
 
+Conditions undefined(const Dialect& dialect, const Operation& operation, Type type) {
+  Conditions open = 0;
+  for (const DialectRule* rule : dialect.promise(operation, type, type).undefined) open |= rule->conditions;
+  return open;
+}
+
 TEST(Dialect, AppliesARuleOnlyToItsTypesAndOperations) {
   const Dialect dialect = parse_dialect(kDialect, "f");
   EXPECT_EQ(dialect.name, "Mine");
   EXPECT_EQ(dialect.rules.at(0).source, "Manual, 1.2");
-  EXPECT_EQ(dialect.undefined(operation_named("shl"), I8), kWrapped | kNegativeShift);
-  EXPECT_EQ(dialect.undefined(operation_named("shl"), U8), 0);
-  EXPECT_EQ(dialect.undefined(operation_named("shr"), I8), 0);
+  EXPECT_EQ(undefined(dialect, operation_named("shl"), I8), kWrapped | kNegativeShift);
+  EXPECT_EQ(undefined(dialect, operation_named("shl"), U8), 0);
+  EXPECT_EQ(undefined(dialect, operation_named("shr"), I8), 0);
   EXPECT_TRUE(parse_dialect("schema = 1\nname = 'Strict'", "f").rules.empty());
 }
 
 TEST(Dialect, NamesTheLineAndCauseOfEachError) {
-  expect_refusals(kDialect, parse_dialect,
-                  {
-                      {"schema = 1", "", "f:1: the key 'schema' is missing"},
-                      {"schema = 1", "schema = 2\nnovelty = 1", "f:1: schema 2 is too new"},
-                      {"name", "nme", "f:2: unknown key 'nme'; the nearest is 'name'"},
-                      {"[[rule]]", "[rule]", "f:3: each rule must start with [[rule]]"},
-                      {"wrapped", "wraped", "f:4: unknown condition 'wraped'; the nearest is 'wrapped'"},
-                      {"i8", "int8", "f:5: unknown type 'int8'; the nearest is 'i8'"},
-                      {"[\"i8\"]", "[]", "f:5: types must name at least one type"},
-                      {"[\"i8\"]", "'i8'", "f:5: types must be an array"},
-                      {"shl", "shll", "f:6: unknown operation 'shll'; the nearest is 'shl'"},
-                      {"undefined", "zero", "f:7: unknown result 'zero'"},
-                      {"Manual, 1.2", " ", "f:8: source is empty"},
-                      {"source", "note", "f:3: the key 'source' is missing"},
-                  });
+  expect_refusals(
+      kDialect, parse_dialect,
+      {
+          {"schema = 1", "", "f:1: the key 'schema' is missing"},
+          {"schema = 1", "schema = 2\nnovelty = 1", "f:1: schema 2 is too new"},
+          {"name", "nme", "f:2: unknown key 'nme'; the nearest is 'name'"},
+          {"[[rule]]", "[rule]", "f:3: each rule must start with [[rule]]"},
+          {"wrapped", "wraped", "f:4: unknown condition 'wraped'; the nearest is 'wrapped'"},
+          {"i8", "int8", "f:5: unknown type 'int8'; the nearest is 'i8'"},
+          {"[\"i8\"]", "[]", "f:5: types must name at least one type"},
+          {"[\"i8\"]", "'i8'", "f:5: types must be an array"},
+          {"shl", "shll", "f:6: unknown operation 'shll'; the nearest is 'shl'"},
+          {"undefined", "zero", "f:7: unknown result 'zero'"},
+          {"undefined", "approximate", "f:4: when does not go with"},
+          {"source", "ulp = 1\nsource", "f:8: ulp does not go with"},
+          {"source", "within = [2, 1]\nsource", "f:8: within takes two numbers, the smaller first"},
+          {"Manual, 1.2", " ", "f:8: source is empty"},
+          {"source", "note", "f:3: the key 'source' is missing"},
+      });
 }
 
 TEST(Dialect, CudaLeavesOpenExactlyWhatCppDoes) {
@@ -156,13 +166,13 @@ TEST(Dialect, CudaLeavesOpenExactlyWhatCppDoes) {
   EXPECT_EQ(cuda.name, "CUDA C++");
   const std::set<std::string_view> plain{"add", "sub", "mul", "neg", "abs"};
   for (const Operation& operation : operations()) {
-    for (const Type type : {Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32}) {
-      Conditions open =
-          kDivisionByZero | kNegativeShift | kShiftPastPromotedWidth | kFloatOutOfRange | kNanToInteger;
+    for (const Type type : {Bool, I8, I16, I32, I64, U8, U16, U32, U64}) {
+      Conditions open = kDivisionByZero | kNegativeShift | kShiftPastPromotedWidth;
       if (type == I32 || type == I64) {
         open |= kQuotientOverflow | when(plain.contains(operation.name), kSignedOverflow);
       }
-      EXPECT_EQ(cuda.undefined(operation, type), open) << operation.name << ' ' << name_of(type);
+      EXPECT_EQ(undefined(cuda, operation, type) & ~(kFloatOutOfRange | kNanToInteger | kContractible), open)
+          << operation.name << ' ' << name_of(type);
     }
   }
 }

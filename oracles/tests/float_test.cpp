@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <string>
 
 #include <fmt/core.h>
@@ -14,6 +13,7 @@
 #include "oracles/floats/format.hpp"
 #include "oracles/judge.hpp"
 #include "oracles/meaning.hpp"
+#include "oracles/tests/layout.hpp"
 #include "oracles/texture.hpp"
 #include "oracles/value_text.hpp"
 
@@ -22,85 +22,6 @@ namespace {
 
 using namespace condition;
 using enum Type;
-
-struct Real {
-  mpfr_t value;
-
-  explicit Real(double from, mpfr_prec_t precision = 64) {
-    mpfr_init2(value, precision);
-    mpfr_set_d(value, from, MPFR_RNDN);
-  }
-  Real(const Real&) = delete;
-  Real& operator=(const Real&) = delete;
-  ~Real() { mpfr_clear(value); }
-};
-
-// A format as its standard states it.
-struct Layout {
-  Type type;
-  int precision;
-  int bias;
-  double largest;
-
-  [[nodiscard]] Bits sign() const { return Bits{1} << (width_of(type) - 1); }
-
-  [[nodiscard]] double value(Bits code) const {
-    const auto fraction_bits = static_cast<unsigned>(precision - 1);
-    const auto field = static_cast<int>((code % sign()) >> fraction_bits);
-    const Bits fraction = code & low_bits(fraction_bits);
-    const Bits significand = field == 0 ? fraction : fraction + (Bits{1} << fraction_bits);
-    double size = std::ldexp(static_cast<double>(significand), std::max(field, 1) - bias - (precision - 1));
-    if (size > largest) size = fraction == 0 ? HUGE_VAL : std::nan("");
-    return code >= sign() ? -size : size;
-  }
-
-  // `compute` is an MPFR call that rounds to nearest into its argument. This adds the format's range.
-  [[nodiscard]] double round(const auto& compute) const {
-    Real result(0, precision);
-    const int direction = compute(result.value);
-    const mpfr_exp_t usual = mpfr_get_emin();
-    mpfr_set_emin(3 - bias - precision);
-    mpfr_subnormalize(result.value, mpfr_check_range(result.value, direction, MPFR_RNDN), MPFR_RNDN);
-    mpfr_set_emin(usual);
-    const double rounded = mpfr_get_d(result.value, MPFR_RNDN);
-    if (std::fabs(rounded) > largest) return type == F8E4M3 ? std::nan("") : std::copysign(HUGE_VAL, rounded);
-    return rounded;
-  }
-
-  [[nodiscard]] double nearest(double exact) const {
-    return round([&](mpfr_ptr to) { return mpfr_set_d(to, exact, MPFR_RNDN); });
-  }
-
-  // All codes of a small format; else both ends of each binade, and random ones.
-  [[nodiscard]] Column codes() const {
-    Column all;
-    if (size_of(type) <= 2) {
-      for (Bits code = 0; code <= mask_of(type); ++code) all.push_back(code);
-      return all;
-    }
-    const auto fraction_bits = static_cast<unsigned>(precision - 1);
-    for (Bits field = 0; field <= mask_of(type) >> fraction_bits; ++field) {
-      for (const Bits fraction : {Bits{0}, Bits{1}, low_bits(fraction_bits), random_bits(1, field)}) {
-        all.push_back((field << fraction_bits) | (fraction & low_bits(fraction_bits)));
-      }
-    }
-    for (Bits i = 0; i < 2000; ++i) all.push_back(random_bits(2, i) & mask_of(type));
-    return all;
-  }
-};
-
-constexpr Layout kSingle{F32, 24, 127, 0x1.fffffep127};
-constexpr Layout kHalf{F16, 11, 15, 65504};
-constexpr std::array kLayouts{kHalf,
-                              kSingle,
-                              Layout{BF16, 8, 127, 0x1.fep127},
-                              Layout{F64, 53, 1023, 0x1.fffffffffffffp1023},
-                              Layout{F8E4M3, 4, 7, 448},
-                              Layout{F8E5M2, 3, 15, 57344}};
-
-bool same(double a, double b) {
-  return std::bit_cast<Bits>(a) == std::bit_cast<Bits>(b) || (std::isnan(a) && std::isnan(b));
-}
 
 TEST(Format, DecodesAndClassifiesCodes) {
   for (const Layout& layout : kLayouts) {
@@ -150,50 +71,10 @@ TEST(Format, RoundsWideSignificandsAcrossAndBeyondTheRange) {
   }
 }
 
-using Reference = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
-
-const std::map<std::string_view, Reference>& references() {
-  static const std::map<std::string_view, Reference> kTable{
-      {"mul", mpfr_mul},
-      {"div", mpfr_div},
-      {"rint", [](mpfr_ptr to, mpfr_srcptr a, mpfr_srcptr,
-                  mpfr_rnd_t mode) { return mpfr_rint_roundeven(to, a, mode); }},
-  };
-  return kTable;
-}
-
-void check_arithmetic(const Operation& operation, const Layout& layout) {
-  const Type type = layout.type;
-  Column partners;
-  for (const double x : {0.0, -0.0, 0.5, -1.0, 1.5, 3.0, 0x1p-149, layout.largest, HUGE_VAL, std::nan("")}) {
-    partners.push_back(round_to(type, x));
-  }
-  Column codes = layout.codes();
-  for (int quarters = -20; quarters <= 20; ++quarters) codes.push_back(round_to(type, quarters / 4.0));
-  for (const Bits code : codes) {
-    partners.push_back(random_bits(7, code) & mask_of(type));
-    for (const Bits partner : partners) {
-      const Real a(layout.value(code));
-      const Real b(layout.value(partner));
-      bool finite = false;
-      const double right = layout.round([&](mpfr_ptr to) {
-        const int direction = references().at(operation.name)(to, a.value, b.value, MPFR_RNDN);
-        finite = mpfr_number_p(to) != 0;
-        return direction;
-      });
-      const Answer got = answer_of(operation, type, type, std::array{code, partner});
-      ASSERT_TRUE(same(layout.value(got.bits), right) &&
-                  got.conditions == when(finite && !std::isfinite(right), kWrapped))
-          << operation.name << ' ' << to_hex(type, code) << ' ' << to_hex(type, partner);
-    }
-    partners.pop_back();
-  }
-}
-
 Answer truncated(double value, Type to) {
   if (to == Bool) return {static_cast<Bits>(std::fpclassify(value) != FP_ZERO)};
   if (std::isnan(value)) return {0, kNanToInteger};
-  Real whole(value);
+  Number whole(value);
   mpfr_trunc(whole.value, whole.value);
   if (mpfr_cmp_ui(whole.value, largest_of(to)) > 0) return {largest_of(to), kFloatOutOfRange};
   if (mpfr_cmp_si(whole.value, to_signed(to, smallest_of(to))) < 0)
@@ -210,7 +91,7 @@ void check_cast_to(Type to, const Layout& layout) {
   for (const Bits code : codes) {
     const Answer got = answer_of(operation_named("cast"), layout.type, to, {&code, 1});
     const Answer right = truncated(layout.value(code), to);
-    ASSERT_TRUE(got.bits == right.bits && got.conditions == right.conditions)
+    ASSERT_TRUE(got.bits == right.bits && (got.conditions & ~kNanOperand) == right.conditions)
         << to_hex(layout.type, code) << " to " << name_of(to);
   }
 }
@@ -229,8 +110,7 @@ void check_cast_from(Type from, const Layout& layout) {
                                      : mpfr_set_ui(to, value, MPFR_RNDN);
     });
     const Answer got = answer_of(operation_named("cast"), from, layout.type, {&value, 1});
-    ASSERT_TRUE(same(layout.value(got.bits), right) &&
-                got.conditions == when(!std::isfinite(right), kWrapped))
+    ASSERT_TRUE(same(layout.value(got.bits), right) && got.conditions == when(std::isinf(right), kWrapped))
         << name_of(from) << ' ' << to_hex(from, value);
   }
 }
@@ -240,19 +120,9 @@ void check_cast_between(const Layout& from, const Layout& to) {
     const Answer got = answer_of(operation_named("cast"), from.type, to.type, {&code, 1});
     const double right = to.nearest(from.value(code));
     ASSERT_TRUE(same(to.value(got.bits), right) &&
-                got.conditions == when(std::isfinite(from.value(code)) && !std::isfinite(right), kWrapped))
+                (got.conditions & ~kNanOperand) ==
+                    when(std::isfinite(from.value(code)) && std::isinf(right), kWrapped))
         << to_hex(from.type, code) << " to " << name_of(to.type);
-  }
-}
-
-TEST(FloatMeanings, ArithmeticAgreesWithMpfr) {
-  for (const Operation& operation : operations()) {
-    for (const Layout& layout : kLayouts) {
-      if (!operation.serves(layout.type) || operation.name == "cast") continue;
-      ASSERT_TRUE(references().contains(operation.name))
-          << operation.name << " needs an MPFR reference in this file";
-      check_arithmetic(operation, layout);
-    }
   }
 }
 
@@ -273,7 +143,7 @@ TEST(FloatMeanings, CastsAgreeWithMpfr) {
 TEST(Texel, NormalizedCodesAreCorrectlyRoundedFractions) {
   for (const auto& [type, one] : std::map<Type, unsigned>{{U8, 255}, {I8, 127}, {U16, 65535}, {I16, 32767}}) {
     const Input input{.type = type, .route = Route::Texture, .texture = {.normalized = true}};
-    const Real divisor(one);
+    const Number divisor(one);
     for (Bits code = 0; code <= mask_of(type); ++code) {
       const auto number = is_signed_integer(type) ? to_signed(type, code) : static_cast<std::int64_t>(code);
       const double right =

@@ -11,6 +11,7 @@
 #include "base/digest.hpp"
 #include "oracles/evaluate.hpp"
 #include "oracles/integer/meanings.hpp"
+#include "oracles/vector/isa.hpp"
 
 namespace lockstep {
 namespace {
@@ -186,7 +187,9 @@ const std::map<std::string_view, Reference>& references() {
 std::vector<Type> served(const Operation& operation) {
   std::vector<Type> types(kIntegerTypes.begin(), kIntegerTypes.end());
   types.push_back(Type::Bool);
-  std::erase_if(types, [&](Type type) { return !operation.serves(type); });
+  std::erase_if(types, [&](Type type) {
+    return !operation.serves(type) || (operation.converts != nullptr && !operation.converts(type, type));
+  });
   return types;
 }
 
@@ -253,8 +256,13 @@ void check(const Operation& operation, Type type, Type result_type, const Table&
   const auto& [a, b, c] = table.numbers;
   Column results(a.size());
   std::vector<Conditions> met(a.size());
-  meaning_of(operation, type, result_type)(
-      {type, result_type, {table.bits[0].data(), table.bits[1].data(), table.bits[2].data()}, results, met});
+  meaning_of(operation, type,
+             result_type)({&operation,
+                           type,
+                           result_type,
+                           {table.bits[0].data(), table.bits[1].data(), table.bits[2].data()},
+                           results,
+                           met});
   const Reference reference = references().at(operation.name);
   const Range range(result_type);
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -291,7 +299,11 @@ TEST(IntegerMeanings, AgreeWithGmpInValueAndConditions) {
     for (const Type type : served(operation)) {
       const std::vector<Type> operands = operand_types(operation, type);
       const Table& table = tables.try_emplace(operands, operands).first->second;
-      for (const Type result_type : result_types(operation, type)) check(operation, type, result_type, table);
+      for (const Isa isa : available_isas()) {
+        use_isa(isa);
+        for (const Type result_type : result_types(operation, type))
+          check(operation, type, result_type, table);
+      }
     }
   }
 }

@@ -52,7 +52,8 @@ TEST(Expression, ReadsBackEveryOperation) {
     Program program;
     std::vector<Expr> operands;
     for (const Type operand : operand_types(operation, type)) operands.push_back(program.literal(operand, 1));
-    const Expr expr = operation.signature == Signature::Conversion ? convert(U8, operands[0], operation.name)
+    const Type to = operation.name == "cast_sat" ? U8 : F32;
+    const Expr expr = operation.signature == Signature::Conversion ? convert(to, operands[0], operation.name)
                                                                    : call(operation.name, operands);
     const Expr again = parse_expression(to_text(expr, program), program);
     EXPECT_EQ(again.operation, &operation);
@@ -69,7 +70,7 @@ TEST(Expression, NamesTheCauseOfEachError) {
       {"add(a, bb)", "unknown input 'bb'; the nearest is 'b'"},
       {"add(a, 1)", "the number 1 has no type"},
       {"add(a)", "add takes (i32, i32), not (i32)"},
-      {"add(v[0], a)", "add takes (i32, i32), not (u8, i32)"},
+      {"add(v[0], a)", "add takes (u8, u8), not (u8, i32)"},
       {"dot4(v[0], v[1], v[2])", "dot4 is not defined for u8"},
       {"i8(a, b)", "i8 takes one operand, not 2"},
       {"cast_sat(a)", "write it as cast_sat_i32(a)"},
@@ -188,11 +189,11 @@ TEST(Evaluate, GivesTheSameOnAnyNumberOfThreads) {
     right.push_back(divisors[i] == 0 ? 0 : i % divisors[i]);
   }
   const Dialect dialect = open_on(condition::kDivisionByZero);
-  const Expected alone = evaluate(program, {divisors, {}}, kCount, dialect, 1);
-  const Expected shared = evaluate(program, {divisors, {}}, kCount, dialect, 4);
+  const Expected alone = evaluate(program, {divisors, {}}, kCount, dialect, {1});
+  const Expected shared = evaluate(program, {divisors, {}}, kCount, dialect, {4});
   EXPECT_TRUE(alone.outputs[0] == right);
   EXPECT_TRUE(shared.outputs == alone.outputs && shared.marks == alone.marks);
-  EXPECT_THAT(evaluate(program, {{}, {}}, 0, dialect, 4).outputs, ElementsAre(Column{}));
+  EXPECT_THAT(evaluate(program, {{}, {}}, 0, dialect, {4}).outputs, ElementsAre(Column{}));
 }
 
 TEST(Judge, TakesAllNansAsAlikeAndZerosAsSigned) {
@@ -222,7 +223,7 @@ TEST(Judge, DoesNotJudgeAnyOutputOfAnAllowedElement) {
   program.outputs.push_back({"pair", {program.read(0), program.read(1)}});
   const Expected expected = evaluate(program, {{6, 7}, {0, 2}}, 2, open_on(condition::kDivisionByZero));
   const Verdict verdict = judge(program, expected, {{99, 3}, {99, 99, 7, 99}});
-  EXPECT_THAT(verdict.tally, testing::FieldsAre(3, 3, 1));
+  EXPECT_THAT(verdict.tally, testing::FieldsAre(3, 3, 1, testing::_));
   EXPECT_THAT(verdict.mismatches, ElementsAre(testing::FieldsAre(1, 1, 1, 2, 99, MismatchClass::Finite)));
   EXPECT_THROW(judge(program, expected, {{3}, {6, 0, 7, 2}}), std::logic_error);
 }
@@ -233,7 +234,7 @@ TEST(Judge, CountsAllMismatchesAndKeepsTheFirstFew) {
   ASSERT_EQ(verdict.mismatches.size(), kMismatchesKept);
   EXPECT_EQ(verdict.mismatches.back().element, kMismatchesKept);
   verdict.tally += {1, 2, 3};
-  EXPECT_THAT(verdict.tally, testing::FieldsAre(101, 2, 102));
+  EXPECT_THAT(verdict.tally, testing::FieldsAre(101, 2, 102, testing::_));
 }
 
 }  // namespace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "oracles/dialect.hpp"
+
+namespace lockstep {
+
+// One right result, and how far from it a dialect lets a backend be.
+struct Leeway {
+  Bits bits = 0;        // correctly rounded
+  double offset = 0;    // as in ExactAnswer
+  double ulp = 0;       // allowed, from `bits`
+  double distance = 0;  // allowed, from the real result
+};
+
+// The widest that the promise's bounds give for these operands.
+Leeway leeway_for(const Promise& promise, Type result_type, const std::array<double, 3>& operands, Bits bits,
+                  double offset);
+
+// A NaN or an infinity is admitted only where it is the right result, whatever the bound. A zero of the wrong
+// sign is admitted only by a bound on the distance.
+bool admits(const Leeway& leeway, Type type, Bits actual);
+
+// Whether `actual` is the zero that some admitted subnormal would be flushed to.
+bool admits_as_flushed(const Leeway& leeway, Type type, Bits actual);
+
+// From the real result, in ULP of the correctly rounded one. Nothing unless both are finite.
+std::optional<double> error_in_ulp(const Leeway& leeway, Type type, Bits actual);
+
+}  // namespace lockstep

@@ -1,0 +1,82 @@
+// What the dialects of CUDA let through, and what they must not.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "base/files.hpp"
+#include "base/tests/refusal.hpp"
+#include "oracles/case_file.hpp"
+#include "oracles/judge.hpp"
+#include "oracles/value_text.hpp"
+
+namespace lockstep {
+namespace {
+
+Verdict verdict_on(const std::string& dialect, const std::string& expr, const std::string& a,
+                   const std::string& result) {
+  const CaseFile file = parse_case_file(
+      fmt::format("title = 't'\nexpr = '{}'\n[inputs]\na = {{ type = 'f32', values = ['{}'] }}", expr, a),
+      "f");
+  const Dialect rules = read_dialect(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/" + dialect + ".toml");
+  return judge(file.program, evaluate(file.program, file.inputs, 1, rules),
+               {{parse_value(file.program.outputs[0].type(), result)}});
+}
+
+// "right", "open", or the class of the mismatch.
+std::string judged(const std::string& expr, const std::string& a, const std::string& result,
+                   const std::string& dialect = "cuda") {
+  const Verdict verdict = verdict_on(dialect, expr, a, result);
+  if (verdict.tally.allowed != 0) return "open";
+  return verdict.mismatches.empty() ? "right" : name_of(verdict.mismatches[0].kind);
+}
+
+TEST(Leeway, ABoundIsCountedFromTheCorrectlyRoundedResult) {
+  // e rounds to 0x402df854, and is 0.35 ULP above it.
+  EXPECT_EQ(judged("exp(a)", "1", "0x402df852"), "right");
+  EXPECT_EQ(judged("exp(a)", "1", "0x402df851"), "finite");
+  EXPECT_EQ(judged("exp(a)", "1", "0x402df857"), "finite");
+  EXPECT_NEAR(verdict_on("cuda", "exp(a)", "1", "0x402df852").worst.ulp, 2.346, 0.001);
+  EXPECT_EQ(judged("sqrt(a)", "4", "0x40000001"), "finite");
+}
+
+TEST(Leeway, NoBoundAdmitsAnInfinityANanOrTheOtherZero) {
+  EXPECT_EQ(judged("hypot(a, neg(sign(a)))", "3.4028235e38", "inf"), "infinity");
+  EXPECT_EQ(judged("exp(a)", "1", "nan"), "finite");
+  EXPECT_EQ(judged("sin(a)", "-0.0", "0"), "zero_sign");
+  EXPECT_EQ(judged("exp(a)", "1000", "3.4028235e38"), "overflow");
+  EXPECT_EQ(judged("exp(a)", "inf", "3.4028235e38"), "special");
+}
+
+TEST(Leeway, AnIntrinsicHasItsOwnKindOfBoundWithinItsRange) {
+  EXPECT_EQ(judged("fast_sin(a)", "0", "3.5e-7"), "right");
+  EXPECT_EQ(judged("fast_sin(a)", "0", "3.6e-7"), "finite");
+  EXPECT_EQ(judged("fast_sin(a)", "3.2", "7"), "open");
+  EXPECT_EQ(judged("fast_exp(a)", "1", "0x402df857"), "right");
+  EXPECT_EQ(judged("fast_exp(a)", "1", "0x402df858"), "finite");
+  EXPECT_EQ(judged("sin(a)", "0", "3.5e-7", "cuda-fast_math"), "right");
+}
+
+TEST(Leeway, FlushingAdmitsAZeroForASubnormalAndNothingElse) {
+  EXPECT_EQ(judged("ceil(a)", "1e-45", "0"), "subnormal");
+  for (const char* result : {"0", "1"}) EXPECT_EQ(judged("ceil(a)", "1e-45", result, "cuda-ftz"), "right");
+  EXPECT_EQ(judged("ceil(a)", "1e-45", "2", "cuda-ftz"), "subnormal");
+  EXPECT_EQ(judged("mul(a, a)", "1e-20", "0", "cuda-ftz"), "right");
+  EXPECT_EQ(judged("mul(a, a)", "1e-20", "-0.0", "cuda-ftz"), "subnormal");
+  EXPECT_EQ(judged("mul(a, a)", "1e-18", "0", "cuda-ftz"), "finite");
+  EXPECT_EQ(judged("f16(a)", "1e-7", "0", "cuda-ftz"), "subnormal");
+}
+
+TEST(Leeway, NothingIsPromisedOfATreeWithAnInexactOrContractibleInside) {
+  EXPECT_EQ(judged("floor(exp(a))", "1", "2"), "open");
+  EXPECT_EQ(judged("sub(mul(a, a), a)", "1", "0"), "open");
+  EXPECT_EQ(judged("sub(mul_rn(a, a), a)", "1", "1"), "finite");
+}
+
+TEST(Dialect, CannotExtendItself) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "a.toml", "schema = 1\nname = 'A'\nextends = 'a.toml'");
+  EXPECT_THAT(refusal_of([&] { read_dialect(folder.path() / "a.toml"); }), testing::HasSubstr("or itself"));
+}
+
+}  // namespace
+}  // namespace lockstep
