@@ -1,12 +1,14 @@
-lockstep_library(system system/disk_cache.cpp system/process.cpp PUBLIC lockstep_base ${CMAKE_DL_LIBS})
+lockstep_library(system system/build_id.cpp system/disk_cache.cpp system/process.cpp PUBLIC lockstep_base ${CMAKE_DL_LIBS})
 
 lockstep_library(backends
   cuda/bind/device.cpp cuda/bind/driver.cpp cuda/bind/host.cpp cuda/bind/runtime.cpp cuda/bind/survey.cpp
   cuda/compile/choice.cpp cuda/compile/compiler.cpp cuda/compile/toolkit.cpp
-  cuda/source/kernel.cpp cuda/source/reference_kernel.cpp cuda/source/spelling.cpp
+  cuda/source/float_spelling.cpp cuda/source/kernel.cpp cuda/source/prelude.cpp
+  cuda/source/reference_kernel.cpp cuda/source/spelling.cpp
   cuda/faults/faults.cpp cuda/cuda_backend.cpp cuda/launcher.cpp cuda/modules.cpp
   PUBLIC lockstep_program lockstep_system PRIVATE cuda_headers)
-lockstep_embed(lockstep_backends cuda/source/host_shim.cuh cuda/source/prelude.cuh)
+lockstep_embed(lockstep_backends cuda/source/digest.cuh cuda/source/floats.cuh cuda/source/host_floats.cuh
+               cuda/source/host_shim.cuh cuda/source/narrow.cuh cuda/source/prelude.cuh ../oracles/program/maps.cuh)
 set_source_files_properties(cuda/compile/toolkit.cpp PROPERTIES
                             COMPILE_DEFINITIONS LOCKSTEP_TOOLKIT="${LOCKSTEP_TOOLKIT}")
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "oracles/program/launch.hpp"
 #include "oracles/program/program.hpp"
@@ -39,6 +40,12 @@ class Results {
   virtual ~Results() = default;
 
   virtual void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) = 0;
+
+  // The digests of `count` blocks of `size` bytes, made where the results are. None, if the backend cannot.
+  virtual std::vector<BlockDigest> digest(std::size_t /*output*/, std::uint64_t /*offset*/,
+                                          std::uint64_t /*size*/, std::uint64_t /*count*/) {
+    return {};
+  }
 };
 
 // Called with the kernels done and in all, from any thread but never from two at once. It is also a sign of
@@ -65,6 +72,15 @@ class Backend {
 
   // Throws NoResult. The results must not outlive the backend.
   virtual std::unique_ptr<Results> run(const Program& program, const Launch& launch) = 0;
+
+  // Memory that results are read into fastest. It lasts until the next call.
+  virtual std::span<std::byte> staging(std::size_t size) {
+    staging_.resize(size);
+    return staging_;
+  }
+
+ private:
+  Bytes staging_;
 };
 
 }  // namespace lockstep

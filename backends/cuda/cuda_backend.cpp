@@ -1,5 +1,7 @@
 #include "backends/cuda/cuda_backend.hpp"
 
+#include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -8,6 +10,7 @@
 #include "backends/cuda/launcher.hpp"
 #include "backends/cuda/modules.hpp"
 #include "backends/cuda/source/kernel.hpp"
+#include "backends/cuda/source/prelude.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -17,9 +20,22 @@ namespace {
 
 bool is_host(const Target& target) { return target.backend == "host"; }
 
-Compiler compiler_for(const Target& target) {
-  if (is_host(target)) return host_compiler(target.host);
+// The first whose headers have every function that is spelled for the narrow floats, and __tanhf.
+constexpr Version kNewestNeeded = 12080;
+
+Compiler compiler_for(const Target& target, bool checked) {
+  if (is_host(target)) return host_compiler(target.host, checked);
   return target.backend == "nvcc" ? nvcc_compiler(target.choice) : nvrtc_compiler(target.choice);
+}
+
+// On the host, kernels must not trap for the undefined ones among generated inputs, nor in NVIDIA's headers.
+Recipe recipe_for(const Target& target, const Fault& fault, bool narrow, bool generated) {
+  Recipe recipe{compiler_for(target, !generated && !narrow),
+                prelude(is_host(target), narrow).append(fault.helpers).append("\n")};
+  if (narrow) recipe.compiler = with_headers(recipe.compiler, target.headers);
+  if (!target.math.empty())
+    recipe.compiler.command.emplace_back(target.math == "ftz" ? "--ftz=true" : "--use_fast_math");
+  return recipe;
 }
 
 std::unique_ptr<Device> device_for(const Target& target, const Fault& fault, const fs::path& scratch) {
@@ -43,8 +59,8 @@ class CudaBackend final : public Backend {
       : target_(target),
         fault_(fault_named(target.fault)),
         device_(device_for(target, fault_, workshop.scratch)),
-        builder_(compiler_for(target), prelude(is_host(target)).append(fault_.helpers).append("\n"), workshop,
-                 device_.get(), jobs) {}
+        builder_(workshop, device_.get(), jobs),
+        plain_{compiler_for(target, false), prelude(is_host(target))} {}
 
   [[nodiscard]] bool runs() const override { return device_ != nullptr; }
 
@@ -60,6 +76,13 @@ class CudaBackend final : public Backend {
         entry->second.failure = refusal;
       }
     }
+    const auto generates = [](const Program& program) {
+      return std::ranges::count(program.inputs, Form::Generated, &Input::form) != 0;
+    };
+    if (!digester_ && std::ranges::any_of(programs, generates)) {
+      fresh.push_back(
+          &digester_.emplace(BuiltKernel{std::string(kDigestKernelName), digest_kernel(), &plain_}));
+    }
     builder_.build(fresh, progress);
   }
 
@@ -69,7 +92,21 @@ class CudaBackend final : public Backend {
     if (!device_) throw std::logic_error("a compile-only target was asked to run");
     const BuiltKernel& kernel = ready(program);
     device_->enter();
-    return launch_kernel(*device_, kernel, program, launch);
+    return launch_kernel(*device_, kernel, program, launch,
+                         digester_ && !digester_->failure ? &*digester_ : nullptr);
+  }
+
+  std::span<std::byte> staging(std::size_t size) override {
+    if (size > pinned_size_) {
+      device_->enter();
+      device_->give_back(pinned_);
+      pinned_size_ = 0;
+      Handle address = 0;
+      if (device_->binding().allocate_pinned(size, address) != kSuccess) return Backend::staging(size);
+      pinned_ = Owned(device_->binding(), &Binding::release_pinned, address);
+      pinned_size_ = size;
+    }
+    return {from_handle<std::byte*>(pinned_.get()), size};
   }
 
  private:
@@ -81,24 +118,39 @@ class CudaBackend final : public Backend {
     return kernel;
   }
 
-  [[nodiscard]] BuiltKernel write(const Program& program) const {
+  [[nodiscard]] BuiltKernel write(const Program& program) {
     const Kernel kernel = write_kernel(program);
     refuse_what_is_lacking(kernel);
     std::string text = replace_all(kernel.text, fault_.correct, fault_.faulty);
     if (is_host(target_)) text += kernel.host_entry;
     std::string name = "k" + digest(key_of(program));
     text = replace_all(std::move(text), kUnnamed, name);
-    return {std::move(name), std::move(text), kernel.is_ptx};
+    if (kernel.is_ptx) return {std::move(name), std::move(text)};
+    const std::pair needs{kernel.uses_narrow_floats, kernel.generates_inputs && is_host(target_)};
+    if (!recipes_.contains(needs))
+      recipes_.emplace(needs, recipe_for(target_, fault_, needs.first, needs.second));
+    return {std::move(name), std::move(text), &recipes_.at(needs)};
   }
 
   void refuse_what_is_lacking(const Kernel& kernel) const {
     using enum NoResult::Kind;
+    if (kernel.uses_narrow_floats && target_.headers.empty()) {
+      throw NoResult(Skipped,
+                     "floats of 8 and 16 bits need the toolkit's headers, and cuda_fp8.h was not found");
+    }
     if (is_host(target_)) {
+      if (!kernel.device_only.empty())
+        throw NoResult(Unsupported, "the host backend does not emulate functions that only a card has");
       if (kernel.uses_textures) throw NoResult(Unsupported, "the host backend has no texture unit");
       return;
     }
     if (kernel.is_ptx && device_ && !device_->binding().has_references()) {
       throw NoResult(Unsupported, fmt::format("the {} binding has no texture references", target_.binding));
+    }
+    if ((kernel.uses_narrow_floats || kernel.device_only == "fast_tanh") &&
+        target_.choice.compiler.version < kNewestNeeded) {
+      throw NoResult(Skipped, fmt::format("floats of 8 and 16 bits, and fast_tanh, need CUDA {} or newer",
+                                          version_text(kNewestNeeded)));
     }
     if (kernel.first_arch > target_.choice.arch) {
       throw NoResult(Skipped, fmt::format("{} needs compute_{} or newer", kernel.needs, kernel.first_arch));
@@ -111,6 +163,11 @@ class CudaBackend final : public Backend {
   const Fault& fault_;
   std::unique_ptr<Device> device_;
   ModuleBuilder builder_;
+  Recipe plain_;  // with no option or fault, for the digest
+  std::map<std::pair<bool, bool>, Recipe> recipes_;
+  std::optional<BuiltKernel> digester_;
+  Owned pinned_;
+  std::size_t pinned_size_ = 0;
   std::unordered_map<std::string, BuiltKernel> kernels_;  // by key_of their program
 };
 

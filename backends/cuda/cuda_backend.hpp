@@ -13,6 +13,8 @@ namespace lockstep::cuda {
 struct Target {
   std::string backend;  // host, nvrtc or nvcc
   std::string fault;
+  std::string math;     // "ftz", "fast_math", or empty for the compiler's defaults
+  std::string headers;  // the toolkit's, for the floats of 8 and 16 bits; empty if there are none
 
   HostCompiler host;  // for host
 

@@ -1,6 +1,7 @@
 #include "backends/cuda/launcher.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -17,16 +18,51 @@ std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) /
 
 class DeviceResults final : public Results {
  public:
-  DeviceResults(Device& device, std::vector<Owned> buffers) : device_(device), buffers_(std::move(buffers)) {}
+  DeviceResults(Device& device, const Launch& launch, const BuiltKernel* digester)
+      : device_(device), digester_(digester) {
+    for (const Destination& destination : launch.destinations) {
+      buffers_.emplace_back(device.borrow(destination.size), destination.size);
+      device.check(device.binding().fill(address(buffers_.size() - 1), destination.poison, destination.size),
+                   "poisoning an output");
+    }
+  }
+  DeviceResults(const DeviceResults&) = delete;
+  DeviceResults& operator=(const DeviceResults&) = delete;
+  ~DeviceResults() override {
+    for (auto& [buffer, size] : buffers_) device_.keep(std::move(buffer), size);
+  }
+
+  [[nodiscard]] Handle address(std::size_t output) const { return buffers_.at(output).first.get(); }
 
   void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) override {
-    device_.check(device_.binding().download(into, buffers_.at(output).get() + offset),
-                  "copying from the device");
+    device_.check(device_.binding().download(into, address(output) + offset), "copying from the device");
+  }
+
+  std::vector<BlockDigest> digest(std::size_t output, std::uint64_t offset, std::uint64_t size,
+                                  std::uint64_t count) override {
+    if (digester_ == nullptr || count > kTallestGrid) return {};
+    std::vector<BlockDigest> digests(count);
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(digests));
+    const Owned sums = device_.allocate(bytes.size());
+    Binding& binding = device_.binding();
+    using enum KernelArgument::Kind;
+    const std::array<KernelArgument, 3> arguments{{{Address, Type::U64, address(output) + offset},
+                                                   {Value, Type::U64, size / 8},
+                                                   {Address, Type::U64, sums.get()}}};
+    // Some 32 words for each thread.
+    const Dim grid{static_cast<unsigned>(divide_up(size / 8, kBlockSize * 32)), static_cast<unsigned>(count),
+                   1};
+    device_.check(binding.fill(sums.get(), std::byte{0}, bytes.size()), "clearing the digests");
+    device_.check(binding.launch(digester_->function, grid, {kBlockSize, 1, 1}, arguments),
+                  "launching the digest kernel");
+    device_.check(binding.download(bytes, sums.get()), "the digest kernel");
+    return digests;
   }
 
  private:
   Device& device_;
-  std::vector<Owned> buffers_;
+  const BuiltKernel* digester_;
+  std::vector<std::pair<Owned, std::uint64_t>> buffers_;  // and their sizes
 };
 
 // The memory and textures of one launch's inputs.
@@ -36,9 +72,9 @@ class Inputs {
       : device_(device), binding_(device.binding()), kernel_(kernel), shape_(shape) {}
 
   KernelArgument pass(const Input& input, const Argument& argument) {
-    if (input.form == Form::Scalar) {
-      KernelArgument scalar{.type = input.type};
-      std::memcpy(&scalar.bits, argument.bytes.data(), size_of(input.type));
+    if (input.form == Form::Scalar || input.form == Form::Generated) {
+      KernelArgument scalar{.type = input.form == Form::Scalar ? input.type : Type::U64};
+      std::memcpy(&scalar.bits, argument.bytes.data(), size_of(scalar.type));
       return scalar;
     }
     if (input.form != Form::Array) return {};
@@ -139,14 +175,10 @@ KernelArgument stride_argument(const View& view, std::size_t axis) {
 }  // namespace
 
 std::unique_ptr<Results> launch_kernel(Device& device, const BuiltKernel& kernel, const Program& program,
-                                       const Launch& launch) {
+                                       const Launch& launch, const BuiltKernel* digester) {
   Binding& binding = device.binding();
-  std::vector<Owned> outputs;
-  for (const Destination& destination : launch.destinations) {
-    const Handle address = outputs.emplace_back(device.allocate(destination.size)).get();
-    device.check(binding.fill(address, destination.poison, destination.size), "poisoning an output");
-  }
-  if (element_count(launch.shape) == 0) return std::make_unique<DeviceResults>(device, std::move(outputs));
+  auto results = std::make_unique<DeviceResults>(device, launch, digester);
+  if (element_count(launch.shape) == 0) return results;
 
   Inputs inputs(device, kernel, launch.shape);
   std::vector<KernelArgument> passed;
@@ -166,7 +198,7 @@ std::unique_ptr<Results> launch_kernel(Device& device, const BuiltKernel& kernel
       case Output:
         const std::uint64_t size = program.outputs[n].components.size() * size_of(program.outputs[n].type());
         arguments.push_back({KernelArgument::Kind::Address, Type::U64,
-                             outputs[n].get() + (launch.destinations[n].view.offset * size)});
+                             results->address(n) + (launch.destinations[n].view.offset * size)});
     }
   }
 
@@ -178,7 +210,7 @@ std::unique_ptr<Results> launch_kernel(Device& device, const BuiltKernel& kernel
   device.check(binding.launch(kernel.function, grid, {kBlockSize, 1, 1}, arguments), "launching the kernel");
   device.check(binding.synchronize(), "the kernel");
   inputs.give_back();
-  return std::make_unique<DeviceResults>(device, std::move(outputs));
+  return results;
 }
 
 }  // namespace lockstep::cuda

@@ -1,7 +1,8 @@
 #include "backends/cuda/modules.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "base/digest.hpp"
@@ -28,7 +29,8 @@ std::vector<Batch> into_modules(Batch kernels) {
   std::vector<Batch> modules;
   while (!kernels.empty()) {
     std::size_t size = 1;
-    while (size < std::min(kernels.size(), kLargestModule) && !kernels[0]->is_ptx && !kernels[size]->is_ptx &&
+    while (size < std::min(kernels.size(), kLargestModule) && kernels[0]->recipe != nullptr &&
+           kernels[size]->recipe == kernels[0]->recipe &&
            (size < kSmallestModule || hash64(kernels[size]->name) % kCutOneIn != 0)) {
       ++size;
     }
@@ -47,92 +49,109 @@ void split_into(Batch batch, std::vector<Batch>& parts) {
 
 }  // namespace
 
-ModuleBuilder::ModuleBuilder(Compiler compiler, std::string prelude, Workshop workshop, Device* device,
-                             unsigned jobs)
-    : compiler_(std::move(compiler)),
-      prelude_(std::move(prelude)),
-      workshop_(std::move(workshop)),
-      device_(device),
-      jobs_(jobs) {}
+ModuleBuilder::ModuleBuilder(Workshop workshop, Device* device, unsigned jobs)
+    : workshop_(std::move(workshop)), device_(device), jobs_(jobs) {}
 
 void ModuleBuilder::build(std::span<BuiltKernel* const> kernels, const Progress& progress) {
-  // PTX goes last, since each is a module of its own and would cut its neighbours' short.
+  std::map<const Recipe*, std::vector<BuiltKernel*>> by_recipe;
+  for (BuiltKernel* kernel : kernels) by_recipe[kernel->recipe].push_back(kernel);
   std::vector<BuiltKernel*> sorted;
-  std::ranges::remove_copy_if(kernels, std::back_inserter(sorted), &BuiltKernel::is_ptx);
-  std::ranges::copy_if(kernels, std::back_inserter(sorted), &BuiltKernel::is_ptx);
+  for (const auto& [recipe, group] : by_recipe) sorted.insert(sorted.end(), group.begin(), group.end());
   // If an exception cuts this short, a kernel that was never reached must not pass for one that compiled.
   for (BuiltKernel* kernel : kernels) {
     kernel->failure =
         NoResult(NoResult::Kind::Skipped, "an earlier error stopped its module from being built");
   }
   std::size_t done = 0;
+  const auto advance = [&](std::size_t more) { progress(done += more, kernels.size()); };
   for (std::vector<Batch> round = into_modules(sorted); !round.empty();) {
-    // The largest go first, so that the cores finish together.
-    std::ranges::sort(round, std::greater<>(), &Batch::size);
-    std::vector<Batch> again;
-    std::vector<std::pair<BuiltKernel*, NoResult>> guilty;
-    parallel_for(round.size(), jobs_, [&](std::size_t i) {
-      std::optional<NoResult> failure;
-      try {
-        compile_and_load(round[i]);
-      } catch (const NoResult& caught) {
-        if (caught.kind == NoResult::Kind::Spoiled) throw;
-        failure = caught;
-      }
-      const std::scoped_lock lock(mutex_);
-      if (!failure) {
-        for (BuiltKernel* kernel : round[i]) kernel->failure.reset();
-        done += round[i].size();
-      } else if (round[i].size() > 1) {
-        split_into(round[i], again);
-      } else {
-        guilty.emplace_back(round[i][0], *failure);
-      }
-      progress(done, kernels.size());
-    });
+    const std::vector<std::pair<Batch, NoResult>> failed = build_each(std::exchange(round, {}), advance);
     // Asked each time, since a disk can fill or a toolkit be removed in the middle of a run.
-    if (!again.empty() || !guilty.empty()) require_working_compiler();
-    for (const auto& [kernel, failure] : guilty) kernel->failure = failure;
-    done += guilty.size();
-    progress(done, kernels.size());
-    round = std::move(again);
+    std::set<const Recipe*> asked{nullptr};
+    for (const auto& [batch, failure] : failed) {
+      if (asked.insert(batch[0]->recipe).second) require_working(*batch[0]->recipe);
+      advance(0);
+    }
+    for (const auto& [batch, failure] : failed) {
+      if (batch.size() > 1) {
+        split_into(batch, round);
+      } else {
+        batch[0]->failure = failure;
+        advance(1);
+      }
+    }
   }
 }
 
+std::vector<std::pair<Batch, NoResult>> ModuleBuilder::build_each(
+    std::vector<Batch> batches, const std::function<void(std::size_t)>& advance) {
+  // The largest go first, so that the cores finish together. PTX, which needs no compiler, comes last.
+  std::ranges::sort(batches, std::greater<>(),
+                    [](Batch batch) { return batch[0]->recipe == nullptr ? 0 : batch.size(); });
+  const auto ptx = std::ranges::find(batches, nullptr, [](Batch batch) { return batch[0]->recipe; });
+  std::vector<std::pair<Batch, NoResult>> failed;
+  const auto attempt = [&](Batch batch) {
+    try {
+      compile_and_load(batch);
+      for (BuiltKernel* kernel : batch) kernel->failure.reset();
+      const std::scoped_lock lock(mutex_);
+      advance(batch.size());
+    } catch (const NoResult& failure) {
+      if (failure.kind == NoResult::Kind::Spoiled) throw;
+      const std::scoped_lock lock(mutex_);
+      failed.emplace_back(batch, failure);
+      advance(0);
+    }
+  };
+  // The driver compiles PTX on one thread whichever ask, so one works through it while the rest run
+  // compilers.
+  parallel_for(static_cast<std::size_t>(ptx - batches.begin()) + 1, jobs_, [&](std::size_t i) {
+    if (i == 0) std::for_each(ptx, batches.end(), attempt);
+    if (i != 0) attempt(batches[i - 1]);
+  });
+  return failed;
+}
+
 void ModuleBuilder::compile_and_load(Batch batch) {
-  const bool is_ptx = !batch.empty() && batch[0]->is_ptx;
-  std::string source = is_ptx ? "" : prelude_;
+  const Recipe* recipe = batch[0]->recipe;
+  std::string source = recipe == nullptr ? "" : recipe->prelude;
   for (const BuiltKernel* kernel : batch) source += kernel->text;
-  const std::string image = is_ptx ? source : compile(compiler_, source, workshop_);
+  const std::string image = recipe == nullptr ? source : compile(recipe->compiler, source, workshop_);
   if (device_ == nullptr) return;
 
-  device_->enter();
-  Binding& binding = device_->binding();
-  Handle handle = 0;
-  std::string log;
-  try {
-    device_->check(binding.load_module(image, handle, log), "loading the module");
-  } catch (const NoResult& failure) {
-    throw NoResult(failure.kind, fmt::format("{}\n{}", failure.what(), first_lines(log, 6)));
-  }
-  Owned module(binding, &Binding::unload_module, handle);
+  Owned module = load(image);
   for (BuiltKernel* kernel : batch) {
-    kernel->module = handle;
-    device_->check(binding.find_kernel(handle, kernel->name, kernel->function), "finding the kernel");
+    kernel->module = module.get();
+    device_->check(device_->binding().find_kernel(module.get(), kernel->name, kernel->function),
+                   "finding the kernel");
   }
   const std::scoped_lock lock(mutex_);
   modules_.push_back(std::move(module));
 }
 
-// A compiler that cannot build even a module with no kernels is a broken installation, not thousands of
-// findings.
-void ModuleBuilder::require_working_compiler() const {
+Owned ModuleBuilder::load(const std::string& image) const {
+  device_->enter();
+  Handle handle = 0;
+  std::string log;
   try {
-    // Never from the cache, which may be from before it broke.
-    const TemporaryFolder empty(workshop_.scratch);
-    compile(compiler_, "", {DiskCache(empty.path()), workshop_.scratch, workshop_.limit});
+    device_->check(device_->binding().load_module(image, handle, log), "loading the module");
   } catch (const NoResult& failure) {
-    throw Error("cannot compile even an empty module: {}", failure.what());
+    throw NoResult(failure.kind, fmt::format("{}\n{}", failure.what(), first_lines(log, 6)));
+  }
+  return {device_->binding(), &Binding::unload_module, handle};
+}
+
+// Tools that cannot build and load even a module with no kernels are a broken installation, not thousands of
+// findings.
+void ModuleBuilder::require_working(const Recipe& recipe) const {
+  try {
+    // Never from the cache, which may be from before they broke.
+    const TemporaryFolder empty(workshop_.scratch);
+    const std::string image = compile(recipe.compiler, recipe.prelude,
+                                      {DiskCache(empty.path()), workshop_.scratch, workshop_.limit});
+    if (device_ != nullptr) static_cast<void>(load(image));
+  } catch (const NoResult& failure) {
+    throw Error("cannot compile and load even an empty module: {}", failure.what());
   }
 }
 

@@ -13,11 +13,17 @@
 
 namespace lockstep::cuda {
 
+// How a module is made. Only kernels with the same recipe share one.
+struct Recipe {
+  Compiler compiler;
+  std::string prelude;
+};
+
 // One kernel on its way from text to the device.
 struct BuiltKernel {
   std::string name;
   std::string text;
-  bool is_ptx = false;
+  const Recipe* recipe = nullptr;  // none for PTX, which is a whole module
 
   std::optional<NoResult> failure;
   Handle module = 0;
@@ -28,20 +34,23 @@ struct BuiltKernel {
 class ModuleBuilder {
  public:
   // With no device, modules are only compiled.
-  ModuleBuilder(Compiler compiler, std::string prelude, Workshop workshop, Device* device, unsigned jobs);
+  ModuleBuilder(Workshop workshop, Device* device, unsigned jobs);
 
   // Leaves each kernel loaded or with its failure. A module that fails is split until only the guilty do.
-  // Throws an Error if the compiler can build nothing; the kernels not yet built are then left as skipped.
+  // Throws an Error if not even a module with no kernels can be built and loaded; the kernels not yet built
+  // are then left as skipped.
   void build(std::span<BuiltKernel* const> kernels, const Progress& progress);
 
  private:
   using Batch = std::span<BuiltKernel* const>;
 
+  // Returns those that fail. `advance` gets the number of kernels done at each step.
+  std::vector<std::pair<Batch, NoResult>> build_each(std::vector<Batch> batches,
+                                                     const std::function<void(std::size_t)>& advance);
   void compile_and_load(Batch batch);
-  void require_working_compiler() const;
+  [[nodiscard]] Owned load(const std::string& image) const;
+  void require_working(const Recipe& recipe) const;
 
-  Compiler compiler_;
-  std::string prelude_;
   Workshop workshop_;
   Device* device_;
   unsigned jobs_;

@@ -138,11 +138,15 @@ class Modules : public testing::Test {
     return {"script", {"sh", "-c", R"(echo >>"$0"; )" + body, runs_file(), "SOURCE", "OUTPUT"}, "1"};
   }
 
-  void build(const Compiler& with) {
+  void build(const Compiler& with, bool as_ptx = false) {
     std::vector<BuiltKernel*> pointers;
     pointers.reserve(kernels.size());
-    for (BuiltKernel& kernel : kernels) pointers.push_back(&kernel);
-    ModuleBuilder builder(with, "prelude\n", workshop, nullptr, 2);
+    const Recipe recipe{with, "prelude\n"};
+    for (BuiltKernel& kernel : kernels) {
+      kernel.recipe = as_ptx ? nullptr : &recipe;
+      pointers.push_back(&kernel);
+    }
+    ModuleBuilder builder(workshop, nullptr, 2);
     builder.build(pointers, [&](std::size_t done, std::size_t total) {
       EXPECT_EQ(total, kernels.size());
       progress.push_back(done);
@@ -239,7 +243,9 @@ TEST_F(Modules, ACompilerThatCompilesNothingIsAnErrorAndNoKernelPassesOrIsBlamed
 
 TEST_F(Modules, ACompilerThatBreaksLaterIsStillAnError) {
   const Compiler with = script(R"(! test -e "$0.broken" && ! grep -q guilty "$1" && echo module >"$2")");
-  ModuleBuilder builder(with, "", workshop, nullptr, 1);
+  const Recipe recipe{with, ""};
+  kernels[1].recipe = kernels[2].recipe = &recipe;
+  ModuleBuilder builder(workshop, nullptr, 1);
   const auto build_one = [&](BuiltKernel* kernel) { builder.build({&kernel, 1}, [](auto, auto) {}); };
   kernels[1].text = "guilty\n";
   build_one(&kernels[1]);
@@ -249,16 +255,16 @@ TEST_F(Modules, ACompilerThatBreaksLaterIsStillAnError) {
 }
 
 TEST_F(Modules, PtxNeedsNoCompiler) {
-  for (BuiltKernel& kernel : kernels) kernel.is_ptx = true;
-  build(compiler());
+  build(compiler(), true);
   EXPECT_EQ(runs(), 0U);
   EXPECT_THAT(failed(Failed), IsEmpty());
 }
 
 TEST_F(Modules, AKernelMissingFromItsModuleCostsOnlyItself) {
-  kernels = {{"present", "extern \"C\" void present_entry() {}\n"}, {"absent", ""}};
+  const Recipe recipe{host_compiler(find_host_compiler()), ""};
+  kernels = {{"present", "extern \"C\" void present_entry() {}\n", &recipe}, {"absent", "", &recipe}};
   Device device(host_binding(folder.path()), 0);
-  ModuleBuilder builder(host_compiler(find_host_compiler()), "", workshop, &device, 2);
+  ModuleBuilder builder(workshop, &device, 2);
   builder.build(std::array{&kernels.front(), &kernels.back()}, [](auto, auto) {});
   EXPECT_THAT(failed(Failed), ElementsAre("absent"));
   EXPECT_NE(kernels[0].function, 0U);

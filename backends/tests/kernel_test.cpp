@@ -37,7 +37,7 @@ std::vector<Program> every_operation(const std::vector<Type>& types) {
   std::vector<Program> programs;
   for (const Operation& operation : operations()) {
     const auto type = std::ranges::find_if(types, operation.serves);
-    if (type == types.end()) continue;
+    if (type == types.end() || (operation.converts != nullptr && !operation.converts(*type, I16))) continue;
     Program& program = programs.emplace_back();
     std::vector<Expr> operands;
     for (const Type operand : operand_types(operation, *type)) {
@@ -58,8 +58,11 @@ Program through_texture(int reference_arch) {
 }
 
 TEST(KernelText, EveryOperationHasASpelling) {
-  for (const Operation& operation : operations()) EXPECT_NO_THROW(spelling_of(operation)) << operation.name;
-  EXPECT_EQ(no_result_of([] { spelling_of({.name = "unheard_of"}); }), Unsupported);
+  for (const Program& program : every_operation({I32, F32})) {
+    EXPECT_NO_THROW(spelling_of(program.outputs[0].components[0])) << key_of(program);
+  }
+  const Operation unheard_of{.name = "unheard_of"};
+  EXPECT_EQ(no_result_of([&] { spelling_of({.operation = &unheard_of, .operands = {{}}}); }), Unsupported);
 }
 
 TEST(KernelText, NeverHoldsAProgramsOwnNames) {
@@ -92,7 +95,9 @@ TEST(KernelText, WhatCannotBeExpressedIsUnsupported) {
 // A fault whose text had drifted from the kernels' would plant nothing.
 TEST(Faults, EachReplacesTextThatSomeKernelHas) {
   std::vector<std::string> texts{write_kernel(program_of({{.name = "a", .components = 4}}, "a[1]")).text};
-  for (const Program& program : every_operation({I32, F32})) texts.push_back(write_kernel(program).text);
+  for (const Type type : {I32, F32}) {
+    for (const Program& program : every_operation({type})) texts.push_back(write_kernel(program).text);
+  }
   for (const Fault& fault : faults()) {
     if (fault.wrap != nullptr) continue;
     EXPECT_NE(fault.correct, "") << fault.name;
@@ -154,7 +159,8 @@ class Host : public testing::Test {
  protected:
   [[nodiscard]] std::unique_ptr<Backend> prepared(const std::vector<Program>& programs,
                                                   const std::string& fault = "") const {
-    auto backend = make_backend({"host", fault, find_host_compiler()}, workshop, 2);
+    auto backend =
+        make_backend({.backend = "host", .fault = fault, .host = find_host_compiler()}, workshop, 2);
     backend->prepare(programs, [](auto, auto) {});
     return backend;
   }
@@ -199,6 +205,7 @@ TEST_F(Host, NumbersElementsRowByRow) {
 TEST_F(Host, CompilesEverySpelling) {
   std::vector<Program> programs = every_operation({I8, I32, F32});
   std::ranges::move(every_operation({U64}), std::back_inserter(programs));
+  std::erase_if(programs, [](const Program& program) { return !write_kernel(program).device_only.empty(); });
   const auto backend = prepared(programs);
   for (const Program& program : programs) EXPECT_NO_THROW(backend->require(program)) << key_of(program);
 }

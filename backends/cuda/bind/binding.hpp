@@ -14,8 +14,11 @@ namespace lockstep::cuda {
 // An error code as the binding gave it. The driver and the runtime agree on these.
 using Code = int;
 inline constexpr Code kSuccess = 0;
+inline constexpr Code kOutOfMemory = 2;
 inline constexpr Code kStubLibrary = 34;
 inline constexpr Code kNoDevice = 100;
+inline constexpr Code kNoJitCompiler = 221;
+inline constexpr Code kJitDisabled = 223;
 inline constexpr Code kNotSupported = 801;
 
 // A device address, or a module, kernel, array or texture.
@@ -82,6 +85,9 @@ class Binding {
   virtual Code upload(Handle address, std::span<const std::byte> from) = 0;
   virtual Code download(std::span<std::byte> to, Handle address) = 0;
   virtual Code fill(Handle address, std::byte value, std::uint64_t size) = 0;
+
+  virtual Code allocate_pinned(std::uint64_t /*size*/, Handle& /*address*/) { return kNotSupported; }
+  virtual Code release_pinned(Handle /*address*/) { return kNotSupported; }
 
   virtual Code load_module(const std::string& image, Handle& module, std::string& log) = 0;
   virtual Code unload_module(Handle module) = 0;

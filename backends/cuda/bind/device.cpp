@@ -30,6 +30,10 @@ void Device::check(Code code, std::string_view verb) const {
   if (code == kSuccess) return;
   const std::string message = fmt::format("{} failed with {}", verb, describe(*binding_, code));
   if (code == kNotSupported) throw NoResult(NoResult::Kind::Unsupported, message);
+  // Another job may hold the card's memory, and a container may lack part of the driver. Neither is a
+  // finding.
+  if (code == kOutOfMemory || code == kNoJitCompiler || code == kJitDisabled)
+    throw NoResult(NoResult::Kind::Skipped, message);
   // Asking again tells a sticky error from a passing one, with no list of codes to keep up.
   throw NoResult(binding_->synchronize() == kSuccess ? NoResult::Kind::Failed : NoResult::Kind::Spoiled,
                  message);
@@ -39,6 +43,19 @@ Owned Device::allocate(std::uint64_t size) const {
   Handle address = 0;
   check(binding_->allocate(std::max<std::uint64_t>(size, 1), address), "allocating");
   return {*binding_, &Binding::release, address};
+}
+
+Owned Device::borrow(std::uint64_t size) {
+  if (size < kLargeBuffer) return allocate(size);
+  if (std::exchange(spare_size_, 0) == size) return std::move(spare_);
+  give_back(spare_);
+  return allocate(size);
+}
+
+void Device::keep(Owned buffer, std::uint64_t size) {
+  if (size < kLargeBuffer) return;
+  spare_ = std::move(buffer);
+  spare_size_ = size;
 }
 
 std::uint64_t Device::attribute(Attribute which) const {

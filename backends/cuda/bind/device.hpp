@@ -55,15 +55,24 @@ class Device {
   void check(Code code, std::string_view verb) const;
 
   [[nodiscard]] Owned allocate(std::uint64_t size) const;
+
+  // Mapping a large buffer takes longer than filling it, so the last one that was kept is lent again.
+  [[nodiscard]] Owned borrow(std::uint64_t size);
+  void keep(Owned buffer, std::uint64_t size);
+
   [[nodiscard]] std::uint64_t attribute(Attribute which) const;
   void give_back(Owned& owned) const { check(owned.reset(), "releasing memory or a texture"); }
 
  private:
+  static constexpr std::uint64_t kLargeBuffer = 32U << 20U;
+
   std::unique_ptr<Binding> binding_;
   int ordinal_;
   std::mutex mutex_;
   bool started_ = false;
   Owned anchor_;
+  Owned spare_;
+  std::uint64_t spare_size_ = 0;
 };
 
 // "error 700 (CUDA_ERROR_ILLEGAL_ADDRESS)"

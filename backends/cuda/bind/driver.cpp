@@ -103,6 +103,15 @@ class DriverBinding final : public Binding {
     return CU(cuMemsetD8, address, static_cast<unsigned char>(value), size);
   }
 
+  Code allocate_pinned(std::uint64_t size, Handle& address) override {
+    void* memory = nullptr;
+    const Code code = CU(cuMemHostAlloc, &memory, size, 0U);
+    address = to_handle(memory);
+    return code;
+  }
+
+  Code release_pinned(Handle address) override { return CU(cuMemFreeHost, from_handle<void*>(address)); }
+
   Code load_module(const std::string& image, Handle& module, std::string& log) override {
     std::array<char, 4096> text{};
     std::array<void*, 2> values{text.data(), from_handle<void*>(text.size() - 1)};

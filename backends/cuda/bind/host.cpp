@@ -15,7 +15,6 @@
 namespace lockstep::cuda {
 namespace {
 
-constexpr Code kOutOfMemory = 2;
 constexpr Code kInvalidImage = 200;
 constexpr Code kNotFound = 500;
 

@@ -69,6 +69,15 @@ class RuntimeBinding final : public Binding {
     return RT(cudaMemset, from_handle<void*>(address), static_cast<int>(value), size);
   }
 
+  Code allocate_pinned(std::uint64_t size, Handle& address) override {
+    void* memory = nullptr;
+    const Code code = RT(cudaHostAlloc, &memory, size, 0U);
+    address = to_handle(memory);
+    return code;
+  }
+
+  Code release_pinned(Handle address) override { return RT(cudaFreeHost, from_handle<void*>(address)); }
+
   Code load_module(const std::string& image, Handle& module, std::string& log) override {
     // It compiles lazily, when no buffer of this call would still be there to take a log.
     cudaLibrary_t library = nullptr;

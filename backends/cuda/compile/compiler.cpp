@@ -53,14 +53,25 @@ Compiler nvcc_compiler(const Choice& choice) {
           identity};
 }
 
-Compiler host_compiler(const HostCompiler& host) {
+Compiler host_compiler(const HostCompiler& host, bool checked) {
   Compiler compiler{host.command, split(host.command, ' '), host.version};
-  // A kernel that relied on undefined behaviour for a judged input could accuse a GPU falsely. Here it traps.
   compiler.command.insert(
       compiler.command.end(),
       {"-std=c++17", "-O1", "-w", "-pipe", "-shared", "-fPIC", "-fno-exceptions", "-fno-strict-aliasing",
-       "-ffp-contract=off", "-fsanitize=signed-integer-overflow,shift-exponent,float-cast-overflow",
-       "-fsanitize-undefined-trap-on-error", "-x", "c++", "SOURCE", "-o", "OUTPUT"});
+       "-ffp-contract=off", "-x", "c++", "SOURCE", "-o", "OUTPUT"});
+  // A kernel that relied on undefined behaviour for a judged input could accuse a GPU falsely.
+  if (checked) {
+    compiler.command.insert(compiler.command.end(),
+                            {"-fsanitize=signed-integer-overflow,shift-exponent,float-cast-overflow",
+                             "-fsanitize-undefined-trap-on-error"});
+  }
+  return compiler;
+}
+
+Compiler with_headers(Compiler compiler, const fs::path& folder) {
+  compiler.command.push_back("-I" + folder.string());
+  compiler.identity +=
+      identity_of({folder / "cuda_fp16.hpp"}, {folder / "cuda_bf16.hpp", folder / "cuda_fp8.hpp"});
   return compiler;
 }
 

@@ -18,7 +18,11 @@ struct Compiler {
 
 Compiler nvrtc_compiler(const Choice& choice);
 Compiler nvcc_compiler(const Choice& choice);
-Compiler host_compiler(const HostCompiler& host);
+// With `checked`, undefined behaviour in a kernel traps.
+Compiler host_compiler(const HostCompiler& host, bool checked = true);
+
+// The same, able to include the toolkit's headers from `folder`.
+Compiler with_headers(Compiler compiler, const fs::path& folder);
 
 struct Workshop {
   DiskCache cache;

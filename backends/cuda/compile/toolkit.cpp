@@ -167,6 +167,24 @@ std::string find_runtime(const std::string& toolkit, Version driver) {
               libraries.front().string(), driver / 1000);
 }
 
+std::string headers_beside(const InstalledCompiler& compiler) {
+  const fs::path root = fs::path(compiler.path).parent_path().parent_path();
+  // A toolkit; conda's; NVIDIA's wheels for CUDA 12; Debian's.
+  for (const char* place :
+       {"include", "targets/x86_64-linux/include", "../cuda_runtime/include", "../include"}) {
+    std::error_code ignored;
+    if (fs::exists(root / place / "cuda_fp8.h", ignored)) return (root / place).lexically_normal();
+  }
+  return "";
+}
+
+std::string find_headers(const std::string& toolkit) {
+  for (const fs::path& folder : toolkit_folders(toolkit)) {
+    if (std::string headers = headers_beside({folder / "bin/nvcc"}); !headers.empty()) return headers;
+  }
+  return "";
+}
+
 HostCompiler find_host_compiler() {
   std::vector<std::string> words = split(environment("CXX"), ' ');
   std::erase(words, "");

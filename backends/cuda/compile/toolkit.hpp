@@ -27,6 +27,10 @@ std::vector<InstalledCompiler> find_nvcc(const std::string& toolkit);
 // The newest that a driver of that version can serve: an old one cannot load a module from memory.
 std::string find_runtime(const std::string& toolkit, Version driver);
 
+// The folder of cuda_fp16.h and its kin that came with a compiler, or any toolkit's. Empty if there is none.
+std::string headers_beside(const InstalledCompiler& compiler);
+std::string find_headers(const std::string& toolkit);
+
 struct HostCompiler {
   std::string command;  // CXX, which may be several words, or c++
   std::string version;

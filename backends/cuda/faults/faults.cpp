@@ -75,6 +75,26 @@ template <class T> LS_FUNCTION T faulty_mod_floor(T x, T y) {
      .summary = "each row stops one element early",
      .correct = "if (first >= width)",
      .faulty = "if (first + 1 >= width)"},
+    {.name = "one-wrong-bit",
+     .summary = "floor has its last bit flipped for one f32 of the 2^32, which only a sweep finds",
+     .correct = "floorf(",
+     .faulty = "faulty_floor(",
+     .helpers = R"(
+LS_FUNCTION f32 faulty_floor(f32 x) {
+  return x == ls_from_bits<f32>(0x4a3b2c1d) ? ls_from_bits<f32>(0x4a3b2c1c ^ 1) : floorf(x);
+})"},
+    {.name = "ceil-flushes-subnormals",
+     .summary = "ceil takes a subnormal f32 for zero",
+     .correct = "ceilf(",
+     .faulty = "faulty_ceil(",
+     .helpers = R"(
+LS_FUNCTION f32 faulty_ceil(f32 x) { return ceilf(fabsf(x) < 0x1p-126f ? x * 0 : x); })"},
+    {.name = "exp-overflows-early",
+     .summary = "exp of an f32 gives infinity for the largest operand whose result is finite",
+     .correct = "(expf(",
+     .faulty = "(faulty_exp(",
+     .helpers = R"(
+LS_FUNCTION f32 faulty_exp(f32 x) { return x >= 0x1.62e42ep6f ? ls_from_bits<f32>(0x7f800000) : expf(x); })"},
     {.name = "kernel-bad-address",
      .summary = "byteswap writes to an address that was never allocated",
      .correct = "ls_byteswap(",

@@ -33,6 +33,10 @@ class ForwardingBinding : public Binding {
   Code fill(Handle address, std::byte value, std::uint64_t size) override {
     return inner_->fill(address, value, size);
   }
+  Code allocate_pinned(std::uint64_t size, Handle& address) override {
+    return inner_->allocate_pinned(size, address);
+  }
+  Code release_pinned(Handle address) override { return inner_->release_pinned(address); }
   Code load_module(const std::string& image, Handle& module, std::string& log) override {
     return inner_->load_module(image, module, log);
   }

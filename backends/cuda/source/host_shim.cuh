@@ -1,5 +1,9 @@
 // What CUDA C++ has built in, so that a C++ compiler can build the same modules for the CPU.
 
+#define LS_HOST
+#undef __global__  // CUDA's headers define these, where a module has them
+#undef __device__
+#undef __shared__
 #define __global__
 #define __device__
 #define __shared__ static
@@ -15,9 +19,8 @@ void (*__syncthreads)();
 }
 
 static inline long long clock64() { return (long long)(__builtin_ia32_rdtsc() >> 1); }
-static inline int abs(int a) { return a < 0 ? -a : a; }
-static inline long long llabs(long long a) { return a < 0 ? -a : a; }
-static inline float rintf(float a) { return __builtin_rintf(a); }
+#define abs __builtin_abs
+#define llabs __builtin_llabs
 
 template <class T>
 static inline T min(T a, T b) {
@@ -27,12 +30,6 @@ static inline T min(T a, T b) {
 template <class T>
 static inline T max(T a, T b) {
   return b > a ? b : a;
-}
-
-static inline float __uint_as_float(unsigned bits) {
-  float value;
-  __builtin_memcpy(&value, &bits, sizeof value);
-  return value;
 }
 
 // These go bit by bit, to have nothing in common with the oracle.

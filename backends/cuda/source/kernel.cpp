@@ -26,16 +26,29 @@ bool has_route(const Program& program, Route route) {
 }
 
 // The prelude gives each type its Lockstep name.
-std::string type_text(Type type) {
-  if (is_float(type) && type != Type::F32) unsupported(name_of(type) + " values");
-  return name_of(type);
-}
+std::string type_text(Type type) { return name_of(type); }
+
+bool is_narrow(Type type) { return is_float(type) && size_of(type) < 4; }
 
 std::string word_text(Type type) { return size_of(type) == 8 ? "u64" : "u32"; }
 
-std::string literal_text(Type type, Bits bits) {
-  if (type == Type::F32) return fmt::format("__uint_as_float({:#x}u)", bits);
-  return fmt::format("({}){:#x}ull", type_text(type), bits);
+std::string from_bits(Type type, const std::string& bits) {
+  return fmt::format(fmt::runtime(is_float(type) ? "ls_from_bits<{}>({})" : "({})({})"), type_text(type),
+                     bits);
+}
+
+std::string literal_text(Type type, Bits bits) { return from_bits(type, fmt::format("{:#x}ull", bits)); }
+
+std::string generated_text(const Input& input, const std::string& index) {
+  const unsigned width = width_of(input.type);
+  if (input.map == Map::Slice)
+    return from_bits(input.type,
+                     fmt::format("({}) >> {} & {:#x}ull", index, input.value, mask_of(input.type)));
+  const std::string at =
+      fmt::format("({}) / {} + {:#x}ull", index, input.map == Map::Runs ? kRunLength : 1, input.value);
+  return from_bits(input.type, is_float(input.type) ? fmt::format("ls_spread_float({}, {}, {})", at, width,
+                                                                  fraction_bits_of(input.type))
+                                                    : fmt::format("ls_spread_integer({}, {})", at, width));
 }
 
 std::string texel_type(const Input& input) {
@@ -56,6 +69,8 @@ class Writer {
   explicit Writer(const Program& program) : program_(program), group_(elements_per_thread(program)) {}
 
   Kernel write() {
+    kernel_.generates_inputs = std::ranges::count(program_.inputs, Form::Generated, &Input::form) != 0;
+    for (const Input& input : program_.inputs) kernel_.uses_narrow_floats |= is_narrow(value_type(input));
     declare();
     line("const u64 block = (u64)blockIdx.x * {};", kBlockSize * group_);
     line("const u64 first = block + threadIdx.x * {};", group_);
@@ -94,7 +109,7 @@ class Writer {
     }
     const Input& input = program_.inputs[n];
     if (input.route == Route::Texture) return {"cudaTextureObject_t", fmt::format("in{}", n)};
-    const std::string type = type_text(input.type);
+    const std::string type = input.form == Form::Generated ? "u64" : type_text(input.type);
     return {input.form == Form::Array ? "const " + type + "*" : type, fmt::format("in{}", n)};
   }
 
@@ -194,14 +209,15 @@ class Writer {
     }
   }
 
-  static std::string in_memory(const std::string& array, bool strided, std::size_t components,
-                               std::size_t c) {
-    const std::string element = strided ? fmt::format("(i64)x * {}_stride", array) : "x";
+  static std::string in_memory(const std::string& array, bool strided, std::size_t components, std::size_t c,
+                               const std::string& x = "x") {
+    const std::string element = strided ? fmt::format("(i64){} * {}_stride", x, array) : x;
     if (components == 1) return fmt::format("{}[{}]", array, element);
     return fmt::format("{}[{} * {} + {}]", array, element, components, c);
   }
 
-  [[nodiscard]] std::string leaf(const Expr& expr) const {
+  // `x` differs from the thread's own only in a packed program.
+  [[nodiscard]] std::string leaf(const Expr& expr, const std::string& x = "x") const {
     const std::size_t n = expr.input;
     const Input& input = program_.inputs[n];
     switch (input.form) {
@@ -212,6 +228,9 @@ class Writer {
         return fmt::format("({0})(({1}){2} + ({1}){3} * ({1})({4}))", type_text(input.type),
                            word_text(input.type), literal_text(input.type, input.value),
                            literal_text(input.type, input.step), program_.rank == 2 ? "y * width + x" : "x");
+      case Form::Generated:
+        return generated_text(input,
+                              fmt::format("in{} + {}{}", n, program_.rank == 2 ? "y * width + " : "", x));
       case Form::Array: break;
     }
     switch (input.route) {
@@ -221,22 +240,37 @@ class Writer {
       case Route::Texture: return fmt::format("texel{}.{}", n, std::string_view("xyzw").at(expr.component));
       case Route::Global: break;
     }
-    return in_memory(fmt::format("in{}", n), input.strided, input.components, expr.component);
+    return in_memory(fmt::format("in{}", n), input.strided, input.components, expr.component, x);
   }
 
   std::string node(const Expr& expr) {
-    const Spelling& spelling = spelling_of(*expr.operation);
+    const Spelling spelling = spelling_of(expr, program_.packed);
     if (spelling.first_arch > kernel_.first_arch) {
       kernel_.first_arch = spelling.first_arch;
-      kernel_.needs = spelling.name;
+      kernel_.needs = expr.operation->name;
     }
+    if (spelling.device_only) kernel_.device_only = expr.operation->name;
+    kernel_.uses_narrow_floats |= is_narrow(expr.type);
     std::array<std::string, 3> operands;
-    for (std::size_t i = 0; i < expr.operands.size(); ++i) operands.at(i) = value(expr.operands[i]);
+    for (std::size_t i = 0; i < expr.operands.size(); ++i) {
+      operands.at(i) = program_.packed ? pair(expr.operands[i]) : value(expr.operands[i]);
+    }
+    if (spelling.can_trap && kernel_.generates_inputs)
+      line("if (ls_traps({}, {})) return;", operands[0], operands[1]);
     const std::string spelled =
         fmt::format(fmt::runtime(spelling.pattern), fmt::arg("a", operands[0]), fmt::arg("b", operands[1]),
                     fmt::arg("c", operands[2]), fmt::arg("R", type_text(expr.type)),
                     fmt::arg("W", word_text(operand_type(expr))));
-    return fmt::format("({})({})", type_text(expr.type), spelled);
+    return fmt::format(fmt::runtime(program_.packed ? "({})ls_lane({}, x)" : "({})({})"),
+                       type_text(expr.type), spelled);
+  }
+
+  // Both threads of a pair compute both lanes, and each keeps its own.
+  std::string pair(const Expr& operand) {
+    if (operand.operation != nullptr || program_.inputs[operand.input].route != Route::Global)
+      unsupported("packed trees or routes");
+    return fmt::format("ls_pair({}, {})", leaf(operand, "(x & ~1ull)"),
+                       leaf(operand, "((x | 1) < width ? x | 1 : x)"));
   }
 
   // Gives the value a name, so that a spelling may use an operand twice.
@@ -292,16 +326,6 @@ Kernel write_kernel(const Program& program) {
     }
   }
   return Writer(program).write();
-}
-
-std::string prelude(bool for_host) {
-  constexpr std::string_view kHostShim =
-#include "host_shim.cuh.inc"
-      ;
-  constexpr std::string_view kPrelude =
-#include "prelude.cuh.inc"
-      ;
-  return std::string(for_host ? kHostShim : "").append(kPrelude);
 }
 
 }  // namespace lockstep::cuda

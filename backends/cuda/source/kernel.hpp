@@ -38,6 +38,9 @@ struct Kernel {
   std::string host_entry;  // for the CPU: a function that unpacks an array of arguments
   bool is_ptx = false;     // a whole module that needs no compiler
   bool uses_textures = false;
+  bool uses_narrow_floats = false;
+  bool generates_inputs = false;
+  std::string device_only;  // an operation that the host backend lacks
   int first_arch = 0;
   std::string needs;  // what sets first_arch
 };
@@ -45,8 +48,5 @@ struct Kernel {
 // Both throw NoResult for a program that they cannot express.
 Kernel write_kernel(const Program& program);
 Kernel write_reference_kernel(const Program& program);
-
-// What goes before a module's kernels.
-std::string prelude(bool for_host);
 
 }  // namespace lockstep::cuda

@@ -107,6 +107,12 @@ LS_FUNCTION T ls_avg_ceil(T a, T b) {
   return (T)((a | b) - ((a ^ b) >> 1));
 }
 
+// Generated operands cannot be vetted before the launch, and these would stop a CPU.
+template <class T>
+LS_FUNCTION bool ls_traps(T a, T b) {
+  return b == 0 || (sizeof(T) >= 4 && Ls<T>::is_signed && a == Ls<T>::lowest && b == (T)-1);
+}
+
 template <class T>
 LS_FUNCTION T ls_div_floor(T a, T b) {
   const T remainder = (T)(a % b);

@@ -10,8 +10,14 @@
 namespace lockstep::cuda {
 namespace {
 
+struct Row {
+  std::string_view name;
+  std::string_view pattern;
+  int first_arch = 0;
+};
+
 // The ls_ functions are in prelude.cuh.
-constexpr auto kSpellings = std::to_array<Spelling>({
+constexpr auto kSpellings = std::to_array<Row>({
     {"add", "{a} + {b}"},
     {"sub", "{a} - {b}"},
     {"mul", "ls_mul({a}, {b})"},
@@ -61,16 +67,20 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"select", "{a} ? {b} : {c}"},
     {"cast", "{a}"},
     {"cast_sat", "ls_cast_sat<{R}>({a})"},
-    {"div", "{a} / {b}"},
-    {"rint", "rintf({a})"},
 });
 
 }  // namespace
 
-const Spelling& spelling_of(const Operation& operation) {
-  const auto* found = std::ranges::find(kSpellings, operation.name, &Spelling::name);
-  if (found != kSpellings.end()) return *found;
-  throw NoResult(NoResult::Kind::Unsupported, fmt::format("{} has no spelling in CUDA C++", operation.name));
+Spelling spelling_of(const Expr& node, bool packed) {
+  const std::string_view name = node.operation->name;
+  if (packed || is_float(node.type) || is_float(operand_type(node))) {
+    if (std::optional<Spelling> spelling = float_spelling(node, packed)) return *std::move(spelling);
+  } else if (const auto* row = std::ranges::find(kSpellings, name, &Row::name); row != kSpellings.end()) {
+    const bool divides = name.starts_with("div_") || name == "rem_trunc" || name == "mod_floor";
+    return {.pattern = std::string(row->pattern), .first_arch = row->first_arch, .can_trap = divides};
+  }
+  throw NoResult(NoResult::Kind::Unsupported,
+                 fmt::format("{} has no {}spelling in CUDA C++", name, packed ? "packed " : ""));
 }
 
 }  // namespace lockstep::cuda

@@ -1,20 +1,25 @@
 #pragma once
 
-#include <string_view>
+#include <optional>
+#include <string>
 
-#include "oracles/program/operation.hpp"
+#include "oracles/program/program.hpp"
 
 namespace lockstep::cuda {
 
 // An operation in CUDA C++. In `pattern`, {a}, {b} and {c} are the operands, {R} is the result's type, and
 // {W} is u32 or u64, whichever holds the operands. The result is cast to {R}.
 struct Spelling {
-  std::string_view name;
-  std::string_view pattern;
-  int first_arch = 0;  // the oldest compute capability that has it
+  std::string pattern;
+  int first_arch = 0;        // the oldest compute capability that has it
+  bool device_only = false;  // whether the host backend lacks it
+  bool can_trap = false;     // on a CPU, for undefined operands
 };
 
-// Throws NoResult if there is none.
-const Spelling& spelling_of(const Operation& operation);
+// Throws NoResult if there is none. A packed one takes and gives pairs.
+Spelling spelling_of(const Expr& node, bool packed = false);
+
+// The part of that which takes or gives a float.
+std::optional<Spelling> float_spelling(const Expr& node, bool packed);
 
 }  // namespace lockstep::cuda

@@ -1,0 +1,67 @@
+// Helpers for f32 and f64.
+
+typedef double f64;
+
+template <class T>
+LS_FUNCTION T ls_from_bits(u64 bits) {
+  T value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// CUDA has no whole quotient. Rounding the division in the same direction cannot carry it past an integer, up
+// to `last`, beyond which the type skips some.
+#define LS_QUOTIENTS(T, f, p)                                           \
+  LS_FUNCTION T ls_trunc_quotient(T a, T b, T last) {                   \
+    const T near = __##p##div_rn(a, b);                                 \
+    return fabs##f(near) < last ? trunc##f(__##p##div_rz(a, b)) : near; \
+  }                                                                     \
+  LS_FUNCTION T ls_floor_quotient(T a, T b, T last) {                   \
+    const T near = __##p##div_rn(a, b);                                 \
+    if (isinf(a) && b != 0) return a - a;                               \
+    if (near == 0 && a != 0 && (a < 0) != (b < 0)) return -1;           \
+    return fabs##f(near) < last ? floor##f(__##p##div_rd(a, b)) : near; \
+  }                                                                     \
+  LS_FUNCTION T ls_floor_remainder(T a, T b) {                          \
+    const T left = fmod##f(a, b);                                       \
+    if (left == 0) return copysign##f((T)0, b);                         \
+    return (left < 0) != (b < 0) ? left + b : left;                     \
+  }                                                                     \
+  LS_FUNCTION T ls_frexp_fraction(T a) {                                \
+    int exponent;                                                       \
+    return frexp##f(a, &exponent);                                      \
+  }                                                                     \
+  LS_FUNCTION T ls_modf_fraction(T a) {                                 \
+    T whole;                                                            \
+    return modf##f(a, &whole);                                          \
+  }                                                                     \
+  LS_FUNCTION T ls_sincos(T a, int which) {                             \
+    T both[2];                                                          \
+    sincos##f(a, both, both + 1);                                       \
+    return both[which];                                                 \
+  }
+LS_QUOTIENTS(f32, f, f)
+LS_QUOTIENTS(f64, , d)
+
+// C++ leaves a cast out of range undefined, but PTX clamps.
+#ifdef __CUDA_ARCH__
+#define LS_CLAMP(R, name, Held, constraint)                          \
+  LS_FUNCTION R ls_clamp_##R(f32 a) {                                \
+    Held held;                                                       \
+    asm("cvt.rzi." name ".f32 %0, %1;" : constraint(held) : "f"(a)); \
+    return (R)held;                                                  \
+  }                                                                  \
+  LS_FUNCTION R ls_clamp_##R(f64 a) {                                \
+    Held held;                                                       \
+    asm("cvt.rzi." name ".f64 %0, %1;" : constraint(held) : "d"(a)); \
+    return (R)held;                                                  \
+  }
+LS_CLAMP(i8, "s8", u16, "=h")
+LS_CLAMP(u8, "u8", u16, "=h")
+LS_CLAMP(i16, "s16", u16, "=h")
+LS_CLAMP(u16, "u16", u16, "=h")
+LS_CLAMP(i32, "s32", u32, "=r")
+LS_CLAMP(u32, "u32", u32, "=r")
+LS_CLAMP(i64, "s64", u64, "=l")
+LS_CLAMP(u64, "u64", u64, "=l")
+#endif
