@@ -16,6 +16,8 @@ std::vector<Case> all_cases(const Materials& materials) {
   std::vector<Case> cases;
   add_integer_cases(cases);
   add_integer_laws(cases);
+  add_float_cases(cases);
+  add_conversion_cases(cases);
   add_channel_cases(cases, materials);
   add_texture_cases(cases);
   add_regression_cases(cases, materials);

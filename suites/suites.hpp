@@ -10,6 +10,8 @@ namespace lockstep {
 
 void add_integer_cases(std::vector<Case>& cases);
 void add_integer_laws(std::vector<Case>& cases);
+void add_float_cases(std::vector<Case>& cases);
+void add_conversion_cases(std::vector<Case>& cases);
 void add_channel_cases(std::vector<Case>& cases, const Materials& materials);
 void add_texture_cases(std::vector<Case>& cases);
 void add_regression_cases(std::vector<Case>& cases, const Materials& materials);

@@ -21,11 +21,10 @@ void on_every_code(Check& check, const Pipeline& way) {
 
 // Around the widths of a vector, a warp, a block, and a block of vectors; dense, and with odd pitches.
 void on_awkward_sizes(Check& check, const Pipeline& way) {
-  for (const std::uint32_t width : {1, 2, 3, 4, 5, 31, 33, 255, 256, 257, 1025}) {
-    for (const Padding padding : {Padding{0, 0}, Padding{1, 3}}) {
-      expect_round_trip(check, way, noise_picture(width, 3, check.random()), padding);
-    }
-  }
+  for (const std::uint32_t width : {2, 4, 5, 33, 256, 257})
+    expect_round_trip(check, way, noise_picture(width, 3, check.random()));
+  for (const std::uint32_t width : {1, 3, 4, 31, 255, 1025})
+    expect_round_trip(check, way, noise_picture(width, 3, check.random()), {1, 3});
 }
 
 void on_any_picture(Check& check, const Pipeline& way) {

@@ -1,14 +1,15 @@
 // Laws between a backend's own results. The oracle only says which inputs are undefined, and each result
 // comes from a launch of its own, so that no compiler sees a law and folds it away.
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
 #include <fmt/core.h>
 
-#include "suites/integer/subject.hpp"
 #include "suites/suites.hpp"
 #include "suites/support/check.hpp"
+#include "suites/support/subject.hpp"
 #include "suites/support/values.hpp"
 #include "suites/support/witness.hpp"
 
@@ -97,6 +98,7 @@ void expect_law(Check& check, const Law& law, Type type) {
   for (const Program& program : programs) {
     trial.program = program;
     outcomes.push_back(check.attempt(trial));
+    check.mind(outcomes.back().stray);
   }
   const auto marks_at = [&](std::uint64_t i) {
     return outcomes.front().expected.marks[i] | outcomes.back().expected.marks[i];
@@ -105,6 +107,13 @@ void expect_law(Check& check, const Law& law, Type type) {
     return law.sides({widened(type, trial.inputs.front()[i]), widened(type, trial.inputs.back()[i]),
                       widened(type, outcomes.front().actual[0][i]),
                       widened(type, outcomes.back().actual[0][i])});
+  };
+
+  // The poison may happen to obey a law.
+  const auto unwritten = [&](std::uint64_t i) {
+    return std::ranges::any_of(outcomes, [i](const Outcome& one) {
+      return one.actual[0][i] == one.poisons[0] && one.actual[0][i] != one.expected.outputs[0][i];
+    });
   };
 
   Tally tally;
@@ -117,12 +126,16 @@ void expect_law(Check& check, const Law& law, Type type) {
     ++tally.judged;
     // Where the right result does not fit its type, the law can hold only modulo 2^W.
     const Wide compared = (marks_at(i) & mark::kOverflow) != 0 ? Wide{mask_of(type)} : ~Wide{0};
-    if (const Sides sides = sides_at(i); ((sides.expected ^ sides.actual) & compared) == 0) continue;
+    if (const Sides sides = sides_at(i); ((sides.expected ^ sides.actual) & compared) == 0 && !unwritten(i))
+      continue;
     ++tally.mismatched;
     if (!simplest || size_of_operands(trial, i) < size_of_operands(trial, *simplest)) simplest = i;
   }
-  check.count(tally);
-  if (!simplest) return;
+  if (!simplest) {
+    check.count(tally);
+    return;
+  }
+  if (unwritten(*simplest)) check.note("a result is as it was before the launch");
 
   const bool overflows = (marks_at(*simplest) & mark::kOverflow) != 0;
   Witness witness{.expression = std::string(law.statement),
@@ -137,6 +150,7 @@ void expect_law(Check& check, const Law& law, Type type) {
     witness.inputs.back().note = "the backend's result";
   }
   check.offer(std::move(witness));
+  check.count(tally);
 }
 
 }  // namespace

@@ -51,10 +51,36 @@ Outcome Check::attempt(const Trial& trial) const {
 
 Outcome Check::expect(const Trial& trial) {
   Outcome outcome = attempt(trial);
-  tally_ += outcome.verdict.tally;
-  if (!outcome.stray.empty() && !std::exchange(strayed_, true)) note("the kernel " + outcome.stray);
   if (!failure_ && !outcome.verdict.mismatches.empty()) failure_ = {trial, outcome};
+  if (const WorstError& worst = outcome.verdict.worst; worst.ulp >= 0)
+    measure(worst.ulp, show_operands(trial, worst.element));
+  count(outcome.verdict.tally);
+  mind(outcome.stray);
   return outcome;
+}
+
+void Check::count(const Tally& tally) {
+  tally_ += tally;
+  announce();
+}
+
+void Check::count_sweep(const Tally& tally, std::uint64_t by_digest) {
+  result_.by_digest = result_.by_digest.value_or(0) + by_digest;
+  count(tally);
+}
+
+void Check::measure(double error_in_ulp, std::vector<ShownValue> operands) {
+  if (!result_.worst || error_in_ulp > result_.worst->ulp)
+    result_.worst = {error_in_ulp, std::move(operands)};
+}
+
+void Check::mind(const std::string& stray_write) {
+  if (!stray_write.empty() && !std::exchange(strayed_, true)) note("the kernel " + stray_write);
+  announce();
+}
+
+void Check::announce() {
+  if (failed() && !std::exchange(announced_, true)) bench_.failing(result());
 }
 
 void Check::offer(Witness witness) {
@@ -69,6 +95,7 @@ void Check::illustrate(Picture expected, Picture actual) {
 
 bool Check::narrow(const std::function<void(Check&)>& steps) {
   Check simpler(result_.id, bench_);
+  simpler.announced_ = true;
   steps(simpler);
   if (!simpler.failed() || (failure_ && !simpler.failure_)) return false;
   failure_ = std::move(simpler.failure_);
@@ -96,18 +123,24 @@ void Check::write_pictures() {
 
 std::uint64_t Check::random() { return random_bits(stream_, drawn_++); }
 
-void Check::conclude() {
-  result_.judged = tally_.judged;
-  result_.allowed = tally_.allowed;
-  result_.mismatched = tally_.mismatched;
-  if (failure_) result_.witness = witness_of(*failure_);
-  if (pictures_) write_pictures();
-  if (failed()) {
-    if (!is_failure(result_.status)) result_.status = Status::Fail;
-  } else if (result_.status == Status::Pass && tally_.judged == 0) {
-    result_.status = Status::Unsupported;
-    note("the dialect leaves every input undefined");
+CaseResult Check::result() const {
+  CaseResult now = result_;
+  now.judged = tally_.judged;
+  now.allowed = tally_.allowed;
+  now.mismatched = tally_.mismatched;
+  if (failure_) now.witness = witness_of(*failure_);
+  for (unsigned kind = 0; tally_.classes >> kind != 0; ++kind) {
+    if ((tally_.classes >> kind & 1U) != 0) now.classes.push_back(name_of(static_cast<MismatchClass>(kind)));
   }
+  if (failed()) {
+    if (strayed_ || now.status != Status::Pass) now.classes.emplace_back("other");
+    if (!is_failure(now.status)) now.status = Status::Fail;
+  } else if (now.status == Status::Pass && tally_.judged == 0) {
+    now.status = Status::Unsupported;
+    now.message.insert(0, now.message.empty() ? "the dialect leaves every input undefined"
+                                              : "the dialect leaves every input undefined\n");
+  }
+  return now;
 }
 
 CaseRun run_case(const Case& subject, const Bench& bench) {
@@ -128,9 +161,9 @@ CaseRun run_case(const Case& subject, const Bench& bench) {
     spoiled = refusal.kind == NoResult::Kind::Spoiled;
     if (spoiled) check.note("the error is sticky, so later cases run in a new process");
   }
-  check.conclude();
+  if (check.pictures_) check.write_pictures();
   check.result_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return {std::move(check.result_), spoiled};
+  return {check.result(), spoiled};
 }
 
 }  // namespace lockstep

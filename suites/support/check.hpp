@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "backends/system/disk_cache.hpp"
 #include "base/files.hpp"
 #include "images/picture.hpp"
 #include "reports/result.hpp"
@@ -19,7 +20,13 @@ struct Bench {
   const Dialect& dialect;
   std::uint64_t seed = 0;
   unsigned threads = 1;
-  fs::path folder;  // the report's
+  fs::path folder;                      // the report's
+  const DiskCache* verdicts = nullptr;  // where sweeps remember theirs, if anywhere
+
+  // Any thread may call this, to say that a long case is still getting on.
+  std::function<void()> alive = [] {};
+  // Gets a case's result as it stands at its first failure, in case the process does not outlive the rest.
+  std::function<void(const CaseResult&)> failing = [](const CaseResult&) {};
 };
 
 // The folder, beside a report, for the pictures of failed cases.
@@ -45,8 +52,13 @@ class Check {
   [[nodiscard]] Outcome attempt(const Trial& trial) const;
 
   // For what a case judges itself, such as a law between results.
-  void count(const Tally& tally) { tally_ += tally; }
+  void count(const Tally& tally);
+  void count_sweep(const Tally& tally, std::uint64_t by_digest);
+  void measure(double error_in_ulp, std::vector<ShownValue> operands);
+  void mind(const std::string& stray_write);  // which fails the case, unless it is empty
   void offer(Witness witness);
+
+  [[nodiscard]] const Bench& bench() const { return bench_; }
 
   void note(const std::string& line);
 
@@ -65,7 +77,8 @@ class Check {
  private:
   friend CaseRun run_case(const Case& subject, const Bench& bench);
 
-  void conclude();
+  [[nodiscard]] CaseResult result() const;
+  void announce();
   void write_pictures();
 
   const Bench& bench_;
@@ -73,6 +86,7 @@ class Check {
   std::uint64_t drawn_ = 0;
   Tally tally_;
   bool strayed_ = false;
+  bool announced_ = false;
   std::optional<Failure> failure_;
   std::optional<std::pair<Picture, Picture>> pictures_;
   CaseResult result_;

@@ -1,25 +1,20 @@
-#include "suites/integer/forms.hpp"
+#include "suites/support/forms.hpp"
 
-#include <algorithm>
-#include <initializer_list>
 #include <utility>
 
+#include "oracles/floats/format.hpp"
 #include "suites/support/values.hpp"
 
 namespace lockstep {
 namespace {
 
-bool is_one_of(const Subject& subject, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, subject.operation->name) != names.end();
-}
-
 bool divides(const Subject& subject) {
-  return is_one_of(subject, {"div_trunc", "div_floor", "rem_trunc", "mod_floor"});
+  return subject.is_one_of({"div_trunc", "div_floor", "rem_trunc", "mod_floor"});
 }
 
 // Whether its last operand means something only when small.
 bool takes_a_count(const Subject& subject) {
-  return is_one_of(subject, {"shl", "shr", "rotl", "rotr", "pow"});
+  return subject.is_one_of({"shl", "shr", "rotl", "rotr", "pow"});
 }
 
 std::vector<Input> with(std::vector<Input> inputs, std::size_t place, Form form, std::int64_t value = 0,
@@ -58,6 +53,12 @@ std::vector<Program> with_literals(const Subject& subject, Tier tier) {
   const auto add = [&](std::size_t place, std::int64_t value) {
     programs.push_back(subject.program(with(arrays, place, Form::Literal, value)));
   };
+  if (is_float(subject.type)) {
+    const auto code = [&](double value) { return static_cast<std::int64_t>(round_to(subject.type, value)); };
+    add(0, code(0));
+    for (const double value : {0.0, -1.0, 0.5, 2.0, 13.0, 0.1}) add(1, code(value));
+    return programs;
+  }
   if (tier == Tier::Quick) {
     add(0, 7);
     for (const std::int64_t value : special_literals(subject)) add(arrays.size() - 1, value);

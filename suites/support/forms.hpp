@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "suites/case.hpp"
-#include "suites/integer/subject.hpp"
+#include "suites/support/subject.hpp"
 
 // Programs in which an operand is no array. A compiler knows more about these, and takes other paths.
 namespace lockstep {

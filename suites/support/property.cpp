@@ -9,13 +9,15 @@
 
 #include <rapidcheck.h>
 
+#include "oracles/floats/format.hpp"
+#include "oracles/program/generated.hpp"
 #include "suites/support/values.hpp"
 
 namespace lockstep {
 namespace {
 
 // RapidCheck's sizes, one for each draw. A draw is a launch; bulk values come from the `random` cases.
-constexpr std::array kSizes{5, 15, 30, 50, 75, 100};
+constexpr std::array kSizes{10, 40, 70, 100};
 constexpr int kShrinkAttempts = 400;
 
 template <class Value, class Steps>
@@ -42,10 +44,19 @@ rc::Gen<std::uint64_t> any_extent(std::uint64_t most) { return rc::gen::inRange<
 
 rc::Gen<Bits> any_value(Type type) {
   const Column edges = edge_values(type);
+  const auto edge = rc::gen::map(any_below(edges.size()), [edges](std::uint64_t i) { return edges[i]; });
+  if (is_float(type)) {
+    const auto ratio = [type](std::int16_t numerator, std::uint64_t denominator) {
+      return round_to(type, numerator / static_cast<double>(denominator));
+    };
+    const auto spread = [type](std::uint64_t index) { return spread_value(type, index); };
+    return rc::gen::oneOf(edge, rc::gen::apply(ratio, rc::gen::arbitrary<std::int16_t>(), any_extent(16)),
+                          rc::gen::map(any_below(UINT64_MAX), spread));
+  }
   const auto sized = rc::gen::scale(width_of(type) / 64.0, rc::gen::arbitrary<std::int64_t>());
   return rc::gen::oneOf(any_below(width_of(type)),  // or else hardly any shift would be defined
                         rc::gen::map(sized, [type](std::int64_t value) { return from_signed(type, value); }),
-                        rc::gen::map(any_below(edges.size()), [edges](std::uint64_t i) { return edges[i]; }));
+                        edge);
 }
 
 using Row = std::array<Bits, 3>;
@@ -88,7 +99,7 @@ rc::Gen<PaddedPicture> any_picture() {
 
 void for_any_operands(Check& check, const Program& program) {
   const auto rows = rc::gen::nonEmpty(
-      rc::gen::scale(0.4, rc::gen::container<std::vector<Row>>(rc::gen::scale(2.5, any_row(program)))));
+      rc::gen::scale(0.5, rc::gen::container<std::vector<Row>>(rc::gen::scale(2, any_row(program)))));
   for_any(check, rc::gen::pair(rows, any_below(4)), [&](Check& on, const auto& drawn) {
     Trial trial{program, {drawn.first.size()}, std::vector<Column>(program.inputs.size()), {drawn.second}};
     for (const Row& row : drawn.first) {

@@ -8,7 +8,7 @@
 // Properties, drawn and shrunk by RapidCheck. Its headers are slow to compile, so they stay in one file.
 namespace lockstep {
 
-// The program, whose inputs are all arrays of integers or bools, must agree with the oracle for any number of
+// The program, whose inputs are all arrays, must agree with the oracle for any number of
 // operands at any offset.
 void for_any_operands(Check& check, const Program& program);
 

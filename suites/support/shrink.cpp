@@ -1,8 +1,12 @@
 #include "suites/support/shrink.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
 #include <limits>
 #include <utility>
+
+#include "oracles/floats/format.hpp"
 
 namespace lockstep {
 namespace {
@@ -25,6 +29,19 @@ Trial part_of(const Trial& whole, std::uint64_t first, const Shape& shape) {
     part.inputs.emplace_back(values.begin(), values.end());
   }
   return part;
+}
+
+// Zero is simplest, then floats by how far their exponents are from 1's and how many digits they have.
+double size_of_float(Type type, Bits bits) {
+  const Format& format = format_of(type);
+  const double minus = (bits & format.sign) != 0 ? 0.25 : 0;
+  if (is_zero(type, bits)) return minus;
+  const auto field = [&](Bits code) {
+    return static_cast<int>((code & (format.sign - 1)) >> format.fraction_bits);
+  };
+  const int digits =
+      static_cast<int>(format.fraction_bits) - std::countr_zero(bits | (Bits{1} << format.fraction_bits));
+  return 1 + std::abs(field(bits) - field(round_to(type, 1.0))) + digits + minus;
 }
 
 class Shrinker {
@@ -62,7 +79,8 @@ class Shrinker {
         const Type type = input.type;
         const bool scalar = input.form == Form::Scalar;
         for (unsigned c = 0, components = input.components; c < components; ++c) {
-          shrink_value(n, scalar ? 0 : (shown() * components) + c, type);
+          const std::uint64_t at = scalar ? 0 : (shown() * components) + c;
+          is_float(type) ? shrink_float(n, at, type) : shrink_value(n, at, type);
         }
       }
     }
@@ -83,7 +101,7 @@ class Shrinker {
     for (std::size_t o = 0; o < outcome.actual.size(); ++o) {
       const Output& output = best_.trial.program.outputs[o];
       for (std::uint64_t i = 0; i < outcome.actual[o].size(); ++i) {
-        if (same_value(output.type(), outcome.expected.outputs[o][i], outcome.actual[o][i])) continue;
+        if (is_accepted(outcome.expected, o, output.type(), i, outcome.actual[o][i])) continue;
         const std::uint64_t element = i / output.components.size();
         if (outcome.is_judged(element))
           simplest = std::min(simplest, {size_of_operands(best_.trial, element), element});
@@ -114,6 +132,26 @@ class Shrinker {
   void drop_padding() {
     if (best_.trial.padding.offset + best_.trial.padding.row == 0) return;
     accept({best_.trial.program, best_.trial.shape, best_.trial.inputs, {}});
+  }
+
+  // Toward 1, and toward fewer digits. Each step lowers size_of_float, so this ends.
+  void shrink_float(std::size_t n, std::uint64_t at, Type type) {
+    const auto now = [&] { return best_.trial.inputs[n][at]; };
+    const auto set = [&](Bits value) {
+      if (size_of_float(type, value) >= size_of_float(type, now())) return false;
+      Trial trial = best_.trial;
+      trial.inputs[n][at] = value;
+      return accept(std::move(trial));
+    };
+    const Format& format = format_of(type);
+    const Bits one = round_to(type, 1.0);
+    if (set(0) || set(one)) return;
+    set(now() & ~format.sign);
+    const Bits exponent = (format.sign - 1) & ~low_bits(format.fraction_bits);
+    for (const Bits field : {one, (((now() & exponent) + one) / 2) & exponent}) {
+      if (set((now() & ~exponent) | field)) break;
+    }
+    for (unsigned bits = format.fraction_bits; bits > 0 && !set(now() & ~low_bits(bits));) --bits;
   }
 
   void shrink_value(std::size_t n, std::uint64_t at, Type type) {
@@ -152,6 +190,10 @@ double size_of_operands(const Trial& trial, std::uint64_t element) {
     const Input& input = trial.program.inputs[n];
     for (unsigned c = 0; c < input.components; ++c) {
       const Bits value = input_value(input, trial.inputs[n], element, c);
+      if (is_float(input.type)) {
+        size += size_of_float(input.type, value);
+        continue;
+      }
       size +=
           static_cast<double>(magnitude_of(input.type, value)) + (is_negative(input.type, value) ? 0.25 : 0);
     }

@@ -1,5 +1,6 @@
-#include "suites/integer/subject.hpp"
+#include "suites/support/subject.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -8,7 +9,16 @@ namespace lockstep {
 
 std::string Subject::id(std::string_view variant) const {
   const std::string result = operation->signature == Signature::Conversion ? "-" + name_of(to) : "";
-  return fmt::format("integer/{}/{}{}/{}", operation->name, name_of(type), result, variant);
+  return fmt::format("{}/{}/{}{}/{}", suite(), operation->name, name_of(type), result, variant);
+}
+
+std::string_view Subject::suite() const {
+  if (!is_float(type) && !is_float(to)) return "integer";
+  return operation->signature == Signature::Conversion ? "convert" : "float";
+}
+
+bool Subject::is_one_of(std::initializer_list<std::string_view> names) const {
+  return std::ranges::find(names, operation->name) != names.end();
 }
 
 std::vector<Input> Subject::operands() const {
@@ -17,6 +27,12 @@ std::vector<Input> Subject::operands() const {
     inputs.push_back({.name = std::string(1, static_cast<char>('a' + inputs.size())), .type = operand});
   }
   return inputs;
+}
+
+unsigned Subject::input_bits() const {
+  unsigned bits = 0;
+  for (const Type operand : types()) bits += width_of(operand);
+  return bits;
 }
 
 Program Subject::program(std::vector<Input> inputs) const {
@@ -30,20 +46,29 @@ Program Subject::program(std::vector<Input> inputs) const {
   return made;
 }
 
-std::vector<Subject> integer_subjects() {
+std::vector<Subject> subjects_of(std::string_view suite) {
   std::vector<Type> types(kIntegerTypes.begin(), kIntegerTypes.end());
   types.push_back(Type::Bool);
+  types.insert(types.end(), kFloatTypes.begin(), kFloatTypes.end());
   std::vector<Subject> subjects;
   for (const Operation& operation : operations()) {
     for (const Type type : types) {
       for (const Type to : types) {
-        const bool fits = operation.signature == Signature::Conversion || to == type;
-        if (fits && operation.serves(type) && operation.serves(to))
-          subjects.push_back({&operation, type, to});
+        const bool fits = operation.signature == Signature::Conversion
+                              ? operation.converts(type, to)
+                              : operation.serves(type) && to == result_type_of(operation, type);
+        if (const Subject subject{&operation, type, to}; fits && subject.suite() == suite)
+          subjects.push_back(subject);
       }
     }
   }
   return subjects;
+}
+
+Program packed_program(const Subject& subject) {
+  Program program = subject.program();
+  program.packed = true;
+  return program;
 }
 
 }  // namespace lockstep

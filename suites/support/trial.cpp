@@ -35,9 +35,9 @@ Trial without_undefined(Trial trial, const Expected& expected, const Dialect& di
       return input_value(trial.program.inputs[n], trial.inputs[n], donor, component);
     });
     if (std::ranges::count(trial.program.inputs, Form::Index, &Input::form) == 0) return trial;
-    marks = evaluate(trial.program, trial.inputs, count, dialect, threads).marks;
+    marks = evaluate(trial.program, trial.inputs, count, dialect, {threads}).marks;
     replace([](std::size_t /*n*/, unsigned /*component*/) { return Bits{1}; });
-    marks = evaluate(trial.program, trial.inputs, count, dialect, threads).marks;
+    marks = evaluate(trial.program, trial.inputs, count, dialect, {threads}).marks;
   }
   trial.shape.front() = first_that(true) / (count / trial.shape.front());
   return trial;
@@ -63,7 +63,7 @@ void launch_with_each_poison(const Trial& trial, Backend& backend, Outcome& outc
 
 Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads) {
   const std::uint64_t count = element_count(trial.shape);
-  Outcome outcome{.expected = evaluate(trial.program, trial.inputs, count, dialect, threads)};
+  Outcome outcome{.expected = evaluate(trial.program, trial.inputs, count, dialect, {threads})};
   for (const Column& right : outcome.expected.outputs) outcome.actual.emplace_back(right.size());
 
   std::vector<std::uint8_t>& marks = outcome.expected.marks;
@@ -74,6 +74,12 @@ Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, 
   outcome.launched = element_count(launched.shape);
   std::fill(marks.begin() + static_cast<std::ptrdiff_t>(outcome.launched), marks.end(), mark::kUndefined);
   if (outcome.launched != 0 || count == 0) launch_with_each_poison(launched, backend, outcome);
+
+  // No result is shown as wrong on the fast path's word.
+  if (outcome.verdict.tally.mismatched != 0) {
+    outcome.expected.outputs = evaluate(trial.program, trial.inputs, count, dialect, {threads, true}).outputs;
+    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);
+  }
 
   // A defined element that was cut off with an undefined one is neither judged nor allowed.
   outcome.verdict.tally.allowed = 0;

@@ -1,9 +1,10 @@
 #include "suites/support/values.hpp"
 
-#include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
-#include "base/digest.hpp"
+#include "oracles/program/generated.hpp"
+#include "suites/support/float_values.hpp"
 
 namespace lockstep {
 namespace {
@@ -19,19 +20,28 @@ constexpr Bits minus(Bits value) { return Bits{0} - value; }
 
 Column distinct(const Column& values) {
   Column kept;
+  std::unordered_set<Bits> seen;
   for (const Bits value : values) {
-    if (std::ranges::find(kept, value) == kept.end()) kept.push_back(value);
+    if (seen.insert(value).second) kept.push_back(value);
   }
   return kept;
 }
 
 Column core_values(Type type) {
+  if (is_float(type)) return core_floats(type);
   const Bits top = Bits{1} << (width_of(type) - 1);
   return wrapped(type, {0, 1, 2, 7, minus(1), minus(2), width_of(type) - 1, top - 1, top, top + 1,
                         0x55aa33cc0ff0a55aU, 0xfedcba9876543281U});
 }
 
+Column scalar_values(Type type) {
+  if (is_float(type)) return core_floats(type);
+  const Bits top = Bits{1} << (width_of(type) - 1);
+  return wrapped(type, {0, 1, 7, minus(1), minus(2), top - 1, top, 0xfedcba9876543281U});
+}
+
 Column edge_values(Type type) {
+  if (is_float(type)) return edge_floats(type);
   Column values = core_values(type);
   const Bits top = Bits{1} << (width_of(type) - 1);
   values.insert(values.end(), {3, 10, minus(3), minus(7), top - 2, top + 2, top / 2, minus(top / 2),
@@ -57,13 +67,7 @@ Column every_value(Type type) {
 
 Column random_values(Type type, std::uint64_t count, std::uint64_t stream) {
   Column values(count);
-  for (std::uint64_t i = 0; i < count; ++i) {
-    const Bits choice = random_bits(stream, 2 * i);
-    // A quarter keep all their bits, and half of the rest are flipped to lie just below zero or the largest.
-    const auto length = static_cast<unsigned>(choice % 4 == 0 ? 64 : 1 + ((choice >> 8U) % width_of(type)));
-    const Bits value = random_bits(stream, (2 * i) + 1) & low_bits(length);
-    values[i] = ((choice & 4U) == 0 ? value : ~value) & mask_of(type);
-  }
+  for (std::uint64_t i = 0; i < count; ++i) values[i] = spread_value(type, stream + i);
   return values;
 }
 

@@ -6,19 +6,23 @@
 
 #include "oracles/evaluate.hpp"
 
-// Columns of integer or bool values to feed a program.
+// Columns of values to feed a program.
 namespace lockstep {
 
 // The dozen or so values that break most code, simplest first.
 Column core_values(Type type);
 
-// Those, and the neighbours of every width, precision and bit pattern that an implementation may stumble on.
+// Fewer still, for where each costs a launch.
+Column scalar_values(Type type);
+
+// The core values, and the neighbours of every width, precision and bit pattern that an implementation may
+// stumble on.
 Column edge_values(Type type);
 
 // For a type of at most 16 bits.
 Column every_value(Type type);
 
-// Every bit length is as likely as any other, since uniform values are nearly all huge.
+// Spread over bit lengths or exponents, since uniform values are nearly all huge.
 Column random_values(Type type, std::uint64_t count, std::uint64_t stream);
 
 // Columns that together hold every combination of a value from each.

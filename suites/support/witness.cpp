@@ -55,6 +55,15 @@ Witness witness_of(const Failure& failure) {
                   .mismatch_class = name_of(mismatch.kind),
                   .shape = trial.shape,
                   .element = mismatch.element};
+  const Latitude& latitude = outcome.expected.latitudes[mismatch.output];
+  if (latitude.is_bounded) {
+    const Leeway& leeway =
+        latitude.leeways[(mismatch.element * output.components.size()) + mismatch.component];
+    witness.expected.note = leeway.distance > 0 ? fmt::format("give or take {:.3g}", leeway.distance)
+                                                : fmt::format("give or take {} ULP", leeway.ulp);
+    if (const auto error = error_in_ulp(leeway, output.type(), mismatch.actual))
+      witness.actual.note = fmt::format("{:.2f} ULP from the real value", *error);
+  }
   if (mismatch.actual == outcome.poisons[mismatch.output])
     witness.actual.note = "as it was before the launch";
   return witness;

@@ -5,19 +5,30 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "oracles/vector/block_digest.hpp"
 
 namespace lockstep {
 namespace {
 
 class Buffers final : public Results {
  public:
-  explicit Buffers(std::vector<Bytes> buffers) : buffers_(std::move(buffers)) {}
+  Buffers(std::vector<Bytes> buffers, bool digests_work)
+      : digests_work_(digests_work), buffers_(std::move(buffers)) {}
 
   void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) override {
     std::memcpy(into.data(), &buffers_.at(output).at(offset), into.size());
   }
 
+  std::vector<BlockDigest> digest(std::size_t output, std::uint64_t offset, std::uint64_t size,
+                                  std::uint64_t count) override {
+    std::vector<BlockDigest> digests(count);
+    for (std::uint64_t i = 0; i < count && digests_work_; ++i)
+      digests[i] = block_digest(std::span(buffers_.at(output)).subspan(offset + (i * size), size));
+    return digests;
+  }
+
  private:
+  bool digests_work_;
   std::vector<Bytes> buffers_;
 };
 
@@ -30,6 +41,11 @@ std::uint64_t place_of(const View& view, const Shape& shape, std::uint64_t compo
 Column column_of(const Input& input, const Argument& argument, const Shape& shape) {
   if (argument.bytes.empty()) return {};
   const bool array = input.form == Form::Array;
+  if (input.form == Form::Generated) {
+    Column first(1);
+    std::memcpy(first.data(), argument.bytes.data(), sizeof(Bits));
+    return first;
+  }
   Column column(array ? element_count(shape) * input.components : 1);
   for (std::uint64_t i = 0; i < column.size(); ++i) {
     const std::uint64_t at = array ? place_of(argument.view, shape, input.components, input.type, i) : 0;
@@ -60,13 +76,16 @@ std::unique_ptr<Results> ModelBackend::run(const Program& program, const Launch&
     }
   }
   if (change_memory) change_memory(launch, buffers);
-  return std::make_unique<Buffers>(std::move(buffers));
+  return std::make_unique<Buffers>(std::move(buffers), digests_work);
 }
 
 CaseResult ModelBackend::result_of(const Case& subject, std::uint64_t seed) {
-  static const Dialect dialect =
-      parse_dialect(read_file(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/cuda.toml"), "cuda");
-  return run_case(subject, {.backend = *this, .dialect = dialect, .seed = seed, .folder = folder.path()})
+  return run_case(subject, {.backend = *this,
+                            .dialect = dialect,
+                            .seed = seed,
+                            .threads = 2,
+                            .folder = folder.path(),
+                            .verdicts = &verdicts})
       .result;
 }
 

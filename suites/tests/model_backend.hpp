@@ -29,11 +29,13 @@ class ModelBackend final : public Backend {
   void require(const Program& /*program*/) override {}
   std::unique_ptr<Results> run(const Program& program, const Launch& launch) override;
 
-  // Under the dialect of CUDA C++.
   CaseResult result_of(const Case& subject, std::uint64_t seed = 0);
   CaseResult result_of(const std::string& id, std::uint64_t seed = 0);
 
+  Dialect dialect = read_dialect(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/cuda.toml");
+  bool digests_work = true;
   TemporaryFolder folder;
+  DiskCache verdicts{folder.path() / "cache"};
 };
 
 const std::vector<Case>& built_in_cases();

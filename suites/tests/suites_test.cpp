@@ -52,7 +52,9 @@ TEST(Integer, EveryOperationIsAskedAtEveryTypeThatItServes) {
     for (const Type type : kIntegerTypes) {
       const std::string filter = "integer/" + std::string(operation.name) + "/" + name_of(type) + "*/edges";
       const auto matches = [&](const Case& one) { return glob_matches(filter, one.id); };
-      EXPECT_EQ(std::ranges::any_of(built_in_cases(), matches), operation.serves(type)) << filter;
+      EXPECT_EQ(std::ranges::any_of(built_in_cases(), matches),
+                operation.converts != nullptr ? operation.converts(type, type) : operation.serves(type))
+          << filter;
     }
   }
 }

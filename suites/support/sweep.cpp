@@ -1,0 +1,207 @@
+#include "suites/support/sweep.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "oracles/program/generated.hpp"
+#include "oracles/vector/block_digest.hpp"
+#include "suites/support/buffers.hpp"
+#include "suites/support/judge_pool.hpp"
+#include "suites/support/verdict_memory.hpp"
+#include "suites/support/witness.hpp"
+
+namespace lockstep {
+namespace {
+
+// A block is copied and judged in one go, and a piece is launched in one.
+constexpr std::uint64_t kBlockBytes = 4U << 20U;
+constexpr std::uint64_t kPieceBytes = 512U << 20U;
+constexpr std::uint64_t kFewestBlocks = 256;
+constexpr std::uint64_t kGuardBytes = 2048;
+
+// More judges than this would only wait for the copies.
+constexpr unsigned kMostJudges = 128;
+
+constexpr std::byte kPoison{0xa5};
+
+class Sweeper {
+ public:
+  Sweeper(Check& check, const Sweep& sweep)
+      : check_(check),
+        bench_(check.bench()),
+        sweep_(sweep),
+        type_(sweep.program.outputs[0].type()),
+        block_elements_(std::min(kBlockBytes / size_of(type_), sweep.count / kFewestBlocks)),
+        block_bytes_(block_elements_ * size_of(type_)),
+        judge_(sweep.program, bench_.dialect),
+        memory_(bench_.verdicts,
+                fmt::format("{}\n{}\n{} {} {}", bench_.dialect.fingerprint, key_of(sweep.program),
+                            sweep.first, sweep.count, block_elements_),
+                sweep.count / block_elements_),
+        verdicts_(sweep.count / block_elements_),
+        fresh_(verdicts_.size()) {}
+
+  void run() {
+    std::vector<std::uint64_t> blocks(verdicts_.size());
+    std::iota(blocks.begin(), blocks.end(), 0);
+    pass(blocks, kPoison);
+    // Where a result looks like the poison, it must be the same over another poison.
+    std::erase_if(blocks, [&](std::uint64_t block) {
+      return verdicts_[block].like_poison == 0 || verdicts_[block].tally.mismatched != 0;
+    });
+    pass(blocks, ~kPoison);
+  }
+
+  // Of the blocks judged so far.
+  void conclude(bool can_shrink) {
+    pool_.reset();
+    memory_.save();
+    BlockVerdict whole;
+    std::uint64_t by_digest = 0;
+    for (std::size_t block = 0; block < verdicts_.size(); ++block) {
+      whole += verdicts_[block];
+      if (fresh_[block] == 0) by_digest += verdicts_[block].tally.judged;
+    }
+    if (whole.tally.mismatched != 0) show_mismatch(whole);
+    if (whole.worst.ulp >= 0)
+      check_.measure(whole.worst.ulp, show_operands(trial_at(whole.worst.element), 0));
+    check_.count_sweep(whole.tally, by_digest);
+    if (can_shrink && whole.tally.mismatched != 0)
+      check_.narrow([&](Check& again) { again.expect(trial_at(whole.wrong_index)); });
+  }
+
+ private:
+  void pass(std::span<const std::uint64_t> blocks, std::byte poison) {
+    while (!blocks.empty()) {
+      std::size_t count = 1;
+      while (count < blocks.size() && count < kPieceBytes / block_bytes_ &&
+             blocks[count] == blocks[0] + count)
+        ++count;
+      piece(blocks[0], count, poison);
+      blocks = blocks.subspan(count);
+    }
+    if (pool_) pool_->wait();
+  }
+
+  void piece(std::uint64_t first_block, std::uint64_t count, std::byte poison) {
+    const std::uint64_t first = sweep_.first + (first_block * block_elements_);
+    const std::uint64_t bytes = count * block_bytes_;
+    Argument start{Bytes(sizeof first)};
+    std::memcpy(start.bytes.data(), &first, sizeof first);
+    const Launch launch{{count * block_elements_},
+                        std::vector(sweep_.program.inputs.size(), start),
+                        {{bytes + (2 * kGuardBytes), {kGuardBytes / size_of(type_), {1}}, poison}}};
+    const std::unique_ptr<Results> results = bench_.backend.run(sweep_.program, launch);
+
+    for (const std::uint64_t at : {std::uint64_t{0}, kGuardBytes + bytes}) {
+      Bytes guard(kGuardBytes);
+      results->read(0, at, guard);
+      if (guard != Bytes(kGuardBytes, poison))
+        check_.mind(at == 0 ? "wrote before its output" : "wrote past its output");
+    }
+    const std::vector<BlockDigest> digests = memory_.knows_any_of(first_block, count)
+                                                 ? results->digest(0, kGuardBytes, block_bytes_, count)
+                                                 : std::vector<BlockDigest>();
+    const auto recalled = [&](std::uint64_t i) {
+      const auto known = i < digests.size() ? memory_.recall(first_block + i, digests[i]) : std::nullopt;
+      if (known) verdicts_[first_block + i] = *known;
+      return known.has_value();
+    };
+    for (std::uint64_t i = 0; i < count;) {
+      std::uint64_t unknown = 0;
+      while (unknown < JudgePool::kBlocksInASlot && i + unknown < count && !recalled(i + unknown)) ++unknown;
+      if (unknown != 0)
+        pool().add(first_block + i, unknown, [&](std::span<std::byte> slot) {
+          results->read(0, kGuardBytes + (i * block_bytes_), slot);
+        });
+      i += std::max<std::uint64_t>(unknown, 1);
+    }
+  }
+
+  // A sweep that is all remembered needs neither threads nor memory.
+  JudgePool& pool() {
+    if (pool_) return *pool_;
+    const unsigned judges = std::min(bench_.threads, kMostJudges);
+    return pool_.emplace(
+        bench_.backend.staging(((judges / 3) + 3) * JudgePool::kBlocksInASlot * kBlockBytes), block_bytes_,
+        judges, [this](std::uint64_t block, std::span<const std::byte> bytes) { judge_block(block, bytes); });
+  }
+
+  // The digest is of the very bytes judged, so a backend's faulty digest can only cost time.
+  void judge_block(std::uint64_t block, std::span<const std::byte> bytes) {
+    const BlockVerdict verdict =
+        judge_.judge(sweep_.first + (block * block_elements_), bytes, poisoned_value(type_, kPoison));
+    if (memory_.is_lasting() || verdict.like_poison != 0) memory_.keep(block, block_digest(bytes), verdict);
+    verdicts_[block] = verdict;
+    fresh_[block] = 1;
+    bench_.alive();
+  }
+
+  [[nodiscard]] Trial trial_at(std::uint64_t index) const {
+    Trial trial{with_arrays(sweep_.program), {1}};
+    for (const Input& input : sweep_.program.inputs) trial.inputs.push_back({generated_value(input, index)});
+    return trial;
+  }
+
+  // Shown as the sweep saw it, unless the same input fails in an array too and can be shrunk there.
+  void show_mismatch(const BlockVerdict& verdict) {
+    Failure failure{trial_at(verdict.wrong_index)};
+    Outcome& outcome = failure.outcome;
+    outcome.expected =
+        evaluate(failure.trial.program, failure.trial.inputs, 1, bench_.dialect, {.by_mpfr = true});
+    outcome.verdict = judge(failure.trial.program, outcome.expected, {{verdict.wrong_value}});
+    outcome.poisons = {poisoned_value(type_, kPoison)};
+    if (outcome.verdict.mismatches.empty()) {
+      throw std::logic_error(
+          fmt::format("a fault in Lockstep: MPFR accepts what the fast path refused, at index {} of {}",
+                      verdict.wrong_index, key_of(sweep_.program)));
+    }
+    Witness witness = witness_of(failure);
+    witness.shape = {sweep_.count};
+    witness.element = verdict.wrong_index - sweep_.first;
+    check_.offer(std::move(witness));
+  }
+
+  Check& check_;
+  const Bench& bench_;
+  const Sweep& sweep_;
+  Type type_;
+  std::uint64_t block_elements_;
+  std::uint64_t block_bytes_;
+  BlockJudge judge_;
+  VerdictMemory memory_;
+  std::vector<BlockVerdict> verdicts_;
+  std::vector<std::uint8_t> fresh_;
+  std::optional<JudgePool> pool_;
+};
+
+}  // namespace
+
+Program with_generated(Program program, Map map) {
+  unsigned shift = 0;
+  for (Input& input : program.inputs) {
+    input.form = Form::Generated;
+    input.map = map == Map::Spread && shift != 0 ? Map::Runs : map;
+    // Spread operands take their values from stretches of one stream that lie far apart.
+    input.value = map == Map::Slice ? shift : Bits{shift} << 56U;
+    shift += width_of(input.type);
+  }
+  return program;
+}
+
+void expect_sweep(Check& check, const Sweep& sweep) {
+  Sweeper sweeper(check, sweep);
+  try {
+    sweeper.run();
+  } catch (const NoResult&) {
+    sweeper.conclude(false);
+    throw;
+  }
+  sweeper.conclude(true);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,129 @@
+// A remembered verdict may save time, and must never change a result.
+
+#include "suites/support/sweep.hpp"
+
+#include <gmock/gmock.h>
+
+#include "oracles/program/generated.hpp"
+#include "suites/support/subject.hpp"
+#include "suites/tests/model_backend.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::uint64_t kCount = 1U << 16U;
+constexpr Bits kOne = 0x3f800000;
+
+class Sweeps : public testing::Test {
+ protected:
+  CaseResult sweep(std::string_view operation = "sin", std::uint64_t first = kOne) {
+    const Program program =
+        with_generated(Subject{&operation_named(operation), Type::F32, Type::F32}.program(), Map::Slice);
+    return backend.result_of(
+        {.id = "a/b/c/d", .run = [&](Check& check) { expect_sweep(check, {program, first, kCount}); }});
+  }
+
+  // In a sweep, and in an array too.
+  void add_at(Bits operand, Bits steps) {
+    backend.change_values = [=](ModelBackend::Run& run) {
+      for (std::uint64_t i = 0; i < run.outputs[0].size(); ++i) {
+        if (input_value(run.program.inputs[0], run.inputs[0], i, 0) == operand) run.outputs[0][i] += steps;
+      }
+    };
+  }
+
+  ModelBackend backend;
+};
+
+TEST_F(Sweeps, OneWrongResultIsNamedColdAndWarmAndOnlyItsBlockIsJudgedAgain) {
+  EXPECT_EQ(sweep().by_digest, 0);
+  add_at(kOne + 12345, 3);
+  for (const std::uint64_t remembered : {kCount - 256, kCount}) {
+    const CaseResult result = sweep();
+    EXPECT_EQ(result.mismatched, 1);
+    EXPECT_EQ(result.witness.value().inputs.at(0).hex, "0x3f803039");
+    EXPECT_EQ(result.by_digest, remembered);
+  }
+  backend.change_values = nullptr;
+  EXPECT_EQ(sweep().status, Status::Pass);
+}
+
+TEST_F(Sweeps, APassHasItsWorstErrorColdAndWarm) {
+  add_at(kOne + 777, 2);
+  for (int run = 0; run < 2; ++run) {
+    const CaseResult result = sweep();
+    EXPECT_EQ(result.status, Status::Pass);
+    EXPECT_NEAR(result.worst.value().ulp, 2, 0.5);
+    EXPECT_EQ(result.worst->inputs.at(0).hex, "0x3f800309");
+  }
+}
+
+TEST_F(Sweeps, AVerdictHoldsOnlyForItsDialectProgramAndInputs) {
+  add_at(kOne, 1);
+  ASSERT_EQ(sweep().status, Status::Pass);
+  backend.dialect = parse_dialect("schema = 1\nname = 'Strict'", "f");
+  EXPECT_EQ(sweep().status, Status::Fail);
+
+  // All three give the same bytes.
+  backend.change_values = [](ModelBackend::Run& run) { std::ranges::fill(run.outputs[0], kOne); };
+  EXPECT_EQ(sweep("floor").status, Status::Pass);
+  EXPECT_EQ(sweep("ceil").status, Status::Fail);
+  EXPECT_EQ(sweep("floor", 0).status, Status::Fail);
+}
+
+TEST_F(Sweeps, ADamagedCacheOrAFaultyDigestCostsOnlyTime) {
+  sweep();
+  for (const fs::directory_entry& entry : fs::directory_iterator(backend.folder.path() / "cache")) {
+    std::string contents = read_file(entry);
+    contents[contents.size() / 2] ^= 1;
+    write_file(entry, contents);
+  }
+  EXPECT_EQ(sweep().by_digest, 0);
+  backend.digests_work = false;
+  EXPECT_EQ(sweep().by_digest, 0);
+  add_at(kOne, 3);
+  EXPECT_EQ(sweep().mismatched, 1);
+}
+
+TEST_F(Sweeps, AnUnwrittenResultFailsEvenIfThePoisonIsRight) {
+  backend.change_memory = [](const Launch& launch, std::vector<Bytes>& buffers) {
+    for (std::size_t at = 0; at < buffers[0].size(); at += 4) {
+      const std::span<std::byte> word(&buffers[0][at], 4);
+      if (std::ranges::count(word, std::byte{0xa5}) == 4)
+        std::ranges::fill(word, launch.destinations[0].poison);
+    }
+  };
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(sweep("neg", 0x25a50000).mismatched, 1);
+}
+
+TEST_F(Sweeps, AWriteOutsideFailsThoughEveryVerdictIsRemembered) {
+  sweep();
+  backend.change_memory = [](const Launch&, std::vector<Bytes>& buffers) { buffers[0].back() = {}; };
+  EXPECT_THAT(sweep().message, testing::HasSubstr("wrote past"));
+}
+
+TEST_F(Sweeps, EverythingWrongTakesNoMoreRoomThanNothing) {
+  const auto room = [&] { return fs::directory_iterator(backend.folder.path() / "cache")->file_size(); };
+  sweep();
+  const std::uint64_t usual = room();
+  fs::remove_all(backend.folder.path() / "cache");
+  backend.change_values = [](ModelBackend::Run& run) { std::ranges::fill(run.outputs[0], 0x7f800000); };
+  const CaseResult result = sweep();
+  EXPECT_EQ(result.mismatched, kCount);
+  EXPECT_THAT(result.classes, testing::ElementsAre("infinity"));
+  EXPECT_EQ(room(), usual);
+}
+
+TEST(Spread, ReachesEveryExponentAndBitLength) {
+  std::set<Bits> exponents;
+  std::set<Bits> lengths;
+  for (std::uint64_t i = 0; i < 4 * kCount; ++i) {
+    exponents.insert(spread_value(Type::F64, i) >> 52U);
+    lengths.insert(std::bit_width(spread_value(Type::U64, i)));
+  }
+  EXPECT_EQ(exponents.size(), 4096);
+  EXPECT_EQ(lengths.size(), 65);
+}
+
+}  // namespace
+}  // namespace lockstep
