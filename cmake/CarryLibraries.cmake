@@ -29,6 +29,7 @@ endfunction()
 # The C and C++ run-time libraries and CUDA's must be those of the machine that the bundle runs on.
 set(CMAKE_GET_RUNTIME_DEPENDENCIES_PLATFORM linux+elf)
 file(GLOB_RECURSE programs "${bundle}/bin/*" "${bundle}/libexec/*")
+list(FILTER programs EXCLUDE REGEX "/lockstep-compare-cts$")  # a script
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|mvec|pthread|rt|gcc_s|stdc\\+\\+)\\.so" "^lib(cuda|nv)")
 

@@ -1,4 +1,4 @@
-lockstep_library(harness console.cpp options.cpp run.cpp
+lockstep_library(harness console.cpp known_failures.cpp options.cpp report_folder.cpp run.cpp
   plan/catalogue.cpp plan/replay.cpp plan/selection.cpp plan/targets.cpp
   workers/messages.cpp workers/supervisor.cpp workers/turns.cpp workers/worker.cpp
   PUBLIC lockstep_suites PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -13,6 +13,10 @@ target_link_libraries(lockstep PRIVATE lockstep_harness)
 add_executable(lockstep-gtest gtest_main.cpp)
 target_link_libraries(lockstep-gtest PRIVATE lockstep_harness GTest::gtest)
 add_dependencies(lockstep-gtest lockstep)  # its workers
+
+add_executable(lockstep-bench benchmarks/main.cpp)
+target_link_libraries(lockstep-bench PRIVATE lockstep_harness benchmark::benchmark)
+configure_file(benchmarks/lockstep-compare-cts "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" COPYONLY)
 
 add_library(mock_driver MODULE tests/mock_driver.cpp)
 target_link_libraries(mock_driver PRIVATE cuda_headers)

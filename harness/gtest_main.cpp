@@ -91,7 +91,14 @@ int run_tests(std::vector<std::string> words) {
     fmt::print("\nIt also takes all that `lockstep run` does:\n{}", invocation.text);
     return 0;
   }
-  auto* runner = new Runner(invocation.options);
+  Options options = invocation.options;
+  // GoogleTest has made its own choice of cases. This gives each of its shards a report of its own.
+  if (const std::string total = environment("GTEST_TOTAL_SHARDS");
+      !total.empty() && options.shard.count == 1) {
+    options.shard = {std::strtoull(environment("GTEST_SHARD_INDEX").c_str(), nullptr, 10) + 1,
+                     std::strtoull(total.c_str(), nullptr, 10)};
+  }
+  auto* runner = new Runner(options);
   testing::UnitTest::GetInstance()->listeners().Append(runner);  // which owns it
   for (const std::string& id :
        select_cases(Catalogue(invocation.options.pictures).cases(), invocation.options)) {

@@ -32,7 +32,8 @@ std::uint64_t whole_number(std::string_view option, const std::string& text, std
 }
 
 std::string one_of(std::string_view kind, const std::string& word, const std::vector<std::string>& names) {
-  if (std::ranges::find(names, word) == names.end()) throw Error("{}", unknown_name(kind, word, names));
+  if (std::ranges::find(names, word) == names.end())
+    throw Error("{}{}", unknown_name(kind, word, names), names.size() <= 4 ? " of " + join(names, ", ") : "");
   return word;
 }
 
@@ -125,7 +126,9 @@ void declare_targets(CLI::App& command, Options& to) {
             [&](Text text) { to.bindings.push_back(one_of("binding", text, {"driver", "runtime"})); });
   add.value("--device", "N|all", "The card. Default: 0", [&](Text text) { to.device = read_device(text); });
   add.value("--arch", "ARCH", "Such as compute_75, or all, oldest or newest; repeatable. Default: the card's",
-            [&](Text text) { to.archs.push_back(read_arch(text)); });
+            [&](Text text) {
+              for (const std::string& one : split(text, ',')) to.archs.push_back(read_arch(one));
+            });
   add.value("--code", "ptx|cubin", "Default: PTX for an architecture older than the card", [&](Text text) {
     to.code =
         one_of("kind of code", text, {"ptx", "cubin"}) == "ptx" ? cuda::CodeKind::Ptx : cuda::CodeKind::Cubin;
@@ -134,10 +137,17 @@ void declare_targets(CLI::App& command, Options& to) {
             [&](Text text) { to.libcuda = library_path(text); });
   add.value("--nvrtc", "PATH", "An NVRTC library, or a folder with some; repeatable",
             [&](Text text) { to.nvrtc.push_back(fs::absolute(text)); });
-  add.value("--toolkit", "DIR", "The CUDA toolkit to use",
-            [&](Text text) { to.toolkit = fs::absolute(text); });
+  add.value("--toolkit", "DIR", "The CUDA toolkit to use", [&](Text text) {
+    if (!fs::is_directory(text)) throw Error("--toolkit takes a folder, and there is none at {}", text);
+    to.toolkit = fs::absolute(text);
+  });
   add.value("--fault", "NAME", "Plant one of `lockstep faults`",
             [&](Text text) { to.fault = cuda::fault_named(text).name; });
+  command.add_flag_callback(
+      "--ftz", [&] { to.math = "ftz"; }, "Compile with -ftz=true, and judge by its dialect");
+  command.add_flag_callback(
+      "--use-fast-math,--use_fast_math", [&] { to.math = "fast_math"; },
+      "The same with --use_fast_math, which includes it");
   add.flag("--require-gpu", "Exit with 2 unless something is judged on a GPU", to.require_gpu);
   add.flag("--skip-without-gpu", "Exit with 77, and run nothing, if there is no GPU", to.skip_without_gpu);
 }
@@ -148,13 +158,15 @@ void declare_running(CLI::App& command, Options& to) {
             [&](Text text) { to.seed = whole_number("--seed", text, 0, UINT64_MAX); });
   add.value("--dialect", "FILE", "What the backend leaves undefined. Default: CUDA C++",
             [&](Text text) { to.dialect = text; });
+  add.value("--expect", "FILE|none", "Known failures. Default: those of NVIDIA's tools",
+            [&](Text text) { to.expect = text; });
   add.value("--out", "DIR", "Where reports go. Default: lockstep-results", [&](Text text) { to.out = text; });
-  add.value("--jobs", "N", "Default: the processors that this process may use",
+  add.value("-j,--jobs", "N", "Default: the processors that this process may use",
             [&](Text text) { to.jobs = static_cast<unsigned>(whole_number("--jobs", text, 1, kMostJobs)); });
   add.value("--timeout", "S",
-            fmt::format("For one case or one compiler run. Default: {}", kDefaultTimeout.count()),
+            fmt::format("For one launch or one compiler run. Default: {}", kDefaultTimeout.count()),
             [&](Text text) { to.timeout = read_timeout(text); });
-  add.value("--cache-dir", "DIR", "For compiled kernels. Default: ~/.cache/lockstep",
+  add.value("--cache-dir", "DIR", "For compiled kernels and verdicts. Default: ~/.cache/lockstep",
             [&](Text text) { to.cache_dir = text; });
   add.flag("--no-cache", "Neither read nor write that cache", to.no_cache);
 }
@@ -169,7 +181,7 @@ void refuse_unknown_words(CLI::App& program, const std::vector<std::string>& wor
       for (const CLI::Option* option : scope->get_options()) {
         for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
       }
-      if (word != "-h") one_of("option", word.substr(0, word.find('=')), names);
+      if (word != "-h" && !word.starts_with("-j")) one_of("option", word.substr(0, word.find('=')), names);
     } else if (scope == &program) {
       for (const CLI::App* command : program.get_subcommands({})) names.push_back(command->get_name());
       scope = program.get_subcommand(one_of("command", word, names));
@@ -195,6 +207,7 @@ Invocation parse_command_line(const std::vector<std::string>& words) {
   declare_running(run, options);
   const CLI::App& faults = *program.add_subcommand("faults", "Print the faults that --fault can plant");
 
+  if (words == std::vector<std::string>{"help"}) return {.text = program.help()};
   refuse_unknown_words(program, words);
   try {
     program.parse(std::vector<std::string>(words.rbegin(), words.rend()));

@@ -32,6 +32,7 @@ struct Options {
   std::vector<std::string> archs;  // "all", "oldest", "newest", or digits
   std::string device;              // "all", or digits
   std::optional<cuda::CodeKind> code;
+  std::string math;  // "ftz" or "fast_math"
   std::string libcuda;
   std::vector<std::string> nvrtc;
   std::string toolkit;
@@ -41,6 +42,7 @@ struct Options {
 
   std::uint64_t seed = 0;
   std::string dialect;
+  std::string expect;  // a file, or "none"
   fs::path out = "lockstep-results";
   unsigned jobs = 1;
   Seconds timeout = kDefaultTimeout;

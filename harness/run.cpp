@@ -6,25 +6,26 @@
 #include <array>
 #include <csignal>
 #include <ctime>
+#include <deque>
 #include <stdexcept>
 #include <utility>
 
 #include <fmt/chrono.h>
 
 #include "base/error.hpp"
+#include "harness/known_failures.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/plan/replay.hpp"
 #include "harness/plan/targets.hpp"
+#include "harness/report_folder.hpp"
 #include "harness/workers/supervisor.hpp"
 #include "reports/json.hpp"
 #include "reports/terminal.hpp"
-#include "suites/support/check.hpp"
 
 namespace lockstep {
 namespace {
 
 constexpr std::uint64_t kCacheCapacity = std::uint64_t{2} << 30U;
-constexpr std::string_view kReportFile = "report.json";
 
 // What Automake, Meson and our CTest entries take for "skipped".
 constexpr int kSkippedStatus = 77;
@@ -33,34 +34,25 @@ struct NoGpu : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// With no lasting cache there is one for this run, so that a new worker need not compile everything again.
-fs::path cache_folder(const Options& options, const fs::path& scratch, Console& console) {
+// Empty if there is to be none.
+fs::path lasting_cache(const Options& options, Console& console) {
   fs::path folder = options.cache_dir;
   if (const fs::path base = environment("XDG_CACHE_HOME"); folder.empty() && base.is_absolute())
     folder = base / "lockstep";
   if (const fs::path home = environment("HOME"); folder.empty() && !home.empty())
     folder = home / ".cache/lockstep";
-  if (options.no_cache || folder.empty()) return scratch / "cache";
+  if (options.no_cache || folder.empty()) return {};
   try {
     DiskCache(folder).require_writable();
     return folder;
   } catch (const Error& error) {
-    console.warn(fmt::format("compiled kernels will not be kept: {}", error.what()));
-    return scratch / "cache";
+    console.warn(fmt::format("nothing will be cached: {}", error.what()));
+    return {};
   }
 }
 
-// An earlier run's report must not pass for this one's, and an unwritable folder is best found now.
-void clear_folder(const fs::path& folder, const Options& options) {
-  const fs::path pictures = fs::weakly_canonical(folder) / kPicturesFolder;
-  for (const std::string& picture : options.pictures) {
-    if (fs::weakly_canonical(picture).string().starts_with((pictures / "").string())) {
-      throw Error("this run would replace {}; copy it elsewhere, or give another --out", picture);
-    }
-  }
-  write_file(folder / kReportFile, "");
-  fs::remove(folder / kReportFile);
-  fs::remove_all(pictures);
+std::size_t judged_cases(const Report& report) {
+  return report.count(Status::Pass) + report.count(Status::Known);
 }
 
 std::string host_name() {
@@ -83,13 +75,15 @@ Report empty_report(const cuda::Target& target, const Options& options, const Di
           .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
 }
 
-// If the run is cut short, what it found is still written, and the cases never reached are there as skipped.
-void fill_report(Report& report, const Job& job, const Options& options, Console& console) {
+// If the run is cut short, the report says why, and has the cases never reached as skipped.
+void fill_report(Report& report, const Job& job, const Options& options,
+                 const std::vector<KnownFailure>& known, Console& console) {
   const auto start = std::chrono::steady_clock::now();
   for (const std::string& id : job.ids) {
     report.cases.push_back(
         {.id = id, .status = Status::Skipped, .message = "the run stopped before this case"});
   }
+  bool only_long_ones_left = false;
   std::vector<bool> finished(job.ids.size());
   std::size_t count = 0;
   std::size_t shown = 0;  // in the cases' own order, whichever finishes first
@@ -97,27 +91,39 @@ void fill_report(Report& report, const Job& job, const Options& options, Console
     if (count == 0) console.progress(done, total, "kernels compiled");
   };
   const auto take = [&](std::size_t number, CaseResult result) {
-    if (is_failure(result.status)) result.replay = replay_command(result.id, job.target, options);
+    apply_expectations(result, report, known);
+    if (is_failure(result.status) || result.status == Status::Known)
+      result.replay = replay_command(result.id, job.target, options);
     report.cases[number] = std::move(result);
     finished[number] = true;
     for (; shown < finished.size() && finished[shown]; ++shown) console.show(report.cases[shown], job.folder);
-    console.progress(++count, finished.size(), "cases");
+    ++count;
+    if (!only_long_ones_left) console.progress(count, finished.size(), "cases");
+  };
+  const auto long_cases = [&](std::size_t done, std::size_t total) {
+    only_long_ones_left = true;
+    console.progress(done, total, "long cases");
   };
   const auto write = [&] {
     for (; shown < finished.size(); ++shown) console.show(report.cases[shown], job.folder);
     report.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
-    const fs::path file = fs::path(job.folder) / kReportFile;
+    const fs::path file = ReportFolder::report_in(job.folder);
     write_file(file, to_json(report));
     console.end(report, file);
   };
   try {
     compiling(0, 0);
-    supervise(job, {compiling, take, [&](const std::string& line) { console.warn(line); }});
-  } catch (...) {
-    if (count != 0) write();
+    supervise(job, {compiling, long_cases, take, [&](const std::string& line) { console.warn(line); }});
+  } catch (const Error& error) {
+    // One card's trouble must not cost the others their run.
+    report.stopped = error.what();
+  } catch (const Interrupted&) {
+    report.stopped = "it was interrupted";
+    write();
     throw;
   }
   write();
+  if (!report.stopped.empty()) complain(report.stopped);
 }
 
 std::vector<cuda::Target> find_targets(const Options& options, Console& console) {
@@ -144,18 +150,24 @@ std::vector<Report> run_targets(const Options& options, const std::vector<std::s
   if (ids.empty()) throw Error("no case is selected, so nothing would be tested");
   unwind_on_interrupt();
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));
-  const Dialect dialect = load_dialect(options.dialect);
+  const Dialect dialect = load_dialect(options.dialect, options.math);
+  const std::vector<KnownFailure> known = load_expectations(options.expect);
   const std::vector<cuda::Target> targets = find_targets(options, console);
-  for (const cuda::Target& target : targets) clear_folder(folder_for(facts_of(target), options), options);
+  std::deque<ReportFolder> folders;
+  for (const cuda::Target& target : targets) folders.emplace_back(folder_for(facts_of(target), options));
+  for (const ReportFolder& folder : folders) folder.clear(options.pictures);
 
+  // With no lasting cache there is one for this run, so that a new worker need not compile everything again.
   const TemporaryFolder scratch;
+  const fs::path cache = lasting_cache(options, console);
   Job job{.ids = ids,
           .pictures = options.pictures,
           .dialect = options.dialect,
           .seed = options.seed,
           .jobs = options.jobs,
           .timeout = options.timeout.count(),
-          .cache = cache_folder(options, scratch.path(), console),
+          .cache = cache.empty() ? scratch.path() / "cache" : cache,
+          .remembers = !cache.empty(),
           .scratch = scratch.path()};
   std::vector<Report> reports;
   for (const cuda::Target& target : targets) {
@@ -163,23 +175,27 @@ std::vector<Report> run_targets(const Options& options, const std::vector<std::s
     job.target = target;
     job.folder = folder_for(report.target, options);
     console.begin(report, reports.size(), targets.size());
-    fill_report(report, job, options, console);
+    fill_report(report, job, options, known, console);
   }
   DiskCache(job.cache).trim(kCacheCapacity);
   if (reports.size() > 1) console.say('\n' + overview(reports));
+  const auto ran_and_passed = [](const Report& report) {
+    return report.failures() == 0 && report.stopped.empty();
+  };
+  if (!options.fault.empty() && std::ranges::all_of(reports, ran_and_passed))
+    console.warn("the planted fault failed none of these cases");
   return reports;
 }
 
 int exit_status(std::span<const Report> reports, const Options& options) {
   const auto any = [&](const auto& holds) { return std::ranges::any_of(reports, holds); };
   if (any([](const Report& report) { return report.failures() != 0; })) return 1;
-  if (!any([](const Report& report) {
-        return report.count(Status::Pass) + report.count(Status::Compiled) != 0;
-      })) {
+  if (any([](const Report& report) { return !report.stopped.empty(); })) return 2;
+  if (!any([](const Report& report) { return judged_cases(report) + report.count(Status::Compiled) != 0; })) {
     throw Error("nothing was judged or compiled");
   }
   if (options.require_gpu &&
-      !any([](const Report& report) { return report.target.gpu && report.count(Status::Pass) != 0; })) {
+      !any([](const Report& report) { return report.target.gpu && judged_cases(report) != 0; })) {
     throw Error("--require-gpu was given, but nothing was judged on a GPU");
   }
   return 0;

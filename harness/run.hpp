@@ -19,7 +19,8 @@ std::vector<Report> run_targets(const Options& options, const std::vector<std::s
 // Where a target's report and pictures go.
 fs::path folder_for(const TargetFacts& target, const Options& options);
 
-// 1 if anything failed, and else 0. Throws an Error if nothing was tested, which is no pass.
+// 1 if anything failed, else 2 if a target was cut short, and else 0. Throws an Error if nothing was tested,
+// which is no pass.
 int exit_status(std::span<const Report> reports, const Options& options);
 
 // Runs a program's work and returns its exit status, which for an exception is the one that the manual gives.

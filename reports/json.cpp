@@ -28,11 +28,21 @@ ShownValue read_value(const Json& json) {
   return {json.at("name"), json.at("type"), json.at("decimal"), json.at("hex"), json.value("note", "")};
 }
 
+Json json_of(const std::vector<ShownValue>& values) {
+  Json list = Json::array();
+  for (const ShownValue& value : values) list.push_back(json_of(value));
+  return list;
+}
+
+std::vector<ShownValue> read_values(const Json& json) {
+  std::vector<ShownValue> values;
+  for (const Json& value : json) values.push_back(read_value(value));
+  return values;
+}
+
 Json json_of(const Witness& witness) {
-  Json inputs = Json::array();
-  for (const ShownValue& input : witness.inputs) inputs.push_back(json_of(input));
   return {{"expression", witness.expression},
-          {"inputs", std::move(inputs)},
+          {"inputs", json_of(witness.inputs)},
           {"expected", json_of(witness.expected)},
           {"actual", json_of(witness.actual)},
           {"class", witness.mismatch_class},
@@ -41,20 +51,20 @@ Json json_of(const Witness& witness) {
 }
 
 Witness read_witness(const Json& json) {
-  Witness witness{.expression = json.at("expression"),
-                  .expected = read_value(json.at("expected")),
-                  .actual = read_value(json.at("actual")),
-                  .mismatch_class = json.at("class"),
-                  .shape = json.at("shape"),
-                  .element = json.at("element")};
-  for (const Json& input : json.at("inputs")) witness.inputs.push_back(read_value(input));
-  return witness;
+  return {.expression = json.at("expression"),
+          .inputs = read_values(json.at("inputs")),
+          .expected = read_value(json.at("expected")),
+          .actual = read_value(json.at("actual")),
+          .mismatch_class = json.at("class"),
+          .shape = json.at("shape"),
+          .element = json.at("element")};
 }
 
 Json json_of(const TargetFacts& target) {
-  return {{"name", target.name},     {"backend", target.backend},    {"binding", or_null(target.binding)},
-          {"device", target.device}, {"card", or_null(target.card)}, {"gpu", target.gpu},
-          {"arch", target.arch},     {"code", or_null(target.code)}, {"reach", target.reach}};
+  return {{"name", target.name},         {"backend", target.backend},    {"binding", or_null(target.binding)},
+          {"device", target.device},     {"card", or_null(target.card)}, {"gpu", target.gpu},
+          {"arch", target.arch},         {"code", or_null(target.code)}, {"reach", target.reach},
+          {"math", or_null(target.math)}};
 }
 
 }  // namespace
@@ -66,6 +76,14 @@ std::string to_json(const CaseResult& result) {
             {"allowed", result.allowed},
             {"mismatched", result.mismatched},
             {"seconds", to_microseconds(result.seconds)}};
+  if (result.by_digest) {
+    json["judged_afresh"] = result.judged - *result.by_digest;
+    json["judged_by_digest"] = *result.by_digest;
+  }
+  if (!result.classes.empty()) json["classes"] = result.classes;
+  if (result.worst)
+    json["worst"] = {{"ulp", std::round(result.worst->ulp * 100) / 100},
+                     {"inputs", json_of(result.worst->inputs)}};
   if (!result.message.empty()) json["message"] = result.message;
   if (result.witness) json["witness"] = json_of(*result.witness);
   if (!result.pictures.empty()) json["pictures"] = result.pictures;
@@ -84,8 +102,12 @@ CaseResult parse_case_result(std::string_view text) {
                       .seconds = json.at("seconds"),
                       .message = json.value("message", ""),
                       .pictures = json.value("pictures", std::vector<std::string>()),
-                      .replay = json.value("replay", "")};
+                      .replay = json.value("replay", ""),
+                      .classes = json.value("classes", std::vector<std::string>())};
     if (json.contains("witness")) result.witness = read_witness(json.at("witness"));
+    if (json.contains("judged_by_digest")) result.by_digest = json.at("judged_by_digest");
+    if (json.contains("worst"))
+      result.worst = {json.at("worst").at("ulp"), read_values(json.at("worst").at("inputs"))};
     return result;
   } catch (const Json::exception& error) {
     throw Error("not a case's result: {}", error.what());
@@ -95,12 +117,19 @@ CaseResult parse_case_result(std::string_view text) {
 std::string to_json(const Report& report) {
   Json versions = Json::object();
   for (const auto& [name, version] : report.versions) versions[name] = version;
-  const Json head{{"schema", kReportSchema},   {"target", json_of(report.target)},
-                  {"host", report.host},       {"versions", versions},
-                  {"seed", report.seed},       {"tier", report.tier},
-                  {"filters", report.filters}, {"shard", or_null(report.shard)},
-                  {"dialect", report.dialect}, {"fault", or_null(report.fault)},
-                  {"started", report.started}, {"seconds", to_microseconds(report.seconds)}};
+  const Json head{{"schema", kReportSchema},
+                  {"target", json_of(report.target)},
+                  {"host", report.host},
+                  {"versions", versions},
+                  {"seed", report.seed},
+                  {"tier", report.tier},
+                  {"filters", report.filters},
+                  {"shard", or_null(report.shard)},
+                  {"dialect", report.dialect},
+                  {"fault", or_null(report.fault)},
+                  {"started", report.started},
+                  {"seconds", to_microseconds(report.seconds)},
+                  {"stopped", or_null(report.stopped)}};
   // One case a line keeps the file fit for grep and diff.
   std::string text = "{";
   for (const auto& field : head.items())

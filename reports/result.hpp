@@ -50,6 +50,12 @@ struct Witness {
   std::uint64_t element = 0;
 };
 
+// The largest error among results for which the dialect gives a bound.
+struct WorstCase {
+  double ulp = 0;
+  std::vector<ShownValue> inputs;
+};
+
 struct CaseResult {
   std::string id;
   Status status = Status::Pass;
@@ -61,6 +67,9 @@ struct CaseResult {
   std::optional<Witness> witness;
   std::vector<std::string> pictures;  // relative to the report's folder
   std::string replay;
+  std::vector<std::string> classes;  // of all its mismatches, and "other" if more went wrong than values
+  std::optional<WorstCase> worst;
+  std::optional<std::uint64_t> by_digest;  // for a sweep: those of `judged` whose verdict was remembered
 };
 
 // What was tested. Fields that do not apply are empty.
@@ -74,6 +83,7 @@ struct TargetFacts {
   std::string arch;
   std::string code;
   std::string reach;
+  std::string math;  // "ftz" or "fast_math"
 };
 
 struct NamedVersion {
@@ -93,6 +103,7 @@ struct Report {
   std::string fault;
   std::string started;  // UTC, as in RFC 3339
   double seconds = 0;
+  std::string stopped;  // why, if the run did not reach every case
   std::vector<CaseResult> cases;
 
   [[nodiscard]] std::size_t count(Status status) const;

@@ -13,6 +13,7 @@ namespace lockstep {
 namespace {
 
 constexpr std::size_t kReasonsShown = 4;
+constexpr std::size_t kErrorsShown = 12;
 
 std::string indented(const std::string& text) {
   std::string lines;
@@ -71,6 +72,39 @@ std::string reasons_for(const Report& report, Status status) {
   return others == 0 ? text : text + fmt::format("  {} {} for other reasons\n", others, name_of(status));
 }
 
+std::string worst_text(const WorstCase& worst) {
+  std::vector<std::string> inputs;
+  for (const ShownValue& input : worst.inputs)
+    inputs.push_back(fmt::format("{} = {} ({})", input.name, input.decimal, input.hex));
+  return fmt::format(
+      fmt::runtime(worst.ulp < 1e9 ? "worst error {:.2f} ULP, at {}" : "worst error {:.3g} ULP, at {}"),
+      worst.ulp, join(inputs, ", "));
+}
+
+// A run of a few cases is about those cases, and in a long one they would drown the rest.
+std::string worst_errors(const Report& report) {
+  std::string text;
+  std::size_t count = 0;
+  for (const CaseResult& result : report.cases) {
+    if (result.status != Status::Pass || !result.worst) continue;
+    if (++count > kErrorsShown) return "";
+    text += fmt::format("  {}: {}\n", result.id, worst_text(*result.worst));
+  }
+  return text;
+}
+
+std::string sweep_counts(const Report& report) {
+  std::uint64_t judged = 0;
+  std::uint64_t by_digest = 0;
+  for (const CaseResult& result : report.cases) {
+    judged += result.by_digest ? result.judged : 0;
+    by_digest += result.by_digest.value_or(0);
+  }
+  return judged == 0 ? ""
+                     : fmt::format("  sweeps: {} values judged afresh, {} by digest\n", judged - by_digest,
+                                   by_digest);
+}
+
 std::string status_counts(const Report& report) {
   std::vector<std::string> counts;
   for (int number = 0; number <= static_cast<int>(Status::Skipped); ++number) {
@@ -103,6 +137,7 @@ std::string heading(const Report& report) {
   } else {
     text += ": on the CPU, no GPU is tested";
   }
+  if (!target.math.empty()) text += ", with " + target.math;
   if (!report.fault.empty()) text += ", with the planted fault " + report.fault;
   return printable(text + '\n');
 }
@@ -113,6 +148,7 @@ std::string failure_details(const CaseResult& result, const std::string& folder)
     text = fmt::format("  {} of {} values are wrong\n", result.mismatched, result.judged);
   text += indented(result.message);
   if (result.witness) text += table_of(*result.witness);
+  if (result.worst) text += "  " + worst_text(*result.worst) + '\n';
   for (const std::string& picture : result.pictures)
     text += fmt::format("  picture: {}/{}\n", folder, picture);
   if (!result.replay.empty()) text += fmt::format("  replay: {}\n", result.replay);
@@ -129,7 +165,8 @@ std::string summary(const Report& report) {
   std::string text = fmt::format("{} in {:.1f} s", status_counts(report), report.seconds);
   if (judged + allowed != 0)
     text += fmt::format("; {} values judged, {} left open by the dialect", judged, allowed);
-  return printable(text + '\n' + reasons_for(report, Status::Unsupported) +
+  return printable(text + '\n' + sweep_counts(report) + worst_errors(report) +
+                   reasons_for(report, Status::Known) + reasons_for(report, Status::Unsupported) +
                    reasons_for(report, Status::Skipped));
 }
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -12,7 +13,13 @@
 namespace lockstep {
 namespace {
 
-constexpr std::uint64_t kLargestDialect = 1U << 20U;
+// Each worker reads it again, which a pipe does not allow.
+void require_plain_file(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_fifo(path, ignored) || fs::is_character_file(path, ignored)) {
+    throw Error("{} is a pipe or a device; save it to a file first", path.string());
+  }
+}
 
 fs::path fixtures() { return installation_root() / "share/lockstep/fixtures"; }
 
@@ -36,12 +43,13 @@ std::vector<Named<Thing>> load_each(const std::vector<std::string>& files, Thing
   std::vector<Named<Thing>> things;
   std::map<std::string, std::string> taken;
   for (const std::string& file : files) {
-    const auto [entry, is_new] = taken.emplace(plain_name(fs::path(file).stem()), file);
-    if (!is_new) {
+    require_plain_file(file);
+    const std::string name = name_in_ids(file);
+    const auto [entry, is_new] = taken.emplace(replace_all(name, "-", "_"), file);  // as GoogleTest spells it
+    if (!is_new)
       throw Error("{} and {} would both be named '{}' in case ids; rename one", entry->second, file,
                   entry->first);
-    }
-    things.push_back({entry->first, load(file)});
+    things.push_back({name, load(file)});
   }
   return things;
 }
@@ -56,9 +64,25 @@ Catalogue::Catalogue(const std::vector<std::string>& pictures)
     : materials_{load_each(case_files(), read_case_file), load_each(pictures, read_picture)},
       cases_(all_cases(materials_)) {}
 
-Dialect load_dialect(const std::string& file) {
-  const std::string path = file.empty() ? (fixtures() / "dialects/cuda.toml").string() : file;
-  return parse_dialect(read_file(path, kLargestDialect), path);
+Dialect load_dialect(const std::string& file, const std::string& math) {
+  require_plain_file(file);
+  return read_dialect(
+      file.empty()
+          ? (fixtures() / fmt::format("dialects/cuda{}{}.toml", math.empty() ? "" : "-", math)).string()
+          : file);
+}
+
+std::vector<KnownFailure> load_expectations(const std::string& file) {
+  if (file == "none") return {};
+  const std::string path = file.empty() ? (fixtures() / "expectations/cuda.toml").string() : file;
+  return parse_expectations(read_file(path, kLargestCaseFile), path);
+}
+
+std::string name_in_ids(const fs::path& file) {
+  const std::string stem = file.stem();
+  // Names in other scripts would all be underscores.
+  const bool ascii = std::ranges::all_of(stem, [](unsigned char c) { return c < 128; });
+  return ascii ? plain_name(stem) : fmt::format("{}_{}", plain_name(stem), digest(stem).substr(0, 6));
 }
 
 }  // namespace lockstep

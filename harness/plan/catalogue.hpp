@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "base/files.hpp"
 #include "oracles/dialect.hpp"
+#include "oracles/expectations.hpp"
 #include "suites/case.hpp"
 
 namespace lockstep {
@@ -24,7 +26,13 @@ class Catalogue {
   std::vector<Case> cases_;
 };
 
-// That of CUDA C++ if `file` is empty.
-Dialect load_dialect(const std::string& file);
+// If `file` is empty, that of CUDA C++ under a target's `math` option.
+Dialect load_dialect(const std::string& file, const std::string& math);
+
+// Those of NVIDIA's tools if `file` is empty, and none if it is "none".
+std::vector<KnownFailure> load_expectations(const std::string& file);
+
+// What a picture or a case file is called in ids.
+std::string name_in_ids(const fs::path& file);
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "harness/plan/catalogue.hpp"
 
 namespace lockstep {
 namespace {
@@ -34,15 +35,17 @@ std::string replay_command(const std::string& id, const cuda::Target& target, co
     add("--code", cuda::name_of(target.choice.code));
     if (target.card) add("--device", std::to_string(target.card->ordinal));
     if (target.backend == "nvrtc" && !options.nvrtc.empty()) add("--nvrtc", target.choice.compiler.path);
-    add("--toolkit", options.toolkit);
     add("--libcuda", options.libcuda);
   }
+  if (!target.math.empty()) command += target.math == "ftz" ? " --ftz" : " --use-fast-math";
+  add("--toolkit", options.toolkit);
   add("--seed", std::to_string(options.seed));
   add("--fault", options.fault);
   if (!options.dialect.empty()) add("--dialect", fs::absolute(options.dialect));
+  if (!options.expect.empty())
+    add("--expect", options.expect == "none" ? "none" : fs::absolute(options.expect).string());
   for (const std::string& picture : options.pictures) {
-    if (id.ends_with("-picture-" + plain_name(fs::path(picture).stem())))
-      add("--picture", fs::absolute(picture));
+    if (id.ends_with("-picture-" + name_in_ids(picture))) add("--picture", fs::absolute(picture));
   }
   if (options.timeout != kDefaultTimeout) add("--timeout", fmt::format("{}", options.timeout.count()));
   const fs::path out = fs::absolute(options.out);

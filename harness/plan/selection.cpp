@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "harness/plan/catalogue.hpp"
 
 namespace lockstep {
 namespace {
@@ -52,6 +53,9 @@ std::string nearest_filter(const std::string& filter, std::span<const Case> case
 
 [[noreturn]] void refuse(const std::string& filter, std::span<const Case> cases) {
   if (matches_any(filter, cases)) throw Error("'{}' matches only nightly cases; add --tier nightly", filter);
+  if (std::error_code ignored; fs::is_regular_file(filter, ignored)) {
+    throw Error("'{}' is a file, not a filter; give each picture with --picture FILE", filter);
+  }
   if (filter.find("picture") != std::string::npos && !matches_any("*-picture-*", cases)) {
     throw Error("no case matches '{}'; a picture has cases only when it is given with --picture FILE",
                 filter);
@@ -71,11 +75,20 @@ std::vector<std::string> select_cases(std::span<const Case> cases, const Options
     if (std::ranges::none_of(cases, [&](const Case& one) { return chooses(filter, one); }))
       refuse(filter, cases);
   }
+  const auto is_chosen = [&](const Case& one) {
+    return std::ranges::any_of(filters, [&](const std::string& filter) { return chooses(filter, one); });
+  };
+  for (const std::string& picture : options.pictures) {
+    const auto uses_it = [&, ending = "-picture-" + name_in_ids(picture)](const Case& one) {
+      return one.id.ends_with(ending) && is_chosen(one);
+    };
+    if (std::ranges::none_of(cases, uses_it))
+      throw Error("no filter matches a case of {}; add 'channels/*-picture-*'", picture);
+  }
   std::vector<std::string> ids;
   std::uint64_t chosen = 0;
   for (const Case& one : cases) {
-    if (std::ranges::none_of(filters, [&](const std::string& filter) { return chooses(filter, one); }))
-      continue;
+    if (!is_chosen(one)) continue;
     if (chosen++ % options.shard.count == options.shard.number - 1) ids.push_back(one.id);
   }
   return ids;

@@ -20,6 +20,7 @@ std::string cuda_option_in(const Options& options) {
   if (!options.device.empty()) return "--device";
   if (!options.nvrtc.empty()) return "--nvrtc";
   if (!options.libcuda.empty()) return "--libcuda";
+  if (!options.math.empty()) return options.math == "ftz" ? "--ftz" : "--use-fast-math";
   if (options.code) return "--code";
   return options.require_gpu ? "--require-gpu" : "";
 }
@@ -81,6 +82,8 @@ void add_cuda_targets(std::vector<Target>& targets, const std::string& backend, 
       Target target{.backend = backend,
                     .fault = options.fault,
                     .choice = cuda::choose(nvrtc ? "NVRTC" : "nvcc", compilers, card, arch, options.code)};
+      target.math = options.math;
+      target.headers = cuda::headers_beside(target.choice.compiler);
       if (target.choice.reach == cuda::Reach::CompileOnly) {
         targets.push_back(std::move(target));
       } else {
@@ -106,7 +109,10 @@ std::vector<Target> plan_targets(const Options& options, const cuda::Survey& mac
   std::vector<Target> targets;
   for (const std::string& backend : backends) {
     if (backend == "host") {
-      targets.push_back({.backend = backend, .fault = options.fault, .host = cuda::find_host_compiler()});
+      targets.push_back({.backend = backend,
+                         .fault = options.fault,
+                         .headers = cuda::find_headers(options.toolkit),
+                         .host = cuda::find_host_compiler()});
     } else {
       add_cuda_targets(targets, backend, options, machine);
     }
@@ -129,16 +135,17 @@ TargetFacts facts_of(const Target& target) {
                     .device = "none",
                     .arch = fmt::format("compute_{}", target.choice.arch),
                     .code = cuda::name_of(target.choice.code),
-                    .reach = cuda::name_of(target.choice.reach)};
-  facts.name = fmt::format("{}-{}-{}", facts.backend, facts.arch, facts.code);
+                    .reach = cuda::name_of(target.choice.reach),
+                    .math = target.math};
+  const std::string code = facts.math.empty() ? facts.code : facts.code + "-" + facts.math;
+  facts.name = fmt::format("{}-{}-{}", facts.backend, facts.arch, code);
   if (!target.card) return facts;
   facts.binding = target.binding;
   facts.device = target.card->name;
   facts.card = target.card->uuid;
   facts.gpu = true;
   // The whole UUID: the cards of one machine may share any part of it.
-  facts.name =
-      fmt::format("{}-{}-{}-{}-{}", facts.backend, facts.binding, facts.arch, facts.code, facts.card);
+  facts.name = fmt::format("{}-{}-{}-{}-{}", facts.backend, facts.binding, facts.arch, code, facts.card);
   return facts;
 }
 

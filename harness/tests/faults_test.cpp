@@ -39,8 +39,13 @@ const std::vector<Planted>& planted() {
        "texture/*x4/*",
        "", "channels/*/vector-* texture/*-sm_*"},
       {"last-element-unwritten", "fail", "*/add/i32/* channels/lanes/rgb888/*-sizes", "*",
-       "*/property */index */literal */law */edges */random */exhaustive channels/*/vector-*",
+       "*/property */multiples */scalar */index */literal */law */edges */random */exhaustive */ties "
+       "channels/*/vector-*",
        "texture/*-sm_*"},
+      {"one-wrong-bit", "fail", "", "float/floor/f32/exhaustive"},
+      {"ceil-flushes-subnormals", "fail", "float/ceil/f32/* float/floor/f32/* regression/ceil*",
+       "float/ceil/f32/* regression/ceil*", "*/property"},
+      {"exp-overflows-early", "fail", "float/exp/f32/* float/exp2/f32/*", "float/exp/f32/ties"},
       {"kernel-bad-address", "crash", "integer/b*/u32/edges */eq/u32/*", "*/byteswap/*"},
       {"kernel-hangs", "timeout", "integer/b*/u32/edges */eq/u32/edges", "*/byteswap/*"},
       {"kernel-does-not-compile", "fail", "integer/b*/u32/* */eq/u32/edges", "*/byteswap/*"},
@@ -61,7 +66,8 @@ class Faults : public ProgramTest, public testing::WithParamInterface<std::size_
         return std::ranges::any_of(split(list, ' '),
                                    [&](const std::string& one) { return glob_matches(one, result.id); });
       };
-      const bool ran = result.status != Status::Unsupported && result.status != Status::Skipped;
+      const bool ran = result.status != Status::Unsupported && result.status != Status::Skipped &&
+                       result.status != Status::Known;
       if (!ran || (among(row.may) && result.status == Status::Pass)) continue;
       EXPECT_EQ(name_of(result.status), among(row.must) && !among(row.spared) ? row.status : "pass")
           << result.id;
@@ -71,7 +77,7 @@ class Faults : public ProgramTest, public testing::WithParamInterface<std::size_
 
 TEST_P(Faults, OnTheCpu) {
   const Planted& row = planted()[GetParam()];
-  if (row.run.empty()) GTEST_SKIP() << "the host backend has no texture unit";
+  if (row.run.empty()) GTEST_SKIP() << "this takes a texture unit, or a whole sweep";
   expect_caught(row, "--backend host", row.run);
 }
 
@@ -79,7 +85,9 @@ TEST_P(Faults, OnTheCpu) {
 TEST_P(Faults, DISABLED_OnTheCard) {
   const Planted& row = planted()[GetParam()];
   const std::string cache = shell_word((installation_root() / "cache").string());
-  expect_caught(row, "--require-gpu --cache-dir " + cache, row.status == "fail" ? "" : row.run);
+  std::string filters = row.status == "fail" ? "" : row.run;
+  if (row.fault == "one-wrong-bit") filters = "*/floor/f32/* " + row.must;
+  expect_caught(row, "--require-gpu --cache-dir " + cache, filters);
   if (row.fault != "texture-read-as-normalized" || HasFatalFailure()) return;
   EXPECT_THAT(results(),
               testing::Contains(testing::Field(

@@ -59,6 +59,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  if (size > 1 && has("full")) return CUDA_ERROR_OUT_OF_MEMORY;
   *address = reinterpret_cast<CUdeviceptr>(std::malloc(size));
   return sticky;
 }
@@ -74,6 +75,7 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr address, size_t size) {
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
+  if (has("loads-nothing")) return CUDA_ERROR_INVALID_IMAGE;
   *module = reinterpret_cast<CUmodule>(strdup(static_cast<const char*>(image)));
   return sticky;
 }
@@ -87,10 +89,12 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 
 CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                         unsigned, CUstream, void**, void**) {
+  if (has("slow")) usleep(100000);
   if (function != reinterpret_cast<CUfunction>(&sick_kernel)) return sticky;
   if (has("sticky")) sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
   if (has("hangs")) sleep(20);
-  if (has("crashes")) {
+  static int launches = 0;
+  if (has("crashes") || (has("crashes-later") && ++launches > 1)) {
     static_cast<void>(std::fputs("last words\n", stderr));
     std::abort();
   }

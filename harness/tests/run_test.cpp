@@ -67,6 +67,46 @@ TEST_F(Runner, AUsersDialectDecidesWhatIsJudged) {
   EXPECT_EQ(results().at(0).allowed, 255);
 }
 
+TEST_F(Runner, AKnownFailureHidesNoOtherAndIsMissedWhenItGoes) {
+  const auto status_with = [&](const std::string& entry, const std::string& fault) {
+    write_file(folder.path() / "known.toml",
+               "schema = 1\n[[known]]\nreason = 'old'\ncases = ['*/sign/u8/*']\n" + entry);
+    const int exit =
+        shell("lockstep run --backend host --expect known.toml integer/sign/u8/exhaustive " + fault);
+    return std::to_string(exit) + " " + name_of(results().at(0).status);
+  };
+  const std::string fault = "--fault sign-ignores-signedness";
+  EXPECT_EQ(status_with("classes = ['finite']\nmismatched = { exhaustive = 128 }", fault), "0 known");
+  EXPECT_EQ(status_with("classes = ['finite']\nmismatched = { exhaustive = 128 }", ""), "1 fixed");
+  EXPECT_EQ(status_with("classes = ['finite']\nmismatched = { exhaustive = 127 }", fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['finite']\nat_most = 127", fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['overflow']", fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['finite']\nbackends = ['nvcc']", fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['finite']", ""), "0 pass");
+}
+
+TEST_F(Runner, TwoRunsDoNotShareAReport) {
+  EXPECT_EQ(
+      shell("mkdir -p out/host; flock out/host lockstep run --backend host --out out integer/add/i8/edges"),
+      2);
+  EXPECT_THAT(output, HasSubstr("another run"));
+  EXPECT_EQ(
+      shell("GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=1 lockstep-gtest --backend host 'integer/add/i8/e*'"), 0)
+      << output;
+  EXPECT_TRUE(fs::exists(folder.path() / "lockstep-results/host.2of2/report.json"));
+}
+
+TEST_F(Runner, ASweepIsRememberedAcrossRunsButForNoCache) {
+  const auto by_digest = [&](const std::string& options) {
+    EXPECT_EQ(shell("lockstep run --backend host integer/clip/i8/exhaustive " + options), 0) << output;
+    EXPECT_EQ(results().at(0).judged, 1U << 24U);
+    return results().at(0).by_digest.value();
+  };
+  EXPECT_EQ(by_digest(""), 0);
+  EXPECT_EQ(by_digest(""), 1U << 24U);
+  EXPECT_EQ(by_digest("--no-cache"), 0);
+}
+
 TEST_F(Runner, AnUnwritableCacheOnlyWarns) {
   EXPECT_EQ(shell("touch file; lockstep run --backend host --cache-dir file/cache integer/add/i8/edges"), 0);
   EXPECT_THAT(output, HasSubstr("warning"));

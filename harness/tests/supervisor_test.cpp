@@ -55,6 +55,30 @@ TEST_F(Supervisor, AHang) {
   expect_one(Status::Timeout, "after 3 s");
 }
 
+TEST_F(Supervisor, CasesAreNotChargedForEachOthersTurns) {
+  EXPECT_EQ(run_with_driver("slow", "--code ptx --timeout 3"), 1) << output;
+  EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "fail")));
+}
+
+TEST_F(Supervisor, AMismatchOutlivesACrashWhileItIsShrunk) {
+  EXPECT_EQ(run_with_driver("crashes-later"), 1) << output;
+  expect_one(Status::Crash, "signal 6");
+  EXPECT_THAT(results(), testing::Each(testing::Field(&CaseResult::mismatched, testing::Gt(0))));
+}
+
+TEST_F(Supervisor, ADriverThatLoadsNothingOrHasNoMemoryAccusesNoCase) {
+  for (const char* ailment : {"loads-nothing", "full"}) {
+    EXPECT_EQ(run_with_driver(ailment), 2) << output;
+    EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "skipped"))) << ailment;
+  }
+}
+
+TEST_F(Supervisor, OneTargetsTroubleLeavesTheNextItsRun) {
+  EXPECT_EQ(run_with_driver("loads-nothing", "--backend nvrtc --backend host"), 2);
+  EXPECT_THAT(read_file(folder.path() / "lockstep-results/host/report.json"),
+              HasSubstr(R"("status":"pass")"));
+}
+
 TEST_F(Supervisor, ADriverThatFailsNeverFallsBackToTheHost) {
   EXPECT_EQ(run_with_driver("fails-to-start", "--skip-without-gpu"), 2);
   EXPECT_THAT(output, HasSubstr("error 803"));
@@ -78,12 +102,14 @@ TEST_F(Supervisor, AHungCompiler) {
                                                             {"integer/byteswap/u32/edges", "timeout"}}));
 }
 
-TEST_F(Supervisor, ABrokenCompilerAccusesNoCaseAndLeavesNoOldReport) {
+TEST_F(Supervisor, ABrokenCompilerAccusesNoCaseAndReplacesTheOldReport) {
   ASSERT_EQ(shell("lockstep run --backend host integer/add/i8/edges"), 0) << output;
   write_file(folder.path() / "cxx", "[ \"$1\" = --version ] && echo broken\n");
   EXPECT_EQ(shell("CXX=\"sh $PWD/cxx\" lockstep run --backend host integer/add/i8/edges"), 2);
-  EXPECT_THAT(output, HasSubstr("cannot compile even an empty module"));
-  EXPECT_FALSE(fs::exists(folder.path() / "lockstep-results/host/report.json"));
+  EXPECT_THAT(output, HasSubstr("even an empty module"));
+  EXPECT_EQ(results().at(0).status, Status::Skipped);
+  EXPECT_THAT(read_file(folder.path() / "lockstep-results/host/report.json"),
+              HasSubstr(R"("stopped":"cannot)"));
 }
 
 TEST_F(Supervisor, AnInterruptedRunKeepsWhatItFoundAndCleansUp) {

@@ -12,11 +12,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, cards, why_none)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostCompiler, command, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledCompiler, path, version, architectures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, compiler, arch, code, reach)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, fault, host, choice, binding, libcuda, libcudart)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, fault, math, headers, host, choice, binding, libcuda,
+                                   libcudart)
 }  // namespace cuda
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, target, ids, pictures, dialect, seed, jobs, timeout, cache, scratch,
-                                   folder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, target, ids, pictures, dialect, seed, jobs, timeout, cache, remembers,
+                                   scratch, folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, kind, text, done, total)
 
 namespace {

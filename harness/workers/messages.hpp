@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,9 +26,12 @@ struct Job {
   unsigned jobs = 1;
   double timeout = 0;
   std::string cache;
+  bool remembers = false;  // whether the cache takes verdicts too
   std::string scratch;
   std::string folder;  // the report's
 
+  // A worker says that it is alive at most this often.
+  [[nodiscard]] Seconds pulse() const { return std::min(Seconds(timeout / 16), Seconds(1)); }
   [[nodiscard]] fs::path turn_record() const { return fs::path(scratch) / "turn"; }
 };
 
@@ -41,6 +45,8 @@ struct Message {
     Started,    // the device is ready
     Compiling,  // `done` of `total` kernels
     Prepared,
+    Alive,       // cases are getting on; `done` of `total` long ones, once those have begun
+    Failing,     // `text` is what case number `done` has found so far
     Result,      // `text` is the result of case number `done` of the job
     LastResult,  // the same, from a worker that can run no more
     Cards,       // `text` is a survey

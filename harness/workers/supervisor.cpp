@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <set>
@@ -35,10 +36,10 @@ class Child {
       : process_({installation_root() / "bin/lockstep", std::string(role), argument}, variables) {}
 
   // Nothing if it died or took too long; `death` then says which.
-  std::optional<Message> next(Seconds limit) {
+  std::optional<Message> next(Seconds limit, Seconds grace = {}) {
     const auto start = std::chrono::steady_clock::now();
     std::string line;
-    const Process::Event event = process_.next(line, limit);
+    const Process::Event event = process_.next(line, limit + grace);
     if (event == Process::Event::Line) {
       Message message = decode_message(line);
       if (message.kind == Refusal) throw Error("{}", message.text);
@@ -127,9 +128,17 @@ class Supervisor {
         if (!worker.finish(timeout())) observer_.warn(worker.death("it shut down, after its last case").how);
         return;
       }
-      const std::optional<Message> message = worker.next(timeout());
+      const std::optional<Message> message = worker.next(timeout(), job_.pulse());
+      if (message && message->kind == Alive) {
+        if (message->total != 0) observer_.long_cases(message->done, message->total);
+        continue;
+      }
+      if (message && message->kind == Failing) {
+        found_[numbers.at(message->done)] = parse_case_result(message->text);
+        continue;
+      }
       alive = message && message->kind == Result;
-      if (message) observer_.finished(numbers.at(message->done), parse_case_result(message->text));
+      if (message) finish(numbers.at(message->done), parse_case_result(message->text));
       open.erase(message ? numbers.at(message->done) : find_the_guilty(worker, numbers, open));
     }
     waiting_.emplace_back(open.begin(), open.end());
@@ -148,17 +157,28 @@ class Supervisor {
     return number;
   }
 
+  // What the case had found by then is kept.
   void blame(std::size_t number, const Death& death) const {
-    observer_.finished(
-        number,
-        {.id = job_.ids[number], .status = death.status, .seconds = death.seconds, .message = death.how});
+    CaseResult result = found_.contains(number) ? found_.at(number) : CaseResult{.id = job_.ids[number]};
+    result.status = death.status;
+    result.seconds = death.seconds;
+    result.message = result.message.empty() ? death.how : death.how + '\n' + result.message;
+    observer_.finished(number, std::move(result));
+  }
+
+  // A case is run again if another's fault ended its worker. A failure that it met the first time still
+  // counts.
+  void finish(std::size_t number, const CaseResult& result) const {
+    observer_.finished(number, !is_failure(result.status) && found_.contains(number) ? found_.at(number)
+                                                                                     : std::move(result));
   }
 
   [[nodiscard]] Seconds timeout() const { return Seconds(job_.timeout); }
 
   const Job& job_;
   const Observer& observer_;
-  std::vector<Numbers> waiting_;  // the next is last
+  std::vector<Numbers> waiting_;             // the next is last
+  std::map<std::size_t, CaseResult> found_;  // by failing cases, before they ended
   std::string unexplained_;
 };
 

@@ -9,6 +9,7 @@ namespace lockstep {
 
 struct Observer {
   Progress compiling;
+  Progress long_cases;                                           // those that run alone, after the others
   std::function<void(std::size_t number, CaseResult)> finished;  // once for each case, in any order
   std::function<void(const std::string&)> warn;
 };

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::uint64_t kNobody = UINT64_MAX;
 
+// Most turns are shorter than putting a thread to sleep and waking it, during which the card would be idle.
+constexpr std::chrono::microseconds kSpin{500};
+
 // Shared memory, since a message for each turn would take longer than most turns do.
 std::uint64_t* map_record(const fs::path& record) {
   write_file(record, std::string(sizeof kNobody, '\xff'));
@@ -27,8 +30,8 @@ std::uint64_t* map_record(const fs::path& record) {
 
 }  // namespace
 
-Turnstile::Turnstile(Backend& backend, const fs::path& record)
-    : backend_(backend), holder_(map_record(record)) {}
+Turnstile::Turnstile(Backend& backend, const fs::path& record, std::function<void()> alive)
+    : backend_(backend), alive_(std::move(alive)), holder_(map_record(record)) {}
 
 Turnstile::~Turnstile() { munmap(const_cast<std::uint64_t*>(holder_), sizeof kNobody); }
 
@@ -43,7 +46,14 @@ class Turns::Turn {
   explicit Turn(Turns& owner) : owner_(owner) {
     if (owner.held_++ != 0) return;
     const auto start = std::chrono::steady_clock::now();
-    owner.turnstile_.mutex_.lock();
+    std::mutex& mutex = owner.turnstile_.mutex_;
+    while (!mutex.try_lock()) {
+      if (std::chrono::steady_clock::now() - start > kSpin) {
+        mutex.lock();
+        break;
+      }
+      __builtin_ia32_pause();
+    }
     owner.waited_ += std::chrono::steady_clock::now() - start;
     *owner.turnstile_.holder_ = owner.number_;
   }
@@ -53,6 +63,7 @@ class Turns::Turn {
     if (--owner_.held_ != 0) return;
     *owner_.turnstile_.holder_ = kNobody;
     owner_.turnstile_.mutex_.unlock();
+    owner_.turnstile_.alive_();
   }
 
   auto use(const auto& work) {
@@ -77,6 +88,11 @@ class Turns::HeldResults final : public Results {
     turn_.use([&](Backend& /*backend*/) { inner_->read(output, offset, into); });
   }
 
+  std::vector<BlockDigest> digest(std::size_t output, std::uint64_t offset, std::uint64_t size,
+                                  std::uint64_t count) override {
+    return turn_.use([&](Backend& /*backend*/) { return inner_->digest(output, offset, size, count); });
+  }
+
  private:
   Turn turn_;
   std::unique_ptr<Results> inner_;
@@ -88,6 +104,10 @@ void Turns::prepare(std::span<const Program> programs, const Progress& progress)
 
 void Turns::require(const Program& program) {
   Turn(*this).use([&](Backend& backend) { backend.require(program); });
+}
+
+std::span<std::byte> Turns::staging(std::size_t size) {
+  return Turn(*this).use([&](Backend& backend) { return backend.staging(size); });
 }
 
 std::unique_ptr<Results> Turns::run(const Program& program, const Launch& launch) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -15,7 +16,8 @@ namespace lockstep {
 class Turnstile {
  public:
   // The number of the case whose turn it is goes to `record`, where it outlives a crash.
-  Turnstile(Backend& backend, const fs::path& record);
+  // `alive` is called as each turn ends.
+  Turnstile(Backend& backend, const fs::path& record, std::function<void()> alive);
   Turnstile(const Turnstile&) = delete;
   Turnstile& operator=(const Turnstile&) = delete;
   ~Turnstile();
@@ -24,6 +26,7 @@ class Turnstile {
   friend class Turns;
 
   Backend& backend_;
+  std::function<void()> alive_;
   std::mutex mutex_;
   volatile std::uint64_t* holder_;
 };
@@ -41,6 +44,7 @@ class Turns final : public Backend {
   void prepare(std::span<const Program> programs, const Progress& progress) override;
   void require(const Program& program) override;
   std::unique_ptr<Results> run(const Program& program, const Launch& launch) override;
+  std::span<std::byte> staging(std::size_t size) override;
 
   [[nodiscard]] double seconds_waited() const { return waited_.count(); }
 

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <iterator>
 #include <mutex>
@@ -24,13 +26,31 @@ namespace {
 using enum Message::Kind;
 
 // More would only queue for the backend.
-constexpr unsigned kMostCasesAtOnce = 4;
+constexpr unsigned kMostCasesAtOnce = 5;
 
 void tell(const Message& message) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!send_line(kChannel, encode(message))) _exit(2);
 }
+
+// Tells the supervisor that cases are getting on, however many share the backend and however long each is.
+class Pulse {
+ public:
+  explicit Pulse(Seconds period) : period_(period) {}
+
+  void beat() {
+    const Clock::time_point now = Clock::now();
+    Clock::time_point last = last_;
+    if (now - last >= period_ && last_.compare_exchange_strong(last, now)) tell({Alive});
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Seconds period_;
+  std::atomic<Clock::time_point> last_ = Clock::now();
+};
 
 std::vector<const Case*> cases_named(const std::vector<std::string>& ids, const Catalogue& catalogue) {
   std::unordered_map<std::string_view, const Case*> by_id;
@@ -59,18 +79,28 @@ void prepare(Backend& backend, const std::vector<const Case*>& cases) {
 void work(const Job& job) {
   const Catalogue catalogue(job.pictures);
   const std::vector<const Case*> cases = cases_named(job.ids, catalogue);
-  const Dialect dialect = load_dialect(job.dialect);
+  const Dialect dialect = load_dialect(job.dialect, job.target.math);
   const std::unique_ptr<Backend> backend =
       cuda::make_backend(job.target, {DiskCache(job.cache), job.scratch, Seconds(job.timeout)}, job.jobs);
   tell({Started});
   prepare(*backend, cases);
-  Turnstile turnstile(*backend, job.turn_record());
+  Pulse pulse(job.pulse());
+  Turnstile turnstile(*backend, job.turn_record(), [&] { pulse.beat(); });
   tell({Prepared});
 
+  const DiskCache verdicts(job.cache);
   const auto run = [&](std::size_t number) {
     Turns turns(turnstile, number);
     const Case& one = *cases[number];
-    CaseRun ran = run_case(one, {turns, dialect, job.seed, one.alone ? job.jobs : 1, job.folder});
+    CaseRun ran = run_case(
+        one, {.backend = turns,
+              .dialect = dialect,
+              .seed = job.seed,
+              .threads = one.alone ? job.jobs : 1,
+              .folder = job.folder,
+              .verdicts = job.remembers ? &verdicts : nullptr,
+              .alive = [&] { pulse.beat(); },
+              .failing = [&](const CaseResult& so_far) { tell({Failing, to_json(so_far), number}); }});
     ran.result.seconds -= turns.seconds_waited();
     tell({ran.spoiled ? LastResult : Result, to_json(ran.result), number});
     if (ran.spoiled) _exit(0);
@@ -78,8 +108,11 @@ void work(const Job& job) {
   parallel_for(cases.size(), std::min(job.jobs, kMostCasesAtOnce), [&](std::size_t number) {
     if (!cases[number]->alone) run(number);
   });
-  for (std::size_t number = 0; number < cases.size(); ++number) {
-    if (cases[number]->alone) run(number);
+  const auto long_ones = static_cast<std::size_t>(std::ranges::count(cases, true, &Case::alone));
+  for (std::size_t number = 0, done = 0; number < cases.size(); ++number) {
+    if (!cases[number]->alone) continue;
+    tell({Alive, "", done++, long_ones});
+    run(number);
   }
 }
 

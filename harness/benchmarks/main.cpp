@@ -1,0 +1,146 @@
+// Throughput of the oracles, of whole sweeps, and of each operation on the card. Takes Google Benchmark's
+// flags, and those of `lockstep run` that choose one target.
+
+#include <cstring>
+
+#include <benchmark/benchmark.h>
+
+#include "base/error.hpp"
+#include "harness/plan/catalogue.hpp"
+#include "harness/plan/targets.hpp"
+#include "harness/run.hpp"
+#include "oracles/block_judge.hpp"
+#include "oracles/program/generated.hpp"
+#include "suites/support/subject.hpp"
+#include "suites/support/sweep.hpp"
+
+namespace lockstep {
+namespace {
+
+// Kernels run in this process, with no supervisor.
+class Rig {
+ public:
+  explicit Rig(const Options& options)
+      : options_(options),
+        target_(plan_targets(options, needs_survey(options) ? cuda::survey(options.libcuda) : cuda::Survey{})
+                    .front()),
+        dialect_(load_dialect(options.dialect, target_.math)),
+        cache_(scratch_.path() / "cache"),
+        backend_(cuda::make_backend(target_, {cache_, scratch_.path(), options.timeout}, options.jobs)) {
+    if (!backend_->runs()) throw Error("a target that only compiles has nothing to time");
+    benchmark::AddCustomContext("target", facts_of(target_).name);
+    benchmark::AddCustomContext("device", facts_of(target_).device);
+    benchmark::AddCustomContext("jobs", std::to_string(options.jobs));
+  }
+
+  // One thread judges right answers. They come from stretches all over a sweep, since the cost varies along
+  // it.
+  void time_oracle(benchmark::State& state, const Program& program, Isa isa, unsigned bits) const {
+    constexpr std::uint64_t kStretches = 64;
+    const Type type = program.outputs[0].type();
+    const std::uint64_t step = (Bits{1} << std::min(bits, 32U)) / (kStretches + 1) / kTile * kTile;
+    const Expr& root = program.outputs[0].components[0];
+    const std::uint64_t length = (has_fast_path(*root.operation, operand_type(root), type) ? 16 : 1) * kTile;
+    std::vector<Bytes> answers;
+    for (std::uint64_t n = 0; n < kStretches; ++n) {
+      const Expected expected = evaluate(program, std::vector(program.inputs.size(), Column{n * step}),
+                                         length, {}, {options_.jobs});
+      Bytes& bytes = answers.emplace_back(length * size_of(type));
+      for (std::uint64_t i = 0; i < length; ++i)
+        std::memcpy(&bytes[i * size_of(type)], &expected.outputs[0][i], size_of(type));
+    }
+    const Isa usual = current_isa();
+    use_isa(isa);
+    const BlockJudge judge(program, dialect_);
+    while (state.KeepRunning()) {
+      for (std::uint64_t n = 0; n < kStretches; ++n)
+        benchmark::DoNotOptimize(judge.judge(n * step, answers[n], ~Bits{0}));
+    }
+    use_isa(usual);
+    state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(kStretches * length));
+  }
+
+  // The whole case, but for compiling.
+  void time_sweep(benchmark::State& state, const Case& sweep, bool warm) {
+    const Bench bench{.backend = *backend_,
+                      .dialect = dialect_,
+                      .threads = options_.jobs,
+                      .verdicts = warm ? &cache_ : nullptr};
+    backend_->prepare(sweep.programs(), [](std::size_t, std::size_t) {});
+    CaseResult result;
+    if (warm) result = run_case(sweep, bench).result;
+    while (state.KeepRunning()) result = run_case(sweep, bench).result;
+    if (result.status != Status::Pass) state.SkipWithError(name_of(result.status).c_str());
+    state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(result.judged + result.allowed));
+  }
+
+  // A launch that makes its own inputs and writes its results, with the poisoning of the output before it.
+  void time_kernel(benchmark::State& state, const Program& program) {
+    const std::uint64_t count = std::uint64_t{1} << (target_.card ? 26U : 20U);
+    const Launch launch{{count},
+                        std::vector(program.inputs.size(), Argument{Bytes(8)}),
+                        {{count * size_of(program.outputs[0].type()), {0, {1}}}}};
+    try {
+      backend_->run(program, launch);
+      while (state.KeepRunning()) backend_->run(program, launch);
+      state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(count));
+    } catch (const NoResult& refusal) {
+      state.SkipWithError(refusal.what());
+    }
+  }
+
+ private:
+  Options options_;
+  cuda::Target target_;
+  Dialect dialect_;
+  TemporaryFolder scratch_;
+  DiskCache cache_;
+  std::unique_ptr<Backend> backend_;
+};
+
+void add(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
+  benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+
+void add_operation(Rig& rig, const Subject& subject) {
+  const unsigned bits = subject.input_bits();
+  for (const Isa isa : available_isas()) {
+    add("oracle/" + subject.id(name_of(isa)), [&rig, subject, isa, bits](benchmark::State& state) {
+      rig.time_oracle(state, with_generated(subject.program(), bits <= 32 ? Map::Slice : Map::Spread), isa,
+                      bits);
+    });
+  }
+  add("kernel/" + subject.id("spread"), [&rig, subject](benchmark::State& state) {
+    rig.time_kernel(state, with_generated(subject.program(), Map::Spread));
+  });
+}
+
+int run_benchmarks(std::vector<std::string> words) {
+  words.insert(words.begin(), "run");
+  const Options options = parse_command_line(words).options;
+  if (!options.filters.empty()) throw Error("choose benchmarks with --benchmark_filter=REGEX");
+  Rig rig(options);
+  for (const char* suite : {"integer", "float", "convert"}) {
+    for (const Subject& subject : subjects_of(suite)) add_operation(rig, subject);
+  }
+  const Catalogue catalogue({});
+  for (const Case& sweep : catalogue.cases()) {
+    if (!sweep.alone) continue;
+    for (const bool warm : {false, true}) {
+      add("sweep/" + sweep.id + (warm ? "/warm" : "/afresh"),
+          [&, warm](benchmark::State& state) { rig.time_sweep(state, sweep, warm); });
+    }
+  }
+  return benchmark::RunSpecifiedBenchmarks() == 0 ? 2 : 0;
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  return lockstep::guarded([&] {
+    benchmark::Initialize(&argc, argv);
+    return lockstep::run_benchmarks({argv + 1, argv + argc});
+  });
+}

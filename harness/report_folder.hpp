@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace lockstep {
+
+// One target's folder, held against other runs, whose reports would replace this one's.
+class ReportFolder {
+ public:
+  // Throws an Error if it cannot be written, or is held already.
+  explicit ReportFolder(fs::path folder);
+  ReportFolder(const ReportFolder&) = delete;
+  ReportFolder& operator=(const ReportFolder&) = delete;
+  ~ReportFolder();
+
+  // Removes an earlier run's report and pictures, which must not pass for this one's. Throws an Error if one
+  // of `inputs` is among them.
+  void clear(const std::vector<std::string>& inputs) const;
+
+  static fs::path report_in(const fs::path& folder) { return folder / "report.json"; }
+
+ private:
+  fs::path folder_;
+  int descriptor_ = -1;
+};
+
+}  // namespace lockstep
