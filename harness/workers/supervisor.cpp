@@ -169,8 +169,8 @@ class Supervisor {
   // A case is run again if another's fault ended its worker. A failure that it met the first time still
   // counts.
   void finish(std::size_t number, const CaseResult& result) const {
-    observer_.finished(number, !is_failure(result.status) && found_.contains(number) ? found_.at(number)
-                                                                                     : std::move(result));
+    observer_.finished(number,
+                       !is_failure(result.status) && found_.contains(number) ? found_.at(number) : result);
   }
 
   [[nodiscard]] Seconds timeout() const { return Seconds(job_.timeout); }
