@@ -16,7 +16,8 @@ add_dependencies(lockstep-gtest lockstep)  # its workers
 
 add_executable(lockstep-bench benchmarks/main.cpp)
 target_link_libraries(lockstep-bench PRIVATE lockstep_harness benchmark::benchmark)
-configure_file(benchmarks/lockstep-compare-cts "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" COPYONLY)
+configure_file(benchmarks/lockstep-compare-cts "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/lockstep-compare-cts"
+               COPYONLY)
 
 add_library(mock_driver MODULE tests/mock_driver.cpp)
 target_link_libraries(mock_driver PRIVATE cuda_headers)
