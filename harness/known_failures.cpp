@@ -31,15 +31,16 @@ void apply_expectations(CaseResult& result, const Report& report, const std::vec
     return matches(one.cases, result.id) && holds_for(one, report);
   });
   if (entry == entries.end()) return;
-  const auto pinned = entry->mismatched.find(result.id.substr(result.id.rfind('/') + 1));
+  const std::string variant = result.id.substr(result.id.rfind('/') + 1);
+  const auto pinned = entry->mismatched.find(variant);
   const bool is_pinned = pinned != entry->mismatched.end();
   if (result.status == Status::Pass && is_pinned && pinned->second != 0) {
     result.status = Status::Fixed;
     say_first(result, "this known failure is gone: " + entry->reason);
   }
   if (result.status != Status::Fail) return;
-  const bool as_many = is_pinned ? result.mismatched == pinned->second
-                                 : result.mismatched <= entry->at_most.value_or(UINT64_MAX);
+  const std::uint64_t most = entry->at_most.contains(variant) ? entry->at_most.at(variant) : 0;
+  const bool as_many = is_pinned ? result.mismatched == pinned->second : result.mismatched <= most;
   const auto is_listed = [&](const std::string& name) { return matches(entry->classes, name); };
   if (as_many && !result.classes.empty() && std::ranges::all_of(result.classes, is_listed)) {
     result.status = Status::Known;

@@ -123,6 +123,25 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
   return rule;
 }
 
+bool can_apply(const DialectRule& rule) {
+  const Dialect alone{.rules = {rule}};
+  const auto bears_on = [&](const Operation& operation, Type type, Type to) {
+    const bool exists = operation.converts != nullptr
+                            ? operation.converts(type, to)
+                            : operation.serves(type) && to == result_type_of(operation, type);
+    const Promise promise = exists ? alone.promise(operation, type, to) : Promise{};
+    return !promise.is_exact() || !promise.undefined.empty();
+  };
+  const std::size_t types = type_names().size();
+  return std::ranges::any_of(operations(), [&](const Operation& operation) {
+    if (!rule.operations.empty() && std::ranges::count(rule.operations, operation.name) == 0) return false;
+    for (std::size_t pair = 0; pair < types * types; ++pair) {
+      if (bears_on(operation, static_cast<Type>(pair / types), static_cast<Type>(pair % types))) return true;
+    }
+    return false;
+  });
+}
+
 bool covers(const auto& list, const auto& member) {
   return list.empty() || std::ranges::find(list, member) != list.end();
 }
@@ -166,6 +185,10 @@ Dialect parse_dialect(std::string_view text, const std::string& file) {
     if (!rules->is_array()) throw source.error(*rules, "each rule must start with [[rule]]");
     for (const toml::node& rule : *rules->as_array()) {
       dialect.rules.push_back(read_rule(source, source.table(rule, "a rule")));
+      if (!can_apply(dialect.rules.back())) {
+        throw source.error(rule,
+                           "no operation fits this rule; ranges, bounds and flushing are for floats only");
+      }
     }
   }
   return dialect;

@@ -145,7 +145,9 @@ struct Block {
       latitude.leeways.push_back(node.leeway(promise, i));
       const unsigned subnormals = promise.flushes_operands ? node.subnormal_operands(i) : 0;
       for (unsigned which = subnormals; which != 0; which = (which - 1) & subnormals) {
-        latitude.flushed.emplace_back(i, node.flushed(i, which).leeway(promise, 0));
+        const Node flushed = node.flushed(i, which);
+        latitude.flushed.emplace_back(i, flushed.leeway(promise, 0)).second.open =
+            is_open(promise, flushed, 0);
       }
     }
   }
@@ -158,7 +160,10 @@ struct Block {
                              (promise.flushes_result && !is_zero(type, node.results[i]) &&
                               is_subnormal(type, node.results[i] - 1)) ||
                              (promise.flushes_result && is_subnormal(type, node.results[i]));
-      if (flushable || !promise.bounds.empty()) marks[i] |= mark::kUndefined;
+      const bool bounded = std::ranges::any_of(promise.bounds, [&](const DialectRule* rule) {
+        return !rule->range || rule->range->holds(node.numbers(i).at(rule->range->operand));
+      });
+      if (flushable || bounded) marks[i] |= mark::kUndefined;
     }
   }
 };

@@ -26,12 +26,17 @@ KnownFailure read_entry(const TomlFile& file, const toml::table& table) {
                      list("classes", true)};
   for (const toml::node& name : *table.get("classes")->as_array())
     static_cast<void>(file.choice(name, "class", class_names()));
-  if (const toml::node* counts = table.get("mismatched")) {
-    for (const auto& [variant, count] : file.table(*counts, "mismatched")) {
-      known.mismatched.emplace(variant.str(), file.natural(count, "a count of mismatches"));
-    }
+  if (const toml::node* math = table.get("math")) {
+    for (const toml::node& name : *math->as_array())
+      static_cast<void>(file.choice(name, "math option", {"default", "ftz", "fast_math"}));
   }
-  if (const toml::node* most = table.get("at_most")) known.at_most = file.natural(*most, "at_most");
+  for (const auto& [key, into] : {std::pair{"mismatched", &known.mismatched}, {"at_most", &known.at_most}}) {
+    if (!table.contains(key)) continue;
+    for (const auto& [variant, count] : file.table(*table.get(key), key))
+      into->emplace(variant.str(), file.natural(count, "a count of mismatches"));
+  }
+  if (known.mismatched.empty() && known.at_most.empty())
+    throw file.error(table, "an entry needs its counts: mismatched or at_most");
   return known;
 }
 

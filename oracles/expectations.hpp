@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +19,7 @@ struct KnownFailure {
   std::vector<std::string> math;
   std::vector<std::string> classes;
   std::map<std::string, std::uint64_t> mismatched;  // by variant
-  std::optional<std::uint64_t> at_most;             // for other variants
+  std::map<std::string, std::uint64_t> at_most;     // likewise
 };
 
 // Throws an Error that starts with `file` and the line.

@@ -29,17 +29,17 @@ void measure(WorstError& worst, const Expected& expected, std::size_t output, Ty
 }  // namespace
 
 std::vector<std::string> class_names() {
-  return {"special", "infinity", "overflow", "zero_sign", "subnormal", "finite"};
+  return {"infinity", "special", "overflow", "zero_sign", "subnormal", "finite"};
 }
 
 std::string name_of(MismatchClass kind) { return class_names().at(static_cast<std::size_t>(kind)); }
 
 MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual) {
-  if ((marks & mark::kSpecial) != 0) return MismatchClass::Special;
   if (is_float(type) && is_infinite(type, actual) && !is_infinite(type, expected) &&
       !is_nan(type, expected)) {
     return MismatchClass::Infinity;
   }
+  if ((marks & mark::kSpecial) != 0) return MismatchClass::Special;
   if ((marks & mark::kOverflow) != 0) return MismatchClass::Overflow;
   if (is_float(type) && is_zero(type, expected) && is_zero(type, actual)) return MismatchClass::ZeroSign;
   if ((marks & mark::kSubnormal) != 0) return MismatchClass::Subnormal;

@@ -10,7 +10,7 @@
 namespace lockstep {
 
 // A mismatch takes the first class that fits.
-enum class MismatchClass : std::uint8_t { Special, Infinity, Overflow, ZeroSign, Subnormal, Finite };
+enum class MismatchClass : std::uint8_t { Infinity, Special, Overflow, ZeroSign, Subnormal, Finite };
 
 std::vector<std::string> class_names();
 std::string name_of(MismatchClass kind);

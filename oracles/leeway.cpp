@@ -36,7 +36,7 @@ Leeway leeway_for(const Promise& promise, Type result_type, const std::array<dou
 }
 
 bool admits(const Leeway& leeway, Type type, Bits actual) {
-  if (same_value(type, leeway.bits, actual)) return true;
+  if (leeway.open || same_value(type, leeway.bits, actual)) return true;
   if (!is_float(type)) return false;
   const double right = decode(type, leeway.bits);
   const double got = decode(type, actual);

@@ -13,6 +13,7 @@ struct Leeway {
   double offset = 0;    // as in ExactAnswer
   double ulp = 0;       // allowed, from `bits`
   double distance = 0;  // allowed, from the real result
+  bool open = false;    // whether anything will do
 };
 
 // The widest that the promise's bounds give for these operands.

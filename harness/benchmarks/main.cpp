@@ -70,6 +70,7 @@ class Rig {
     CaseResult result;
     if (warm) result = run_case(sweep, bench).result;
     while (state.KeepRunning()) result = run_case(sweep, bench).result;
+    failed_ = failed_ || is_failure(result.status);
     if (result.status != Status::Pass) state.SkipWithError(name_of(result.status).c_str());
     state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(result.judged + result.allowed));
   }
@@ -85,11 +86,16 @@ class Rig {
       while (state.KeepRunning()) backend_->run(program, launch);
       state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(count));
     } catch (const NoResult& refusal) {
+      failed_ =
+          failed_ || (refusal.kind != NoResult::Kind::Unsupported && refusal.kind != NoResult::Kind::Skipped);
       state.SkipWithError(refusal.what());
     }
   }
 
+  [[nodiscard]] bool failed() const { return failed_; }
+
  private:
+  bool failed_ = false;
   Options options_;
   cuda::Target target_;
   Dialect dialect_;
@@ -132,7 +138,8 @@ int run_benchmarks(std::vector<std::string> words) {
           [&, warm](benchmark::State& state) { rig.time_sweep(state, sweep, warm); });
     }
   }
-  return benchmark::RunSpecifiedBenchmarks() == 0 ? 2 : 0;
+  if (benchmark::RunSpecifiedBenchmarks() == 0) return 2;
+  return rig.failed() ? 1 : 0;
 }
 
 }  // namespace

@@ -79,10 +79,13 @@ TEST_F(Runner, AKnownFailureHidesNoOtherAndIsMissedWhenItGoes) {
   EXPECT_EQ(status_with("classes = ['finite']\nmismatched = { exhaustive = 128 }", fault), "0 known");
   EXPECT_EQ(status_with("classes = ['finite']\nmismatched = { exhaustive = 128 }", ""), "1 fixed");
   EXPECT_EQ(status_with("classes = ['finite']\nmismatched = { exhaustive = 127 }", fault), "1 fail");
-  EXPECT_EQ(status_with("classes = ['finite']\nat_most = 127", fault), "1 fail");
-  EXPECT_EQ(status_with("classes = ['overflow']", fault), "1 fail");
-  EXPECT_EQ(status_with("classes = ['finite']\nbackends = ['nvcc']", fault), "1 fail");
-  EXPECT_EQ(status_with("classes = ['finite']", ""), "0 pass");
+  EXPECT_EQ(status_with("classes = ['finite']\nat_most = { exhaustive = 127 }", fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['finite']\nat_most = { exhaustive = 200 }", fault), "0 known");
+  EXPECT_EQ(status_with("classes = ['finite']\nat_most = { edges = 200 }", fault), "1 fail");
+  const std::string enough = "\nat_most = { exhaustive = 200 }";
+  EXPECT_EQ(status_with("classes = ['overflow']" + enough, fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['finite']\nbackends = ['nvcc']" + enough, fault), "1 fail");
+  EXPECT_EQ(status_with("classes = ['finite']" + enough, ""), "0 pass");
 }
 
 TEST_F(Runner, TwoRunsDoNotShareAReport) {

@@ -38,7 +38,9 @@ bool glance_at_approximate(const Doubles& values, const std::byte* results, Bits
   // subnormals.
   const auto reach = static_cast<float>(ulp * (1 - 0x1p-20));
   const auto is_near = [reach](double value, std::uint32_t word) {
-    const double binade = clamp(real(bits(value) & kExponent), 0x1p-126, 0x1p127);
+    // Across a power of two the finer spacing counts, or a result could be more steps away than it seems.
+    const double lower = at_most(size(value), size(std::bit_cast<float>(word)));
+    const double binade = clamp(real(bits(lower) & kExponent), 0x1p-126, 0x1p127);
     const double in_ulp = real(bits(0x1p23) + bits(1.0) - bits(binade));
     const auto miss = static_cast<float>((size(value - std::bit_cast<float>(word)) * in_ulp) + 0x1p-100);
     return all_of(miss <= reach,

@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "oracles/block_judge.hpp"
 #include "oracles/floats/exact.hpp"
+#include "oracles/floats/glance.hpp"
 #include "oracles/program/generated.hpp"
 #include "oracles/vector/block_digest.hpp"
 
@@ -203,6 +204,19 @@ TEST_F(FastPath, GivesABlockTheVerdictThatMpfrDoes) {
         expect_the_same_verdict(program, dialect, first);
         if (size_of(operand_type(root)) <= 4) expect_the_same_verdict(as_swept(program), dialect, first);
       }
+    }
+  }
+}
+
+TEST_F(FastPath, AGlanceCountsTheFinerStepsBelowAPowerOfTwo) {
+  Doubles values;
+  values.fill(1 + (0.6 * 0x1p-23));
+  for (const Isa isa : available_isas()) {
+    use_isa(isa);
+    // The right result is one step above 1. The second is 2.1 ULP from the value, but four steps from that.
+    for (const auto& [result, passes] : {std::pair{0x1.fffffep-1F, true}, {0x1.fffffap-1F, false}}) {
+      const std::vector<float> results(kTile, result);
+      EXPECT_EQ(glance_at_approximate(values, std::as_bytes(std::span(results)).data(), 0, 2.49), passes);
     }
   }
 }

@@ -72,6 +72,25 @@ TEST(Leeway, NothingIsPromisedOfATreeWithAnInexactOrContractibleInside) {
   EXPECT_EQ(judged("sub(mul_rn(a, a), a)", "1", "1"), "finite");
 }
 
+TEST(Leeway, AnOperandThatIsFlushedMayMakeTheResultUndefined) {
+  const CaseFile file = parse_case_file(
+      "title = 't'\nexpr = 'fmin(a, b)'\n[inputs]\na = { type = 'f32', values = [1e-45] }\nb = { type = "
+      "'f32', values = [-0.0] }",
+      "f");
+  for (const auto& [name, wrong] : {std::pair{"cuda", 1}, {"cuda-ftz", 0}}) {
+    const Dialect rules = read_dialect(fmt::format(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/{}.toml", name));
+    EXPECT_EQ(judge(file.program, evaluate(file.program, file.inputs, 1, rules), {{0}}).tally.mismatched,
+              wrong);
+  }
+}
+
+TEST(Dialect, RefusesARuleThatCanNeverApply) {
+  const std::string text =
+      "schema = 1\nname = 'A'\n[[rule]]\ntypes = ['i32']\noperations = ['div_floor']\nwithin = [0, "
+      "0]\nresult = 'undefined'\nsource = 'B'";
+  EXPECT_THAT(refusal_of([&] { parse_dialect(text, "f"); }), testing::HasSubstr("f:3: no operation fits"));
+}
+
 TEST(Dialect, CannotExtendItself) {
   const TemporaryFolder folder;
   write_file(folder.path() / "a.toml", "schema = 1\nname = 'A'\nextends = 'a.toml'");

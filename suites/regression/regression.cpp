@@ -32,6 +32,9 @@ void replay(Check& check, const CaseFile& file) {
     check.note(fmt::format("only the first {} elements ran, since the index makes the next one undefined",
                            outcome.launched));
   }
+  if (outcome.verdict.tally.judged == 0)
+    check.note(
+        "that includes any expression with an inexact operation inside it, or a product that may be fused");
   if (!outcome.failed()) return;
   check.note(file.source.empty() ? file.title : fmt::format("{} ({})", file.title, file.source));
   note_if_reproduced(check, file, outcome);
