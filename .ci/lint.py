@@ -59,7 +59,9 @@ def compile_commands() -> dict[Path, list[str]]:
 
 def inputs_by_source(jobs: int) -> dict[Path, set[Path]]:
     """Each source with all that it includes. One that does not preprocess is left out."""
-    scan = capture("clang-scan-deps-19", f"-compilation-database={DATABASE}", f"-j={jobs}", "-format=make")
+    scan = capture("clang-scan-deps-19", f"-compilation-database={DATABASE}", "-j", str(jobs), "-format=make")
+    if not scan.stdout:
+        sys.exit(f"dev: clang-scan-deps found no source: {scan.stderr.strip()}")
     inputs = defaultdict(set)
     for rule in scan.stdout.replace("\\\n", " ").splitlines():
         words = re.findall(r"(?:\\ |\S)+", rule.partition(": ")[2])
