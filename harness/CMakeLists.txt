@@ -27,4 +27,6 @@ lockstep_unit_tests(harness tests/adapter_test.cpp tests/expect_test.cpp tests/f
 target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
 
+add_subdirectory(mutation)
+
 include(Conformance)

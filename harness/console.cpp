@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "reports/terminal.hpp"
 
@@ -81,6 +82,12 @@ void Console::end(const Report& report, const fs::path& file) {
 void Console::clear_progress() {
   if (progress_shown_) put(stderr, "\r\x1b[K");
   progress_shown_ = false;
+}
+
+int print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw Error("cannot write the output");
+  return 0;
 }
 
 int complain(const std::string& message) {

@@ -43,6 +43,9 @@ class Console {
   bool progress_shown_ = false;
 };
 
+// Prints a command's whole output, and returns the exit status for success. Throws an Error.
+int print(const std::string& text);
+
 // Prints "lockstep: " and the message on stderr, and returns the exit status for bad usage or environment.
 int complain(const std::string& message);
 

@@ -268,8 +268,6 @@ bool examine(const std::string& backend, Options options, const cuda::Survey& ma
   return is_well;
 }
 
-}  // namespace
-
 int doctor(const Options& options) {
   unwind_on_interrupt();
   Console console;
@@ -283,6 +281,15 @@ int doctor(const Options& options) {
     is_well &= examine(backend, options, machine, true, console);
   console.say(is_well ? "No problem was found.\n" : "docs/protocol.md says what an adapter must do.\n");
   return is_well ? 0 : 1;
+}
+
+}  // namespace
+
+Action declare_doctor(Declarer& add) {
+  const auto options = std::make_shared<Options>();
+  add.targets(*options);
+  add.timeout(*options);
+  return [options] { return doctor(*options); };
 }
 
 }  // namespace lockstep

@@ -1,9 +1,7 @@
-#include <cstdio>
-
-#include "backends/cuda/faults/faults.hpp"
-#include "base/error.hpp"
+#include "base/text.hpp"
 #include "harness/doctor.hpp"
 #include "harness/expect/expect.hpp"
+#include "harness/mutation/command.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/plan/selection.hpp"
 #include "harness/run.hpp"
@@ -12,32 +10,22 @@
 namespace lockstep {
 namespace {
 
-int print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-    throw Error("cannot write the output");
-  return 0;
+std::vector<Tool> tools() {
+  return {
+      {"doctor", "Say which backends can be used, or check an adapter", declare_doctor},
+      {"expect", "Write an expectation file from a run", declare_expect},
+      {"faults", "Print the faults that --fault can plant", declare_faults},
+  };
 }
 
 int perform(const Invocation& invocation) {
-  if (invocation.command == Command::Doctor) return doctor(invocation.options);
-  if (invocation.command == Command::Expect) {
-    write_expectations(invocation.expect);
-    return 0;
-  }
-  std::string text = invocation.text;
-  if (invocation.command == Command::Faults) {
-    for (const cuda::Fault& fault : cuda::faults())
-      text += fmt::format("{:<28}{}\n", fault.name, fault.summary);
-  } else if (invocation.command != Command::Print) {
-    const Options& options = invocation.options;
-    const std::vector<std::string> ids = select_cases(Catalogue(options.pictures).cases(), options);
-    if (invocation.command == Command::Run) {
-      Console console;
-      return exit_status(run_targets(options, ids, console), options);
-    }
-    for (const std::string& id : ids) text += id + '\n';
-  }
-  return print(text);
+  if (invocation.command == Command::Tool) return invocation.action();
+  if (invocation.command == Command::Print) return print(invocation.text);
+  const Options& options = invocation.options;
+  const std::vector<std::string> ids = select_cases(Catalogue(options.pictures).cases(), options);
+  if (invocation.command == Command::List) return print(ids.empty() ? "" : join(ids, "\n") + '\n');
+  Console console;
+  return exit_status(run_targets(options, ids, console), options);
 }
 
 }  // namespace
@@ -47,6 +35,6 @@ int main(int argc, char** argv) {
   return lockstep::guarded([&] {
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (const std::optional<int> status = lockstep::serve_supervisor(words)) return *status;
-    return lockstep::perform(lockstep::parse_command_line(words));
+    return lockstep::perform(lockstep::parse_command_line(words, lockstep::tools()));
   });
 }

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
-#include <functional>
+#include <map>
 
 #include <CLI/CLI.hpp>
 
 #include "backends/adapters/command.hpp"
 #include "backends/cuda/faults/faults.hpp"
 #include "base/error.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 
 namespace lockstep {
@@ -23,13 +22,6 @@ std::optional<Number> number_in(const std::string& text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-std::uint64_t whole_number(std::string_view option, const std::string& text, std::uint64_t least,
-                           std::uint64_t most) {
-  const auto number = number_in<std::uint64_t>(text);
-  if (number && *number >= least && *number <= most) return *number;
-  throw Error("{} takes a whole number from {} to {}, not '{}'", option, least, most, text);
 }
 
 std::string one_of(std::string_view kind, const std::string& word, const std::vector<std::string>& names) {
@@ -89,122 +81,7 @@ std::string library_path(const std::string& text) {
   return text.find('/') == std::string::npos && !fs::exists(text) ? text : fs::absolute(text).string();
 }
 
-// Every value is read by a function of ours, since CLI11 wraps negative numbers and offers no nearest name.
-class Declarer {
- public:
-  explicit Declarer(CLI::App& command) : command_(command) {}
-
-  void value(const std::string& name, const std::string& placeholder, const std::string& help,
-             const std::function<void(const std::string&)>& take) {
-    const auto take_each = [name, take](const CLI::results_t& values) {
-      for (const std::string& text : values) {
-        if (text.empty() || text.starts_with("--")) throw Error("{} needs a value", name);
-        take(text);
-      }
-      return true;
-    };
-    command_.add_option(name, take_each, help)->type_name(placeholder)->take_all();
-  }
-
-  void flag(const std::string& name, const std::string& help, bool& into) {
-    command_.add_flag(name, into, help);
-  }
-
- private:
-  CLI::App& command_;
-};
-
 using Text = const std::string&;
-
-void declare_selection(CLI::App& command, Options& to) {
-  command.add_option("FILTER", to.filters, "Globs over case ids; * crosses slashes")->type_name("");
-  Declarer add(command);
-  add.value("--tier", "quick|nightly", "The nightly tier includes the quick one", [&](Text text) {
-    to.tier = one_of("tier", text, {"quick", "nightly"}) == "quick" ? Tier::Quick : Tier::Nightly;
-  });
-  add.value("--shard", "I/N", "Take part I of N", [&](Text text) { to.shard = read_shard(text); });
-  add.value("--picture", "FILE", "Add channels cases for a BMP, PNG or JPEG file; repeatable",
-            [&](Text text) { to.pictures.push_back(text); });
-}
-
-void declare_targets(CLI::App& command, Options& to) {
-  Declarer add(command);
-  add.value("--backend", "NAME|COMMAND",
-            join(backend_names(), ", ") +
-                ", or an adapter's command line; repeatable. Default: nvrtc, or host with no GPU",
-            [&](Text text) { to.backends.push_back(read_backend(text)); });
-  add.value("--python", "PATH", "The interpreter for adapters. Default: python3",
-            [&](Text text) { to.python = text; });
-  add.value("--binding", "NAME", "driver (default) or runtime; repeatable",
-            [&](Text text) { to.bindings.push_back(one_of("binding", text, {"driver", "runtime"})); });
-  add.value("--device", "N|all|cpu", "The card, or an adapter's CPU mode. Default: 0",
-            [&](Text text) { to.device = read_device(text); });
-  add.value("--arch", "ARCH", "Such as compute_75, or all, oldest or newest; repeatable. Default: the card's",
-            [&](Text text) {
-              for (const std::string& one : split(text, ',')) to.archs.push_back(read_arch(one));
-            });
-  add.value("--code", "ptx|cubin", "Default: PTX for an architecture older than the card", [&](Text text) {
-    to.code =
-        one_of("kind of code", text, {"ptx", "cubin"}) == "ptx" ? cuda::CodeKind::Ptx : cuda::CodeKind::Cubin;
-  });
-  add.value("--libcuda", "PATH", "The driver library to test",
-            [&](Text text) { to.libcuda = library_path(text); });
-  add.value("--nvrtc", "PATH", "An NVRTC library, or a folder with some; repeatable",
-            [&](Text text) { to.nvrtc.push_back(fs::absolute(text)); });
-  add.value("--clang", "PATH", "Default: the newest clang++ on the PATH",
-            [&](Text text) { to.clang = library_path(text); });
-  add.value("--toolkit", "DIR", "The CUDA toolkit to use", [&](Text text) {
-    if (!fs::is_directory(text)) throw Error("--toolkit takes a folder, and there is none at {}", text);
-    to.toolkit = fs::absolute(text);
-  });
-  add.value("--fault", "NAME", "Plant one of `lockstep faults`",
-            [&](Text text) { to.fault = cuda::fault_named(text).name; });
-  command.add_flag_callback(
-      "--ftz", [&] { to.math = "ftz"; }, "Compile with -ftz=true, and judge by its dialect");
-  command.add_flag_callback(
-      "--use-fast-math,--use_fast_math", [&] { to.math = "fast_math"; },
-      "The same with --use_fast_math, which includes it");
-  add.flag("--require-gpu", "Exit with 2 unless something is judged on a GPU", to.require_gpu);
-  add.flag("--skip-without-gpu", "Exit with 77, and run nothing, if there is no GPU", to.skip_without_gpu);
-}
-
-void declare_timeout(CLI::App& command, Options& to) {
-  Declarer(command).value("--timeout", "S",
-                          fmt::format("For one launch, one compiler run, or an adapter's start. Default: {}",
-                                      kDefaultTimeout.count()),
-                          [&](Text text) { to.timeout = read_seconds("--timeout", text); });
-}
-
-void declare_expect(CLI::App& command, ExpectOptions& to) {
-  command
-      .add_option("RUN", to.runs,
-                  "The --out of a run, a target's folder, or a report. Default: lockstep-results")
-      ->type_name("");
-  Declarer add(command);
-  add.value("--out", "FILE", "The file to write", [&](Text text) { to.out = text; });
-  add.flag("--update", "Keep the file's entries, renew their counts, and drop those that are fixed",
-           to.update);
-}
-
-void declare_running(CLI::App& command, Options& to) {
-  Declarer add(command);
-  add.value("--seed", "N", "For random inputs. Default: 0",
-            [&](Text text) { to.seed = whole_number("--seed", text, 0, UINT64_MAX); });
-  add.value("--dialect", "FILE", "What the backend leaves undefined. Default: its own",
-            [&](Text text) { to.dialect = text; });
-  add.value("--expect", "FILE|none", "Known failures. Default: the backend's own",
-            [&](Text text) { to.expect = text; });
-  add.value("--out", "DIR", "Where reports go. Default: lockstep-results", [&](Text text) { to.out = text; });
-  add.value("-j,--jobs", "N", "Default: the processors that this process may use",
-            [&](Text text) { to.jobs = static_cast<unsigned>(whole_number("--jobs", text, 1, kMostJobs)); });
-  declare_timeout(command, to);
-  add.value("--duration", "S", "How long the fused cases go on drawing, together, on each target",
-            [&](Text text) { to.duration = read_seconds("--duration", text); });
-  add.flag("--full-sweeps", "Give adapters the nightly sweeps whole, not samples of 2^24", to.full_sweeps);
-  add.value("--cache-dir", "DIR", "For compiled kernels and verdicts. Default: ~/.cache/lockstep",
-            [&](Text text) { to.cache_dir = text; });
-  add.flag("--no-cache", "Neither read nor write that cache", to.no_cache);
-}
 
 // Before CLI11 sees the words, since it would take the value of a mistyped option for a filter.
 void refuse_unknown_words(CLI::App& program, const std::vector<std::string>& words) {
@@ -226,6 +103,112 @@ void refuse_unknown_words(CLI::App& program, const std::vector<std::string>& wor
 
 }  // namespace
 
+std::uint64_t whole_number(std::string_view option, const std::string& text, std::uint64_t least,
+                           std::uint64_t most) {
+  const auto number = number_in<std::uint64_t>(text);
+  if (number && *number >= least && *number <= most) return *number;
+  throw Error("{} takes a whole number from {} to {}, not '{}'", option, least, most, text);
+}
+
+// Every value is read by a function of ours, since CLI11 wraps negative numbers and offers no nearest name.
+void Declarer::value(const std::string& name, const std::string& placeholder, const std::string& help,
+                     const std::function<void(const std::string&)>& take) {
+  const auto take_each = [name, take](const CLI::results_t& values) {
+    for (const std::string& text : values) {
+      if (text.empty() || text.starts_with("--")) throw Error("{} needs a value", name);
+      take(text);
+    }
+    return true;
+  };
+  command_.add_option(name, take_each, help)->type_name(placeholder)->take_all();
+}
+
+void Declarer::flag(const std::string& name, const std::string& help, bool& into) {
+  command_.add_flag(name, into, help);
+}
+
+void Declarer::words(const std::string& name, const std::string& help, std::vector<std::string>& into) {
+  command_.add_option(name, into, help)->type_name("");
+}
+
+void Declarer::examples(const std::string& text) { command_.footer(text); }
+
+void Declarer::selection(Options& to) {
+  words("FILTER", "Globs over case ids; * crosses slashes", to.filters);
+  value("--tier", "quick|nightly", "The nightly tier includes the quick one", [&](Text text) {
+    to.tier = one_of("tier", text, {"quick", "nightly"}) == "quick" ? Tier::Quick : Tier::Nightly;
+  });
+  value("--shard", "I/N", "Take part I of N", [&](Text text) { to.shard = read_shard(text); });
+  value("--picture", "FILE", "Add channels cases for a BMP, PNG or JPEG file; repeatable",
+        [&](Text text) { to.pictures.push_back(text); });
+}
+
+void Declarer::targets(Options& to) {
+  value("--backend", "NAME|COMMAND",
+        join(backend_names(), ", ") +
+            ", or an adapter's command line; repeatable. Default: nvrtc, or host with no GPU",
+        [&](Text text) { to.backends.push_back(read_backend(text)); });
+  value("--python", "PATH", "The interpreter for adapters. Default: python3",
+        [&](Text text) { to.python = text; });
+  value("--binding", "NAME", "driver (default) or runtime; repeatable",
+        [&](Text text) { to.bindings.push_back(one_of("binding", text, {"driver", "runtime"})); });
+  value("--device", "N|all|cpu", "The card, or an adapter's CPU mode. Default: 0",
+        [&](Text text) { to.device = read_device(text); });
+  value("--arch", "ARCH", "Such as compute_75, or all, oldest or newest; repeatable. Default: the card's",
+        [&](Text text) {
+          for (const std::string& one : split(text, ',')) to.archs.push_back(read_arch(one));
+        });
+  value("--code", "ptx|cubin", "Default: PTX for an architecture older than the card", [&](Text text) {
+    to.code =
+        one_of("kind of code", text, {"ptx", "cubin"}) == "ptx" ? cuda::CodeKind::Ptx : cuda::CodeKind::Cubin;
+  });
+  value("--libcuda", "PATH", "The driver library to test",
+        [&](Text text) { to.libcuda = library_path(text); });
+  value("--nvrtc", "PATH", "An NVRTC library, or a folder with some; repeatable",
+        [&](Text text) { to.nvrtc.push_back(fs::absolute(text)); });
+  value("--clang", "PATH", "Default: the newest clang++ on the PATH",
+        [&](Text text) { to.clang = library_path(text); });
+  value("--toolkit", "DIR", "The CUDA toolkit to use", [&](Text text) {
+    if (!fs::is_directory(text)) throw Error("--toolkit takes a folder, and there is none at {}", text);
+    to.toolkit = fs::absolute(text);
+  });
+  value("--fault", "NAME", "Plant one of `lockstep faults`",
+        [&](Text text) { to.fault = cuda::fault_named(text).name; });
+  command_.add_flag_callback(
+      "--ftz", [&] { to.math = "ftz"; }, "Compile with -ftz=true, and judge by its dialect");
+  command_.add_flag_callback(
+      "--use-fast-math,--use_fast_math", [&] { to.math = "fast_math"; },
+      "The same with --use_fast_math, which includes it");
+  flag("--require-gpu", "Exit with 2 unless something is judged on a GPU", to.require_gpu);
+  flag("--skip-without-gpu", "Exit with 77, and run nothing, if there is no GPU", to.skip_without_gpu);
+}
+
+void Declarer::timeout(Options& to) {
+  value("--timeout", "S",
+        fmt::format("For one launch, one compiler run, or an adapter's start. Default: {}",
+                    kDefaultTimeout.count()),
+        [&](Text text) { to.timeout = read_seconds("--timeout", text); });
+}
+
+void Declarer::running(Options& to) {
+  value("--seed", "N", "For random inputs. Default: 0",
+        [&](Text text) { to.seed = whole_number("--seed", text, 0, UINT64_MAX); });
+  value("--dialect", "FILE", "What the backend leaves undefined. Default: its own",
+        [&](Text text) { to.dialect = text; });
+  value("--expect", "FILE|none", "Known failures. Default: the backend's own",
+        [&](Text text) { to.expect = text; });
+  value("--out", "DIR", "Where reports go. Default: lockstep-results", [&](Text text) { to.out = text; });
+  value("-j,--jobs", "N", "Default: the processors that this process may use",
+        [&](Text text) { to.jobs = static_cast<unsigned>(whole_number("--jobs", text, 1, kMostJobs)); });
+  timeout(to);
+  value("--duration", "S", "How long the fused cases go on drawing, together, on each target",
+        [&](Text text) { to.duration = read_seconds("--duration", text); });
+  flag("--full-sweeps", "Give adapters the nightly sweeps whole, not samples of 2^24", to.full_sweeps);
+  value("--cache-dir", "DIR", "For compiled kernels and verdicts. Default: ~/.cache/lockstep",
+        [&](Text text) { to.cache_dir = text; });
+  flag("--no-cache", "Neither read nor write that cache", to.no_cache);
+}
+
 std::string name_of(Tier tier) { return tier == Tier::Quick ? "quick" : "nightly"; }
 
 std::vector<std::string> built_in_backends() { return {"host", "nvrtc", "nvcc", "clang"}; }
@@ -236,25 +219,26 @@ std::vector<std::string> backend_names() {
   return names;
 }
 
-Invocation parse_command_line(const std::vector<std::string>& words) {
-  Options options{.jobs = available_processors()};
+Invocation parse_command_line(const std::vector<std::string>& words, const std::vector<Tool>& tools) {
+  Options options;
   CLI::App program("Runs operations on a CUDA backend and on a CPU oracle, and says where they part.",
                    "lockstep");
   program.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
   program.require_subcommand(0, 1);
   CLI::App& list = *program.add_subcommand("list", "Print the ids of cases, one a line");
-  declare_selection(list, options);
+  Declarer(list).selection(options);
   CLI::App& run = *program.add_subcommand("run", "Run cases, and write a report for each target");
-  declare_selection(run, options);
-  declare_targets(run, options);
-  declare_running(run, options);
-  CLI::App& doctor = *program.add_subcommand("doctor", "Say which backends can be used, or check an adapter");
-  declare_targets(doctor, options);
-  declare_timeout(doctor, options);
-  ExpectOptions drafting;
-  CLI::App& expect = *program.add_subcommand("expect", "Write an expectation file from a run");
-  declare_expect(expect, drafting);
-  const CLI::App& faults = *program.add_subcommand("faults", "Print the faults that --fault can plant");
+  Declarer for_run(run);
+  for_run.selection(options);
+  for_run.targets(options);
+  for_run.running(options);
+  std::vector<std::string> names{"list", "run"};
+  std::map<std::string, Action> actions;
+  for (const Tool& tool : tools) {
+    Declarer add(*program.add_subcommand(tool.name, tool.summary));
+    actions[tool.name] = tool.declare(add);
+    names.push_back(tool.name);
+  }
 
   if (words == std::vector<std::string>{"help"}) return {.text = program.help()};
   refuse_unknown_words(program, words);
@@ -269,14 +253,10 @@ Invocation parse_command_line(const std::vector<std::string>& words) {
   }
   if (list.parsed()) return {Command::List, options};
   if (run.parsed()) return {Command::Run, options};
-  if (doctor.parsed()) return {Command::Doctor, options};
-  if (expect.parsed()) {
-    if (drafting.out.empty()) throw Error("expect needs --out FILE, the file to write");
-    if (drafting.runs.empty()) drafting.runs = {options.out};
-    return {.command = Command::Expect, .expect = drafting};
+  for (const auto& [name, action] : actions) {
+    if (program.got_subcommand(name)) return {.command = Command::Tool, .action = action};
   }
-  if (faults.parsed()) return {Command::Faults};
-  throw Error("name a command: list, run, doctor, expect or faults; --help says more");
+  throw Error("name a command: {}; --help says more", join(names, ", "));
 }
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,7 +9,12 @@
 #include "backends/cuda/compile/choice.hpp"
 #include "backends/system/process.hpp"
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "suites/case.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's, whose header is slow to compile
+class App;
+}  // namespace CLI
 
 namespace lockstep {
 
@@ -48,29 +54,61 @@ struct Options {
   std::string dialect;
   std::string expect;  // a file, or "none"
   fs::path out = "lockstep-results";
-  unsigned jobs = 1;
+  unsigned jobs = available_processors();
   Seconds timeout = kDefaultTimeout;
   fs::path cache_dir;
   bool no_cache = false;
 };
 
-struct ExpectOptions {
-  std::vector<std::string> runs;
-  std::string out;
-  bool update = false;
+// What a command declares its arguments with. All that it is given must last until the command has run.
+class Declarer {
+ public:
+  explicit Declarer(CLI::App& command) : command_(command) {}
+
+  // `take` gets each value that the option is given, and throws an Error for a bad one.
+  void value(const std::string& name, const std::string& placeholder, const std::string& help,
+             const std::function<void(const std::string&)>& take);
+  void flag(const std::string& name, const std::string& help, bool& into);
+  // The arguments that are no options.
+  void words(const std::string& name, const std::string& help, std::vector<std::string>& into);
+  // Text for the end of --help.
+  void examples(const std::string& text);
+
+  // The groups of `run`'s options.
+  void selection(Options& to);
+  void targets(Options& to);
+  void running(Options& to);  // includes the next
+  void timeout(Options& to);
+
+ private:
+  CLI::App& command_;
 };
 
-enum class Command : std::uint8_t { List, Run, Doctor, Expect, Faults, Print };
+// Does a command's work, and returns its exit status.
+using Action = std::function<int()>;
+
+// A command other than `list` and `run`, which keeps its arguments to itself.
+struct Tool {
+  std::string name;
+  std::string summary;
+  Action (*declare)(Declarer& add);
+};
+
+enum class Command : std::uint8_t { List, Run, Tool, Print };
 
 struct Invocation {
   Command command = Command::Print;
   Options options;
-  ExpectOptions expect;
+  Action action;     // a tool's
   std::string text;  // to print: help, or the version
 };
 
 // `words` follow the program's name. Throws an Error of one line.
-Invocation parse_command_line(const std::vector<std::string>& words);
+Invocation parse_command_line(const std::vector<std::string>& words, const std::vector<Tool>& tools = {});
+
+// An option's value. Throws an Error.
+std::uint64_t whole_number(std::string_view option, const std::string& text, std::uint64_t least,
+                           std::uint64_t most);
 
 std::string name_of(Tier tier);
 

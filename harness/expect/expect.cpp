@@ -61,7 +61,11 @@ std::vector<Report> read_reports(const std::vector<std::string>& runs) {
   return reports;
 }
 
-}  // namespace
+struct ExpectOptions {
+  std::vector<std::string> runs;
+  std::string out;
+  bool update = false;
+};
 
 void write_expectations(const ExpectOptions& options) {
   const std::vector<Report> reports = read_reports(options.runs);
@@ -81,6 +85,24 @@ void write_expectations(const ExpectOptions& options) {
   for (const std::string& remark : draft.remarks) console.say(remark + '\n');
   console.say(fmt::format("wrote {}, with {} known failures. Run with --expect {}\n", options.out,
                           draft.expectations.known.size(), shell_word(options.out)));
+}
+
+}  // namespace
+
+Action declare_expect(Declarer& add) {
+  const auto options = std::make_shared<ExpectOptions>();
+  add.words("RUN", "The --out of a run, a target's folder, or a report. Default: lockstep-results",
+            options->runs);
+  add.value("--out", "FILE", "The file to write",
+            [options](const std::string& text) { options->out = text; });
+  add.flag("--update", "Keep the file's entries, renew their counts, and drop those that are fixed",
+           options->update);
+  return [options] {
+    if (options->out.empty()) throw Error("expect needs --out FILE, the file to write");
+    if (options->runs.empty()) options->runs = {Options().out};
+    write_expectations(*options);
+    return 0;
+  };
 }
 
 }  // namespace lockstep

@@ -4,7 +4,6 @@
 
 namespace lockstep {
 
-// `lockstep expect`. Throws an Error.
-void write_expectations(const ExpectOptions& options);
+Action declare_expect(Declarer& add);
 
 }  // namespace lockstep
