@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -52,12 +53,14 @@ class TorchCompile(Torch):
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         # Static shapes are what the first call gets by default, so a verdict does not depend on earlier ones.
         compiled = torch.compile(function, fullgraph=True, dynamic=False)
-        made: list[str] = []
+        # One function serves many types and shapes, and Inductor makes other code for each.
+        made: defaultdict[tuple[Any, ...], list[str]] = defaultdict(list)
 
-        def run(*arguments: Any) -> Any:
-            GraphLowering.save_output_code = made.append
-            results = compiled(*arguments)
-            for code in made or [""]:
+        def run(count: int, *tensors: Any) -> Any:
+            codes = made[tuple((one.dtype, one.shape) for one in tensors)]
+            GraphLowering.save_output_code = codes.append if count else None
+            results = compiled(count, *tensors)
+            for code in (codes or [""]) if count else []:  # No elements need no kernel.
                 refuse_all_but_kernels(code)
             return results
 
