@@ -199,6 +199,7 @@ Ready parse_ready(std::string_view line) {
   if (message.has("processes")) ready.processes = message.number("processes", 1);
   if (message.has("programs")) ready.programs = message.number("programs", 1);
   if (message.has("compiles_each_count")) ready.compiles_each_count = message.truth("compiles_each_count");
+  if (message.has("compiles_each_fold")) ready.compiles_each_fold = message.truth("compiles_each_fold");
   if (message.has("versions")) {
     for (const auto& [name, version] : message.object("versions").items()) {
       message.require(version.is_string(), "versions", "an object of strings", message.at("versions"));

@@ -36,6 +36,7 @@ struct Ready {
   std::uint64_t processes = UINT64_MAX;
   std::uint64_t programs = UINT64_MAX;
   bool compiles_each_count = false;
+  bool compiles_each_fold = false;
 
   // Names that a later release may know, or else slips.
   std::vector<std::string> unknown;

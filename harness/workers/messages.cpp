@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, fault, math, headers, host, 
 namespace adapters {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, given, words, card, cache)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, name, version, gpu, types, forms, operations, processes, programs,
-                                   compiles_each_count, features)
+                                   compiles_each_count, compiles_each_fold, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, command, ready)
 }  // namespace adapters
 

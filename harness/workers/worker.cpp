@@ -12,6 +12,7 @@
 #include <iterator>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -82,16 +83,24 @@ void prepare(Backend& backend, const std::vector<const Case*>& cases, std::uint6
   }
 }
 
-// Where each run of ids that differ only in their variant starts, and then the end. Such cases share
-// programs, so they go to one process.
-std::vector<std::size_t> starts_of_subjects(const std::vector<std::string>& ids) {
-  const auto subject = [&](std::size_t n) { return std::string_view(ids[n]).substr(0, ids[n].rfind('/')); };
-  std::vector<std::size_t> starts;
-  for (std::size_t n = 0; n < ids.size(); ++n) {
-    if (n == 0 || subject(n) != subject(n - 1)) starts.push_back(n);
+// The numbers of the cases that go to one process, since they share programs: those that differ only in their
+// variant or, under a root, have the same one. Those compile slowest, and come first so that no process is
+// left working alone.
+std::vector<std::vector<std::size_t>> subjects_of(const std::vector<const Case*>& cases) {
+  std::vector<std::vector<std::size_t>> rooted;
+  std::vector<std::vector<std::size_t>> others;
+  std::string last;
+  for (std::size_t n = 0; n < cases.size(); ++n) {
+    const Case& one = *cases[n];
+    const std::vector<Program> programs = one.drawn ? std::vector<Program>() : one.programs();
+    const bool has_root = !programs.empty() && root_of(programs[0]) != nullptr;
+    const std::string subject = has_root ? key_of(programs[0]) : one.id.substr(0, one.id.rfind('/'));
+    auto& into = has_root ? rooted : others;
+    if (std::exchange(last, subject) != subject) into.emplace_back();
+    into.back().push_back(n);
   }
-  starts.push_back(ids.size());
-  return starts;
+  std::ranges::move(others, std::back_inserter(rooted));
+  return rooted;
 }
 
 class Worker {
@@ -139,26 +148,26 @@ class Worker {
   void run_adapter(const adapters::Target& target) {
     tell({Started});
     tell({Prepared});
-    const std::vector<std::size_t> starts = starts_of_subjects(job_.ids);
-    const std::size_t subjects = starts.size() - 1;
+    const std::vector<std::vector<std::size_t>> subjects = subjects_of(cases_);
     const auto lanes =
-        static_cast<unsigned>(std::min({std::uint64_t{job_.jobs}, target.ready.processes, subjects}));
+        static_cast<unsigned>(std::min({std::uint64_t{job_.jobs}, target.ready.processes, subjects.size()}));
     Budget budget{.programs = target.ready.programs,
                   .generates = false,
                   .compiles_each_shape = target.ready.compiles_each_count,
+                  .compiles_each_fold = target.ready.compiles_each_count || target.ready.compiles_each_fold,
                   .duration = time_to_draw(lanes)};
     if (!job_.full_sweeps) budget.sweep_bits = kAdapterSweepBits;
     std::atomic<std::size_t> next = 0;
     parallel_for(lanes, lanes, [&](std::size_t /*lane*/) {
       adapters::AdapterBackend backend(target, Seconds(job_.timeout), [&] { pulse_.beat(); });
       try {
-        for (std::size_t subject = next++; subject < subjects; subject = next++) {
-          for (std::size_t number = starts[subject]; number < starts[subject + 1]; ++number) {
+        for (std::size_t subject = next++; subject < subjects.size(); subject = next++) {
+          for (const std::size_t number : subjects[subject]) {
             if (!cases_[number]->fills_card) run_on_adapter(number, backend, job_.jobs / lanes, budget);
           }
         }
       } catch (const Error&) {
-        next = subjects;
+        next = subjects.size();
         throw;
       }
     });

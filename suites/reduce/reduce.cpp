@@ -55,7 +55,7 @@ void at_every_length(Check& check, const Program& program) {
 }
 
 void at_chosen_lengths(Check& check, const Program& program) {
-  for_each_of(check, chosen_lengths(check),
+  for_each_of(check, chosen_lengths(check.bench().budget.compiles_each_fold),
               [&](std::uint64_t length) { expect_folded(check, program, {length}, true); });
 }
 
@@ -63,7 +63,7 @@ void at_chosen_lengths(Check& check, const Program& program) {
 void along_an_axis(Check& check, const Program& program) {
   const std::vector<Shape> sizes{{129, 67}, {4099, 3}, {1, 5}, {5, 1},  {3, 1025},
                                  {32, 32},  {0, 3},    {3, 0}, {257, 2}};
-  for_each_of(check, std::span(sizes).first(check.bench().budget.compiles_each_shape ? 2 : sizes.size()),
+  for_each_of(check, std::span(sizes).first(check.bench().budget.compiles_each_fold ? 2 : sizes.size()),
               [&](Shape shape) {
                 if (program.axis == 1U) std::ranges::reverse(shape);
                 expect_folded(check, program, shape, true);

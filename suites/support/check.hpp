@@ -23,6 +23,7 @@ struct Budget {
   unsigned sweep_bits = 32;             // a sweep takes at most 2 to this power of inputs
   bool generates = true;                // or else a sweep's inputs are made here, and sent as arrays
   bool compiles_each_shape = false;
+  bool compiles_each_fold = false;            // the same, for reductions and scans
   std::chrono::duration<double> duration{0};  // for a case that draws its programs to go on
 };
 

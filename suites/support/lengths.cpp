@@ -20,8 +20,8 @@ Lengths every_length(const Check& check) {
   return lengths;
 }
 
-Lengths chosen_lengths(const Check& check) {
-  return check.bench().budget.compiles_each_shape ? Lengths{3, 129, 16385} : twenty();
+Lengths chosen_lengths(bool each_costs_a_compile) {
+  return each_costs_a_compile ? Lengths{3, 129, 16385} : twenty();
 }
 
 }  // namespace lockstep

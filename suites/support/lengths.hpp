@@ -14,7 +14,7 @@ using Lengths = std::vector<std::uint64_t>;
 Lengths every_length(const Check& check);
 
 // Twenty, around the sizes of vectors, warps, blocks and chunks. Where each costs a compile, three.
-Lengths chosen_lengths(const Check& check);
+Lengths chosen_lengths(bool each_costs_a_compile);
 
 // Takes the same steps with each of many lengths or views. One that the backend refuses costs no other.
 template <class Variations>

@@ -19,6 +19,7 @@ class CuPy(LikeNumPy):
     name = dialect = expectations = "cupy"
     version = cupy.__version__
     gpu = True
+    compiles_each_fold = True  # with CUB, for each size of block, which takes seconds
     imports = "import cupy as xp\nfrom cupyx.scipy import special" + (
         "\nimport ml_dtypes" if HAS_BF16 else ""
     )

@@ -39,6 +39,7 @@ class Adapter:
     versions: Mapping[str, str] = {}
     programs: int | None = None
     compiles_each_count: bool = False
+    compiles_each_fold: bool = False
 
     imports: str
     types: Mapping[str, str]

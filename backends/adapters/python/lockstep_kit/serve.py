@@ -47,6 +47,7 @@ def _ready(adapter: Adapter) -> Message:
         "processes": None if free is None else max(free // _MEMORY_OF_A_PROCESS, 1),
         "programs": adapter.programs,
         "compiles_each_count": adapter.compiles_each_count,
+        "compiles_each_fold": adapter.compiles_each_fold,
     }
     return {key: value for key, value in message.items() if value is not None}
 
