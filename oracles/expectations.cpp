@@ -71,11 +71,14 @@ Counts read_counts(const TomlFile& file, const toml::table& entry, std::string_v
 
 KnownFailure read_entry(const TomlFile& file, const toml::table& table) {
   const Scope scope = read_scope(
-      file, table, {"reason", "note", "cases", "classes", "errors", "witness", "mismatched", "at_most"});
-  static_cast<void>(file.required(table, "cases"));
+      file, table,
+      {"reason", "note", "cases", "trees", "classes", "errors", "witness", "mismatched", "at_most"});
+  // With no case of its own to count in, only a witness can say whether it still holds.
+  static_cast<void>(file.required(table, table.contains("trees") ? "witness" : "cases"));
   KnownFailure known{.reason = file.required_text(table, "reason"),
                      .note = file.optional_text(table, "note"),
                      .cases = read_list(file, table, "cases"),
+                     .trees = read_list(file, table, "trees"),
                      .scope = scope,
                      .errors = read_list(file, table, "errors")};
   if (!read_list(file, table, "classes").empty()) {
@@ -154,9 +157,9 @@ std::string entry_text(const KnownFailure& known) {
   if (!known.note.empty()) text += fmt::format("note = {}\n", quoted(known.note));
   if (const std::optional<CaseFile>& witness = known.witness)
     text += fmt::format("witness = {}\n", case_text(witness->program, 0, witness->inputs, witness->count));
-  return text + list_line("cases", known.cases) + scope_lines(known.scope) + list_line("classes", classes) +
-         list_line("errors", known.errors) + count_lines("mismatched", known.mismatched) +
-         count_lines("at_most", known.at_most);
+  return text + list_line("cases", known.cases) + list_line("trees", known.trees) + scope_lines(known.scope) +
+         list_line("classes", classes) + list_line("errors", known.errors) +
+         count_lines("mismatched", known.mismatched) + count_lines("at_most", known.at_most);
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ struct KnownFailure {
   std::string reason;
   std::string note;
   Globs cases;
+  Globs trees;
   Scope scope;
   ClassSet classes;
   Globs errors;

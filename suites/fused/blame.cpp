@@ -34,13 +34,15 @@ std::set<std::string> parts_of(const Program& program) {
   return ids;
 }
 
-// The same operations, in any type of the same kind. A pattern's array stands for anything.
+// The same operations, in any type of the same kind. A pattern's array stands for any value of its kind.
 bool fits(const Expr& pattern, const Program& of_pattern, const Expr& node, const Program& of_node) {
+  if (is_float(pattern.type) != is_float(node.type) || is_integer(pattern.type) != is_integer(node.type))
+    return false;
   if (pattern.operation == nullptr) {
     const Form form = of_pattern.inputs[pattern.input].form;
     return form == Form::Array || (node.operation == nullptr && of_node.inputs[node.input].form == form);
   }
-  return pattern.operation == node.operation && is_float(pattern.type) == is_float(node.type) &&
+  return pattern.operation == node.operation &&
          std::ranges::equal(pattern.operands, node.operands,
                             [&](const Expr& a, const Expr& b) { return fits(a, of_pattern, b, of_node); });
 }
@@ -63,7 +65,7 @@ std::vector<const KnownFailure*> suspects_in(const Check& check, const Program& 
   const std::set<std::string> parts = parts_of(program);
   return check.standing([&](const KnownFailure& entry) {
     return has_witness_in(entry, program) || std::ranges::any_of(parts, [&](const std::string& id) {
-             return any_glob_matches(entry.cases, id);
+             return any_glob_matches(entry.cases, id) || any_glob_matches(entry.trees, id);
            });
   });
 }

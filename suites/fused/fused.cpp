@@ -24,7 +24,7 @@ constexpr std::uint64_t kOffers = 8;
 
 // With --duration: the trees that are compiled together for each thread, and the failures that a case
 // shrinks.
-constexpr std::uint64_t kTreesForAThread = 64;
+constexpr std::uint64_t kTreesForAThread = 32;
 constexpr std::size_t kMostShrunk = 8;
 
 constexpr int kMostCompilesToShrink = 120;
@@ -58,12 +58,16 @@ class Search {
     using Clock = std::chrono::steady_clock;
     const auto end = Clock::now() + bench_.budget.duration;
     const std::uint64_t least = std::min(kTrees, bench_.budget.programs);
-    for (std::uint64_t prepared = kTrees; (ran_ < least && drawn_ < least * kOffers) || Clock::now() < end;
-         ++drawn_) {
+    std::uint64_t compiled = 0;  // Running a tree costs far less than compiling it did, so none is left over.
+    for (std::uint64_t prepared = kTrees;
+         (ran_ < least && drawn_ < least * kOffers) || drawn_ < compiled || Clock::now() < end; ++drawn_) {
       if (drawn_ == prepared && bench_.budget.duration.count() > 0) {
         prepared += kTreesForAThread * bench_.threads;
         bench_.backend.prepare_briefly(kind_.programs(check_.id(), bench_.seed, drawn_, prepared - drawn_),
-                                       [&](std::size_t, std::size_t) { bench_.alive(); });
+                                       [&](std::size_t, std::size_t) {
+                                         compiled = prepared;
+                                         bench_.alive();
+                                       });
       }
       if (!check_.survive([&] { try_tree(kind_.tree(check_.random())); })) return;
     }
@@ -103,10 +107,17 @@ class Search {
 
   bool may_shrink() { return shrunk_++ < (bench_.budget.duration.count() > 0 ? kMostShrunk : 1); }
 
+  // Mismatches that a known failure explains are left out, or a new one could shrink into it.
+  [[nodiscard]] Outcome news_of(const Trial& trial) const {
+    Outcome outcome = check_.attempt(trial);
+    if (outcome.failed() && !causes_of(check_, trial, outcome).empty()) outcome.verdict = {};
+    return outcome;
+  }
+
   // A simpler tree that the backend refuses shows nothing. If it is lost, so is the search.
   [[nodiscard]] bool shows(const Trial& trial, const std::string& error = "") const {
     try {
-      return !check_.attempt(trial).verdict.mismatches.empty() && error.empty();
+      return !news_of(trial).verdict.mismatches.empty() && error.empty();
     } catch (const NoResult& refusal) {
       if (refusal.kind > NoResult::Kind::Failed) throw;
       return first_line(refusal.what()) == error;
@@ -118,7 +129,7 @@ class Search {
                                   [&](const Trial& one) { return shows(one); })};
     failure.outcome = check_.attempt(failure.trial);
     if (failure.outcome.verdict.mismatches.empty()) return;
-    shrink(failure, [&](const Trial& one) { return check_.attempt(one); });
+    shrink(failure, [&](const Trial& one) { return news_of(one); });
     tell(failure.trial, "gives a wrong value");
     if (shrunk_ == 1) check_.narrow([&](Check& again) { again.take(failure.trial, failure.outcome); });
   }

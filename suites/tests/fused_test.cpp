@@ -89,18 +89,17 @@ TEST(Fused, ATreeThatEndsInAnErrorShrinksToo) {
 
 class FusedWithAKnownFailure : public testing::Test {
  protected:
-  Status status() {
-    Known known(parse_expectations(R"toml(schema = 1
-[[known]]
+  Status status(const std::string& key = "cases") { return result(key).status; }
+
+  CaseResult result(const std::string& key) {
+    Known known(parse_expectations("schema = 1\n[[known]]\n" + key + R"toml( = ["integer/min/*"]
 reason = "min is max"
-cases = ["integer/min/*"]
 classes = ["finite", "overflow"]
 witness = { expr = "min(a, b)", inputs = { a = { type = "u32", values = [1] }, b = { type = "u32", values = [2] } } }
 )toml",
                                    "f"));
     const auto subject = std::ranges::find(built_in_cases(), "fused/any/u32/trees", &Case::id);
-    return run_case(*subject, {.backend = backend, .dialect = backend.dialect, .known = &known})
-        .result.status;
+    return run_case(*subject, {.backend = backend, .dialect = backend.dialect, .known = &known}).result;
   }
 
   ModelBackend backend;
@@ -110,6 +109,7 @@ TEST_F(FusedWithAKnownFailure, ATreeThatHasItsOperationIsExcused) {
   EXPECT_EQ(status(), Status::Pass);
   miscompile(backend, max_for_min);
   EXPECT_EQ(status(), Status::Known);
+  EXPECT_EQ(status("trees"), Status::Known);
 }
 
 TEST_F(FusedWithAKnownFailure, ATreeThatLacksItIsNot) {
@@ -117,7 +117,9 @@ TEST_F(FusedWithAKnownFailure, ATreeThatLacksItIsNot) {
     max_for_min(node);
     if (is_named(node, "add")) node.operation = &operation_named("sub");
   });
-  EXPECT_EQ(status(), Status::Fail);
+  const CaseResult failure = result("cases");
+  EXPECT_EQ(failure.status, Status::Fail);
+  EXPECT_THAT(failure.trial, HasSubstr("expr = \"add(a, b)\""));
 }
 
 TEST_F(FusedWithAKnownFailure, NothingIsExcusedOnceItsWitnessPasses) {
