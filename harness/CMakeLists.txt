@@ -27,6 +27,8 @@ lockstep_unit_tests(harness tests/adapter_test.cpp tests/expect_test.cpp tests/f
 target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
 
+add_subdirectory(explain)
 add_subdirectory(mutation)
+add_subdirectory(repro)
 
 include(Conformance)

@@ -1,9 +1,11 @@
 #include "base/text.hpp"
 #include "harness/doctor.hpp"
 #include "harness/expect/expect.hpp"
+#include "harness/explain/command.hpp"
 #include "harness/mutation/command.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/plan/selection.hpp"
+#include "harness/repro/command.hpp"
 #include "harness/run.hpp"
 #include "harness/workers/worker.hpp"
 
@@ -12,9 +14,12 @@ namespace {
 
 std::vector<Tool> tools() {
   return {
+      {"explain", "Give the right values for a report, and the likely cause of the wrong ones",
+       declare_explain},
+      {"repro", "Run a report on each backend, and write a folder that shows the fault", declare_repro},
       {"doctor", "Say which backends can be used, or check an adapter", declare_doctor},
       {"expect", "Write an expectation file from a run", declare_expect},
-      {"faults", "Print the faults that --fault can plant", declare_faults},
+      {"faults", "Print the faults that --fault can plant, or see which cases catch them", declare_faults},
   };
 }
 

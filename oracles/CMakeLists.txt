@@ -22,3 +22,5 @@ add_executable(lockstep-oracle-test tests/fast_path_test.cpp)
 target_link_libraries(lockstep-oracle-test PRIVATE lockstep_oracles GTest::gtest_main)
 add_test(NAME unit.fast-paths COMMAND lockstep-oracle-test)
 set_tests_properties(unit.fast-paths PROPERTIES LABELS unit TIMEOUT 900)
+
+add_subdirectory(causes)

@@ -1,0 +1,1 @@
+target_sources(lockstep_backends PRIVATE faults.cpp)

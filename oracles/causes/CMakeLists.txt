@@ -1,0 +1,1 @@
+# The fault models, which are part of lockstep_oracles.
