@@ -311,4 +311,8 @@ CaseFile parse_case_file(std::string_view text, const std::string& file) {
   return result;
 }
 
+CaseFile load_case_file(const fs::path& path) {
+  return parse_case_file(read_file(path, kLargestCaseFile), path);
+}
+
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/files.hpp"
 #include "oracles/evaluate.hpp"
 
 namespace lockstep {
@@ -28,7 +29,24 @@ struct CaseFile {
   [[nodiscard]] bool is_huge() const { return count > kMostHeldElements; }
 };
 
-// Throws an Error that starts with `file` and the line.
+// Both throw an Error that starts with the file and the line. Any .npy files are looked for beside it.
 CaseFile parse_case_file(std::string_view text, const std::string& file);
+CaseFile load_case_file(const fs::path& path);
+
+// A case as a command line gives it; see docs/case-files.md. The last two may be empty.
+struct CaseWords {
+  std::string expr;                 // div_floor(a, b)
+  std::vector<std::string> inputs;  // a:i32=7,-7 and b:i32:literal=2
+  std::string observed;
+  std::string at;
+};
+
+// Its title is the expression. Throws an Error that starts with the word at fault.
+CaseFile parse_case_words(const CaseWords& words);
+
+// Writes a file that load_case_file reads back bit for bit, with long columns as .npy files beside it, and
+// returns the paths, its own first. If a case file cannot say `file`, it throws an Error that tells why, and
+// writes nothing.
+std::vector<fs::path> write_case_file(const fs::path& path, const CaseFile& file);
 
 }  // namespace lockstep

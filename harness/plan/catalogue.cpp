@@ -54,14 +54,10 @@ std::vector<Named<Thing>> load_each(const std::vector<std::string>& files, Thing
   return things;
 }
 
-CaseFile read_case_file(const fs::path& path) {
-  return parse_case_file(read_file(path, kLargestCaseFile), path);
-}
-
 }  // namespace
 
 Catalogue::Catalogue(const std::vector<std::string>& pictures)
-    : materials_{load_each(case_files(), read_case_file), load_each(pictures, read_picture)},
+    : materials_{load_each(case_files(), load_case_file), load_each(pictures, read_picture)},
       cases_(all_cases(materials_)) {}
 
 std::string shipped_file(const std::string& folder, const std::string& name) {
