@@ -79,6 +79,34 @@ std::vector<Trouble> read_troubles(const Json& result, const char* key) {
   return troubles;
 }
 
+// Its fields lie beside those of what it is about.
+void add_diagnosis(Json& json, const Diagnosis& diagnosis) {
+  json["causes"] = Json::array();
+  for (const Cause& cause : diagnosis.causes) {
+    json["causes"].push_back({{"id", cause.id},
+                              {"summary", cause.summary},
+                              {"fix", cause.fix},
+                              {"detail", cause.detail},
+                              {"tied", cause.tied}});
+  }
+  const Evidence& evidence = diagnosis.evidence;
+  json["evidence"] = {{"values", evidence.values}, {"wrong", evidence.wrong}};
+  if (!diagnosis.causes.empty())
+    json["evidence"].update({{"bits", evidence.bits}, {"strength", evidence.strength}});
+  if (!diagnosis.pattern.empty()) json["pattern"] = diagnosis.pattern;
+}
+
+Diagnosis read_diagnosis(const Json& json) {
+  const Json& evidence = json.at("evidence");
+  Diagnosis diagnosis{.evidence = {evidence.at("values"), evidence.at("wrong"),
+                                   evidence.value("bits", std::uint64_t{0}), evidence.value("strength", "")},
+                      .pattern = json.value("pattern", "")};
+  for (const Json& cause : json.at("causes"))
+    diagnosis.causes.push_back(
+        {cause.at("id"), cause.at("summary"), cause.at("fix"), cause.at("detail"), cause.at("tied")});
+  return diagnosis;
+}
+
 std::string text_or_empty(const Json& json, const char* key) {
   return json.value(key, Json()).is_null() ? "" : json.at(key).get<std::string>();
 }
@@ -100,6 +128,7 @@ CaseResult read_result(const Json& json) {
                     .seeded = json.value("seeded", false),
                     .trial = json.value("trial", "")};
   if (json.contains("witness")) result.witness = read_witness(json.at("witness"));
+  if (json.contains("causes")) result.diagnosis = read_diagnosis(json);
   if (json.contains("judged_by_digest")) result.by_digest = json.at("judged_by_digest");
   if (json.contains("worst"))
     result.worst = {json.at("worst").at("ulp"), read_values(json.at("worst").at("inputs"))};
@@ -151,10 +180,27 @@ std::string to_json(const CaseResult& result) {
                      {"inputs", json_of(result.worst->inputs)}};
   if (!result.message.empty()) json["message"] = result.message;
   if (result.witness) json["witness"] = json_of(*result.witness);
+  if (result.diagnosis) add_diagnosis(json, *result.diagnosis);
   if (!result.trial.empty()) json["trial"] = result.trial;
   if (!result.pictures.empty()) json["pictures"] = result.pictures;
   if (!result.replay.empty()) json["replay"] = result.replay;
   return line_of(json);
+}
+
+std::string to_json(const ExplainedCase& explained) {
+  Json json{{"title", explained.title},     {"expression", explained.expression},
+            {"type", explained.type},       {"at", explained.at},
+            {"results", explained.results}, {"expected", Json::array()},
+            {"observed", Json::array()},    {"standings", Json::array()},
+            {"dialect", explained.dialect}, {"verdict", explained.verdict()}};
+  for (const ExplainedValue& value : explained.values) {
+    json["expected"].push_back(value.expected.decimal);
+    if (!value.observed) continue;
+    json["observed"].push_back(value.observed->decimal);
+    json["standings"].push_back(value.standing);
+  }
+  add_diagnosis(json, explained.diagnosis);
+  return line_of(json) + '\n';
 }
 
 CaseResult parse_case_result(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "reports/explanation.hpp"
 #include "reports/result.hpp"
 
 namespace lockstep {
@@ -14,6 +15,9 @@ std::string to_json(const Report& report);
 
 // One line.
 std::string to_json(const CaseResult& result);
+
+// What `explain --json` prints.
+std::string to_json(const ExplainedCase& explained);
 
 // Throws an Error if the text is not a case's result.
 CaseResult parse_case_result(std::string_view text);

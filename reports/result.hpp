@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "oracles/causes/diagnosis.hpp"
+
 // What a run found. docs/reports.md describes each field.
 namespace lockstep {
 
@@ -83,6 +85,7 @@ struct CaseResult {
   std::string trial;     // its smallest failing one, as an expectation file's witness
   std::optional<WorstCase> worst;
   std::optional<std::uint64_t> by_digest;  // for a sweep: those of `judged` whose verdict was remembered
+  std::optional<Diagnosis> diagnosis;      // of a failure that has wrong values
 };
 
 // What was tested. Fields that do not apply are empty.

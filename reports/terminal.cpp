@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "reports/explanation.hpp"
 
 namespace lockstep {
 namespace {
@@ -155,6 +156,7 @@ std::string failure_details(const CaseResult& result, const std::string& folder)
     if (!kind.example.empty() && (!result.witness || kind.name != result.witness->mismatch_class))
       text += fmt::format("  {} of class {}, such as {}\n", kind.count, kind.name, kind.example);
   }
+  if (result.diagnosis) text += indented(diagnosis_text(*result.diagnosis));
   if (result.worst) text += "  " + worst_text(*result.worst) + '\n';
   for (const std::string& picture : result.pictures)
     text += fmt::format("  picture: {}/{}\n", folder, picture);
@@ -172,7 +174,7 @@ std::string summary(const Report& report) {
   std::string text = fmt::format("{} in {:.1f} s", status_counts(report), report.seconds);
   if (judged + allowed != 0)
     text += fmt::format("; {} values judged, {} left open by the dialect", judged, allowed);
-  return printable(text + '\n' + sweep_counts(report) + worst_errors(report) +
+  return printable(text + '\n' + failures_by_cause(report) + sweep_counts(report) + worst_errors(report) +
                    reasons_for(report, Status::Known) + reasons_for(report, Status::Unsupported) +
                    reasons_for(report, Status::Skipped));
 }

@@ -1,0 +1,166 @@
+#include "reports/explanation.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::size_t kRivalsShown = 4;
+constexpr std::size_t kRowsShown = 32;
+
+using Row = std::vector<std::string>;
+
+std::string counted(std::uint64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string evidence_text(const Evidence& evidence) {
+  std::string text = fmt::format("evidence: {}, about {} from {}", evidence.strength,
+                                 counted(evidence.bits, "bit"), counted(evidence.wrong, "wrong value"));
+  if (evidence.values != evidence.wrong)
+    text += " and " + counted(evidence.values - evidence.wrong, "right one");
+  if (evidence.strength == "weak") text += "; many mistakes give as much, so try more inputs";
+  return text + '\n';
+}
+
+std::string aligned(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const Row& row : rows) {
+    for (std::size_t n = 0; n < row.size(); ++n) widths[n] = std::max(widths[n], row[n].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t n = 0; n < row.size(); ++n) text += fmt::format("  {:>{}}", row[n], widths[n]);
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+// Where there are too many, those that differ go first.
+std::vector<std::size_t> chosen_rows(const std::vector<ExplainedValue>& values) {
+  std::vector<std::size_t> chosen;
+  for (const std::string_view standing : {"wrong", "allowed", "right", ""}) {
+    for (std::size_t i = 0; i < values.size() && chosen.size() < kRowsShown; ++i) {
+      if (values[i].standing == standing) chosen.push_back(i);
+    }
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+std::string table_of(const ExplainedCase& explained) {
+  const bool was_observed = explained.verdict() != "unobserved";
+  std::vector<Row> rows{{"element"}};
+  rows[0].insert(rows[0].end(), explained.input_names.begin(), explained.input_names.end());
+  rows[0].insert(rows[0].end(), {"expected", ""});
+  if (was_observed) rows[0].insert(rows[0].end(), {"observed", "", ""});
+  for (const std::size_t i : chosen_rows(explained.values)) {
+    const ExplainedValue& value = explained.values[i];
+    Row& row = rows.emplace_back(Row{std::to_string(explained.at + i)});
+    row.insert(row.end(), value.inputs.begin(), value.inputs.end());
+    row.insert(row.end(), {value.expected.decimal, value.expected.hex});
+    if (value.observed)
+      row.insert(row.end(), {value.observed->decimal, value.observed->hex,
+                             value.standing == "right" ? "" : value.standing});
+  }
+  const std::uint64_t more =
+      (was_observed ? explained.values.size() : explained.results - explained.at) + 1 - rows.size();
+  return aligned(rows) + (more == 0 ? "" : fmt::format("  and {} more\n", more));
+}
+
+std::string verdict_text(const ExplainedCase& explained) {
+  const auto count = [&](std::string_view standing) {
+    return std::ranges::count(explained.values, standing, &ExplainedValue::standing);
+  };
+  const std::string verdict = explained.verdict();
+  if (verdict == "unobserved") return "nothing was observed, so these are only the right values\n";
+  if (verdict == "right") return "every observed value is right\n";
+  std::string text =
+      fmt::format("wrong: {} of {}", count("wrong"), counted(explained.values.size(), "observed value"));
+  if (count("allowed") != 0)
+    text +=
+        fmt::format("; the dialect '{}' allows {} unlike the oracle's", explained.dialect, count("allowed"));
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string ExplainedCase::verdict() const {
+  for (const char* standing : {"wrong", "allowed", "right"}) {
+    if (std::ranges::count(values, standing, &ExplainedValue::standing) != 0) return standing;
+  }
+  return "unobserved";
+}
+
+std::string diagnosis_text(const Diagnosis& diagnosis) {
+  const std::vector<Cause>& causes = diagnosis.causes;
+  if (causes.empty())
+    return diagnosis.pattern.empty() ? "" : printable("no known cause fits: " + diagnosis.pattern + '\n');
+  std::string text = fmt::format("cause: {}. {}\n  here: {}\n  usual fix: {}\n", causes[0].id,
+                                 causes[0].summary, causes[0].detail, causes[0].fix);
+  std::vector<std::string> rest;
+  for (std::size_t n = 1; n < causes.size(); ++n) {
+    if (n > kRivalsShown) {
+      rest.push_back(causes[n].id);
+    } else {
+      text += fmt::format("{}: {} ({})\n", causes[n].tied ? "fits as well" : "fits less exactly",
+                          causes[n].id, causes[n].detail);
+    }
+  }
+  if (!rest.empty()) text += fmt::format("and also: {}\n", join(rest, ", "));
+  return printable(text + evidence_text(diagnosis.evidence));
+}
+
+std::string explanation_text(const ExplainedCase& explained) {
+  return printable(fmt::format(
+      "{}{}{}, in {}\n\n{}\n{}{}", explained.title, explained.title.empty() ? "" : "\n", explained.expression,
+      explained.type, table_of(explained), verdict_text(explained), diagnosis_text(explained.diagnosis)));
+}
+
+std::string failures_by_cause(const Report& report) {
+  // A case that cannot tell some causes apart goes with the one that most cases admit.
+  std::map<std::string, std::size_t> support;
+  std::vector<const CaseResult*> failures;
+  for (const CaseResult& result : report.cases) {
+    if (!is_failure(result.status) || !result.diagnosis) continue;
+    failures.push_back(&result);
+    for (const Cause& cause : result.diagnosis->causes) ++support[cause.id];
+  }
+  struct Group {
+    const Cause* cause;
+    const CaseResult* first;
+    std::size_t count = 0;
+  };
+  std::vector<Group> groups;
+  for (const CaseResult* result : failures) {
+    const Cause* best = nullptr;
+    for (const Cause& cause : result->diagnosis->causes) {
+      if (best == nullptr || (cause.tied && support[cause.id] > support[best->id])) best = &cause;
+    }
+    auto group = std::ranges::find_if(groups, [&](const Group& one) {
+      return one.cause == best || (one.cause != nullptr && best != nullptr && one.cause->id == best->id);
+    });
+    if (group == groups.end()) group = groups.insert(group, {best, result});
+    ++group->count;
+  }
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const Group& one) { return std::pair(one.cause != nullptr, one.count); });
+  std::string text;
+  for (const auto& [cause, first, count] : groups) {
+    text +=
+        fmt::format("  {} {}, {} {}\n", count, cause != nullptr ? "from " + cause->id : "with no known cause",
+                    count == 1 ? "in" : "such as", first->id);
+    if (cause != nullptr) text += fmt::format("    {}\n", cause->summary);
+  }
+  if (const std::size_t others = report.failures() - failures.size(); others != 0 && !groups.empty())
+    text += fmt::format("  {} with no wrong value to explain\n", others);
+  return printable(text);
+}
+
+}  // namespace lockstep
