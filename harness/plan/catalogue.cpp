@@ -56,8 +56,9 @@ std::vector<Named<Thing>> load_each(const std::vector<std::string>& files, Thing
 
 }  // namespace
 
-Catalogue::Catalogue(const std::vector<std::string>& pictures)
-    : materials_{load_each(case_files(), load_case_file), load_each(pictures, read_picture)},
+Catalogue::Catalogue(const std::vector<std::string>& pictures, const std::vector<std::string>& files)
+    : materials_{load_each(files.empty() ? case_files() : files, load_case_file),
+                 load_each(pictures, read_picture)},
       cases_(all_cases(materials_)) {}
 
 std::string shipped_file(const std::string& folder, const std::string& name) {

@@ -13,8 +13,8 @@ namespace lockstep {
 // Every case, with the fixtures and pictures that they are made from.
 class Catalogue {
  public:
-  // Throws an Error that names a file that cannot be used.
-  explicit Catalogue(const std::vector<std::string>& pictures);
+  // Any `files` stand in for the shipped regressions. Throws an Error that names a file that cannot be used.
+  explicit Catalogue(const std::vector<std::string>& pictures, const std::vector<std::string>& files = {});
   Catalogue(const Catalogue&) = delete;
   Catalogue& operator=(const Catalogue&) = delete;
   ~Catalogue() = default;

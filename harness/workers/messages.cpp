@@ -25,7 +25,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, command, ready)
 }  // namespace adapters
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, target, ids, pictures, dialect, expectations, seed, full_sweeps,
-                                   duration, jobs, timeout, cache, remembers, scratch, folder)
+                                   duration, jobs, timeout, cache, remembers, scratch, folder, case_files,
+                                   evidence)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, kind, text, done, total)
 
 namespace {

@@ -33,7 +33,9 @@ struct Job {
   std::string cache;
   bool remembers = false;  // whether the cache takes verdicts too
   std::string scratch;
-  std::string folder;  // the report's
+  std::string folder;                   // the report's
+  std::vector<std::string> case_files;  // in place of the shipped regressions, if there are any
+  std::string evidence;                 // a folder for what shows each failure, or empty
 
   // A worker says that it is alive at most this often.
   [[nodiscard]] Seconds pulse() const { return std::min(Seconds(timeout / 16), Seconds(1)); }

@@ -107,7 +107,7 @@ class Worker {
  public:
   explicit Worker(const Job& job)
       : job_(job),
-        catalogue_(job.pictures),
+        catalogue_(job.pictures, job.case_files),
         cases_(cases_named(job.ids, catalogue_)),
         dialect_(load_dialect(job.dialect)),
         known_(parse_expectations(job.expectations, "the expectations")),

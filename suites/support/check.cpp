@@ -51,7 +51,10 @@ std::uint64_t random_of(const std::string& id, std::uint64_t seed, std::uint64_t
 Check::Check(const std::string& id, const Bench& bench) : bench_(bench), result_{.id = id} {}
 
 Outcome Check::attempt(const Trial& trial) const {
-  return run_trial(trial, bench_.backend, bench_.dialect, bench_.threads, news_);
+  const auto run = [&](const Trial& one) {
+    return run_trial(one, bench_.backend, bench_.dialect, bench_.threads, news_);
+  };
+  return bench_.watch ? bench_.watch(trial, run) : run(trial);
 }
 
 Outcome Check::expect(const Trial& trial) {
@@ -283,7 +286,7 @@ CaseRun run_case(const Case& subject, const Bench& bench) {
     result.message.insert(0, "support was lost: the expectations do not list this case as unsupported\n");
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return {result, check.spoiled_};
+  return {result, check.spoiled_, std::move(check.failure_)};
 }
 
 }  // namespace lockstep

@@ -27,6 +27,9 @@ struct Budget {
   std::chrono::duration<double> duration{0};  // for a case that draws its programs to go on
 };
 
+// Gets a trial and the means to run it, and gives its outcome.
+using Watch = std::function<Outcome(const Trial&, const Attempt&)>;
+
 // What every case of a run shares.
 struct Bench {
   Backend& backend;
@@ -42,6 +45,7 @@ struct Bench {
   std::function<void()> alive = [] {};
   // Gets a case's result as it stands at its first failure, in case the process does not outlive the rest.
   std::function<void(const CaseResult&)> failing = [](const CaseResult&) {};
+  Watch watch;  // if there is one, every trial goes through it
 };
 
 // The folder, beside a report, for the pictures of failed cases.
@@ -49,7 +53,8 @@ inline constexpr std::string_view kPicturesFolder = "pictures";
 
 struct CaseRun {
   CaseResult result;
-  bool spoiled = false;  // the backend cannot be used again in this process
+  bool spoiled = false;            // the backend cannot be used again in this process
+  std::optional<Failure> failure;  // shrunk
 };
 
 // Runs a case or, on a backend that only compiles, sees that its programs did.
