@@ -1,11 +1,12 @@
 # The only part of this folder that backends may link.
 lockstep_library(program program/launch.cpp program/operation.cpp program/parse.cpp program/program.cpp
-                 program/root.cpp program/type.cpp PUBLIC lockstep_base)
+                 program/root.cpp program/type.cpp program/type_spelling.cpp PUBLIC lockstep_base)
 
 set(loops block_judge.cpp floats/approximate_formulas.cpp floats/estimator.cpp floats/exact_formulas.cpp
           floats/glance.cpp floats/half_turns.cpp integer/meanings.cpp vector/block_digest.cpp vector/tiles.cpp)
-lockstep_library(oracles ${loops} case_file.cpp case_text.cpp contraction.cpp dialect.cpp evaluate.cpp
-                 expectations.cpp judge.cpp leeway.cpp meaning.cpp texture.cpp toml_file.cpp value_text.cpp
+lockstep_library(oracles ${loops} case_file.cpp case_lanes.cpp case_text.cpp case_words.cpp contraction.cpp
+                 dialect.cpp evaluate.cpp expectations.cpp judge.cpp leeway.cpp meaning.cpp npy.cpp
+                 printed_array.cpp texture.cpp toml_file.cpp toml_text.cpp value_text.cpp
                  floats/exact.cpp floats/exact_erf.cpp floats/format.cpp floats/meanings.cpp floats/variant.cpp
                  roots/accumulator.cpp roots/folds.cpp roots/pieces.cpp roots/places.cpp roots/roots.cpp
                  roots/sampling.cpp roots/surfaces.cpp roots/warps.cpp vector/isa.cpp vector/sleef.cpp
@@ -14,7 +15,8 @@ lockstep_library(oracles ${loops} case_file.cpp case_text.cpp contraction.cpp di
 target_compile_options(lockstep_oracles PRIVATE -fno-math-errno -fno-trapping-math)
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-lockstep_unit_tests(oracles tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/integer_test.cpp
+lockstep_unit_tests(oracles tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp
+                    tests/integer_test.cpp
                     tests/leeway_test.cpp tests/program_test.cpp tests/roots_test.cpp tests/sampling_test.cpp
                     LINK lockstep_oracles PkgConfig::mpfr PkgConfig::gmp)
 

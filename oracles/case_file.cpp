@@ -4,8 +4,14 @@
 #include <cctype>
 #include <utility>
 
+#include "base/letters.hpp"
+#include "oracles/case_lanes.hpp"
+#include "oracles/case_source.hpp"
 #include "oracles/case_table.hpp"
+#include "oracles/npy.hpp"
+#include "oracles/printed_array.hpp"
 #include "oracles/program/root.hpp"
+#include "oracles/program/type_spelling.hpp"
 #include "oracles/value_text.hpp"
 
 namespace lockstep {
@@ -15,6 +21,7 @@ namespace {
 constexpr std::size_t kMostInputs = 64;
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLongestExpression = 4096;
+constexpr std::size_t kMostValues = std::size_t{1} << 27U;  // in all, with each lane as one
 
 constexpr std::string_view kOutputName = "out";
 
@@ -26,102 +33,129 @@ struct Declaration {
   unsigned lanes = 1;
 };
 
-std::string value_text(const TomlFile& file, const toml::node& node) {
+// Values that TOML has parsed are printed again, so that one reader has all the rules.
+std::string printed(const TomlFile& file, const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
-  // Hex, octal and binary give the bits, as hex in quotes does.
-  if (const auto* integer = node.as_integer();
-      integer != nullptr && integer->flags() != toml::value_flags::none) {
-    return fmt::format("{:#x}", integer->get());
-  }
   if (node.is_number()) return file.spelling(node);
-  throw file.error(node, "a value must be a number, true, false or a string");
+  if (!node.is_array()) throw file.error(node, "a value must be a number, true, false or a string");
+  std::string text = "[";
+  for (const toml::node& member : *node.as_array()) text += printed(file, member) + ',';
+  return text + ']';
+}
+
+TypedColumn read_values(const TomlFile& file, const toml::node& node, std::optional<Type> type,
+                        const NpyReader& read_npy = {}) {
+  const std::string text = printed(file, node);
+  if (const std::string name(trimmed(text)); read_npy && lower_case(name).ends_with(".npy")) {
+    const std::string bytes = file.at(node, [&] { return read_npy(name); });
+    try {
+      return parse_npy(bytes, type);
+    } catch (const Error& cause) {
+      throw file.error(node, fmt::format("{}: {}", name, cause.what()));
+    }
+  }
+  try {
+    return parse_printed_array(text, type);
+  } catch (const Misprint& cause) {
+    throw file.error_within(node, node.is_string() ? cause.line : 0, cause.what());
+  }
 }
 
 Bits read_value(const TomlFile& file, const toml::node& node, Type type) {
-  const std::string text = value_text(file, node);
-  return file.at(node, [&] { return parse_value(type, text); });
-}
-
-Column read_values(const TomlFile& file, const toml::node& node, std::string_view key, Type type) {
-  Column column;
-  for (const toml::node& value : file.array(node, key)) column.push_back(read_value(file, value, type));
-  return column;
+  const Column column = read_values(file, node, type).values;
+  if (column.size() != 1) throw file.error(node, fmt::format("one value is needed, not {}", column.size()));
+  return column[0];
 }
 
 // An index of an unsigned type may count down too.
 Bits read_step(const TomlFile& file, const toml::node& node, Type type) {
-  const std::string text = value_text(file, node);
+  const std::string text(trimmed(printed(file, node)));
   if (is_signed_integer(type) || !text.starts_with('-')) return read_value(file, node, type);
-  return (Bits{0} - file.at(node, [&] { return parse_value(type, text.substr(1)); })) & mask_of(type);
+  return (Bits{0} - file.at(node, [&] { return parse_pasted_value(type, text.substr(1)); })) & mask_of(type);
 }
 
 template <class Enum>
 Enum read_enum(const TomlFile& file, const toml::table& table, std::string_view key,
                const std::vector<Enum>& members) {
-  if (!table.contains(key)) return members.front();
+  const toml::node* node = TomlFile::find(table, key);
+  if (node == nullptr) return members.front();
   std::vector<std::string> names(members.size());
   std::ranges::transform(members, names.begin(), [](Enum member) { return name_of(member); });
-  return members[file.choice(file.required(table, key), key, names)];
+  const auto found = std::ranges::find(names, lower_case(trimmed(file.string(*node, key))));
+  return members[found != names.end() ? found - names.begin() : file.choice(*node, key, names)];
+}
+
+Type read_type(const TomlFile& file, const toml::node& node) {
+  const std::string& name = file.string(node, "type");
+  return file.at(node, [&] { return spelled_type(name); });
+}
+
+// `u8`, or with their number, `u8x4`.
+unsigned read_lanes(const TomlFile& file, const toml::node& node, Type type) {
+  const std::string name = lower_case(file.string(node, "lanes"));
+  return file.at(node, [&] {
+    const bool is_counted = name.ends_with("x2") || name.ends_with("x4");
+    const Type lane = spelled_type(name.substr(0, name.size() - (is_counted ? 2 : 0)));
+    if (lane != unsigned_type(size_of(lane))) throw Error("lanes are u8, u16 or u32, not {}", name_of(lane));
+    const unsigned lanes = size_of(type) / size_of(lane);
+    if (!is_integer(type) || (lanes != 2 && lanes != 4))
+      throw Error("lanes of {} need an integer type 2 or 4 times as wide, not {}", name_of(lane),
+                  name_of(type));
+    if (is_counted && !name.ends_with(std::to_string(lanes)))
+      throw Error("{} has {} lanes of {}", name_of(type), lanes, name_of(lane));
+    return lanes;
+  });
 }
 
 void refuse_keys(const TomlFile& file, const toml::table& table, Form form,
                  std::initializer_list<std::string_view> keys) {
   for (const std::string_view key : keys) {
-    if (const toml::node* node = table.get(key)) {
+    if (const toml::node* node = TomlFile::find(table, key)) {
       throw file.error(*node, fmt::format("an input of form \"{}\" takes no '{}'", name_of(form), key));
     }
   }
 }
 
-void read_array(const TomlFile& file, const toml::table& table, Declaration& into) {
-  refuse_keys(file, table, Form::Array, {"start", "step", "count"});
-  const Type type = into.input.type;
-  const toml::node& values = file.required(table, "values");
-  into.values = read_values(file, values, "values", type);
-  into.count = into.values.size();
-  if (into.count == 0) throw file.error(values, "values is empty");
-  into.input.route =
-      read_enum<Route>(file, table, "route", {Route::Global, Route::Vector, Route::Shared, Route::Texture});
-  if (const toml::node* lanes = table.get("lanes")) {
-    const Type lane = read_enum<Type>(file, table, "lanes", {Type::U8, Type::U16, Type::U32});
-    into.lanes = size_of(type) / size_of(lane);
-    if (!is_integer(type) || (into.lanes != 2 && into.lanes != 4)) {
-      throw file.error(*lanes, fmt::format("lanes of {} need an integer type 2 or 4 times as wide, not {}",
-                                           name_of(lane), name_of(type)));
-    }
-  }
-}
-
-void read_table(const TomlFile& file, const toml::table& table, Declaration& into) {
-  refuse_keys(file, table, Form::Table, {"start", "step", "count", "route", "lanes"});
-  read_array(file, table, into);
-  into.count = 0;
-}
-
-void read_single(const TomlFile& file, const toml::table& table, Declaration& into) {
+// Any form but an index.
+void read_listed(const TomlFile& file, const toml::table& table, const NpyReader& read_npy,
+                 Declaration& into) {
   Input& input = into.input;
-  refuse_keys(file, table, input.form, {"start", "step", "count", "route", "lanes"});
+  refuse_keys(file, table, input.form, {"start", "step", "count"});
+  if (input.form != Form::Array) refuse_keys(file, table, input.form, {"route", "lanes"});
+  const toml::node* type = TomlFile::find(table, "type");
+  const std::optional<Type> declared = type == nullptr ? std::nullopt : std::optional(read_type(file, *type));
   const toml::node& values = file.required(table, "values");
-  const Column column = read_values(file, values, "values", input.type);
-  if (column.size() != 1) {
-    throw file.error(values, fmt::format("a {} has one value, not {}", name_of(input.form), column.size()));
-  }
+  TypedColumn column = read_values(file, values, declared, read_npy);
+  const std::size_t size = column.values.size();
+  if (!input.is_in_memory() && size != 1)
+    throw file.error(values, fmt::format("a {} has one value, not {}", name_of(input.form), size));
+  if (size == 0) throw file.error(values, "values is empty");
+
+  input.type = column.type;
+  input.route =
+      read_enum<Route>(file, table, "route", {Route::Global, Route::Vector, Route::Shared, Route::Texture});
+  if (const toml::node* lanes = TomlFile::find(table, "lanes"))
+    into.lanes = read_lanes(file, *lanes, input.type);
+  if (input.form == Form::Array) into.count = size;
   if (input.form == Form::Literal) {
-    input.value = column[0];
+    input.value = column.values[0];
   } else {
-    into.values = column;
+    into.values = std::move(column.values);
   }
 }
 
 void read_index(const TomlFile& file, const toml::table& table, Declaration& into) {
   refuse_keys(file, table, Form::Index, {"values", "route", "lanes"});
   Input& input = into.input;
+  input.type = read_type(file, file.required(table, "type"));
   if (!is_integer(input.type)) {
     throw file.error(table, fmt::format("an index needs an integer type, not {}", name_of(input.type)));
   }
-  input.value = table.contains("start") ? read_value(file, file.required(table, "start"), input.type) : 0;
-  input.step = table.contains("step") ? read_step(file, file.required(table, "step"), input.type) : 1;
+  const toml::node* start = TomlFile::find(table, "start");
+  const toml::node* step = TomlFile::find(table, "step");
+  input.value = start == nullptr ? 0 : read_value(file, *start, input.type);
+  input.step = step == nullptr ? 1 : read_step(file, *step, input.type);
   const toml::node& count = file.required(table, "count");
   into.count = file.natural(count, "count");
   if (into.count == 0 || into.count > kMostCaseFileElements) {
@@ -135,7 +169,8 @@ bool is_identifier(std::string_view name) {
          std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
-Declaration read_input(const TomlFile& file, const std::string& name, const toml::node& node) {
+Declaration read_input(const TomlFile& file, const std::string& name, const toml::node& node,
+                       const NpyReader& read_npy) {
   if (name.size() > kLongestName) {
     throw file.error(node, fmt::format("an input's name has more than {} characters", kLongestName));
   }
@@ -145,26 +180,22 @@ Declaration read_input(const TomlFile& file, const std::string& name, const toml
   }
   if (name == kOutputName) throw file.error(node, fmt::format("'{}' is the output's name", name));
   const toml::table& table = file.table(node, fmt::format("the input '{}'", name));
-  file.allow_keys(table, {"type", "form", "values", "start", "step", "count", "route", "lanes"});
-  Declaration declared{
-      .input = {
-          .name = name,
-          .type = static_cast<Type>(file.choice(file.required(table, "type"), "type", type_names())),
-          .form = read_enum<Form>(file, table, "form",
-                                  {Form::Array, Form::Scalar, Form::Literal, Form::Index, Form::Table})}};
-  switch (declared.input.form) {
-    case Form::Array: read_array(file, table, declared); break;
-    case Form::Table: read_table(file, table, declared); break;
-    case Form::Scalar:
-    case Form::Literal: read_single(file, table, declared); break;
-    case Form::Generated:
-    case Form::Index: read_index(file, table, declared); break;
+  file.allow_keys_in_any_case(table, {"type", "form", "values", "start", "step", "count", "route", "lanes"});
+  Declaration declared{.input = {.name = name,
+                                 .form = read_enum<Form>(
+                                     file, table, "form",
+                                     {Form::Array, Form::Scalar, Form::Literal, Form::Index, Form::Table})}};
+  if (declared.input.form == Form::Index) {
+    read_index(file, table, declared);
+  } else {
+    read_listed(file, table, read_npy, declared);
   }
   return declared;
 }
 
 // Fills in the inputs and the count. Returns each input's number of lanes.
-std::vector<unsigned> read_inputs(const TomlFile& file, const toml::table& root, CaseFile& into) {
+std::vector<unsigned> read_inputs(const TomlFile& file, const toml::table& root, const NpyReader& read_npy,
+                                  CaseFile& into) {
   const toml::table& table = file.table(file.required(root, "inputs"), "inputs");
   if (table.empty() || table.size() > kMostInputs) {
     throw file.error(table,
@@ -177,10 +208,14 @@ std::vector<unsigned> read_inputs(const TomlFile& file, const toml::table& root,
 
   std::vector<unsigned> lanes;
   std::string_view counted;
+  std::size_t held = 0;
   into.count = 1;
   for (const toml::key* key : keys) {
-    const toml::node& node = file.required(table, key->str());
-    Declaration declared = read_input(file, std::string(key->str()), node);
+    const toml::node& node = *table.get(key->str());
+    Declaration declared = read_input(file, std::string(key->str()), node, read_npy);
+    held += declared.values.size() * declared.lanes;
+    if (held > kMostValues)
+      throw file.error(node, fmt::format("the inputs have more than {} values in all", kMostValues));
     if (declared.count != 0) {
       if (!counted.empty() && declared.count != into.count) {
         throw file.error(node, fmt::format("'{}' has length {}, but '{}' has length {}", key->str(),
@@ -223,56 +258,16 @@ Expr read_expression(const TomlFile& file, const toml::table& root, const Progra
   });
 }
 
-Expr add_literal(CaseFile& into, Type type, Bits value) {
-  const Expr literal = into.program.literal(type, value);
-  into.inputs.emplace_back();
-  // The file may have taken the name already.
-  std::string& name = into.program.inputs.back().name;
-  while (std::ranges::count(into.program.inputs, name, &Input::name) > 1) name += 'k';
-  return literal;
-}
-
-// Stores an input as lanes, and returns the expression that puts them back.
-Expr split_into_lanes(CaseFile& into, std::size_t number, unsigned lanes) {
-  Input& input = into.program.inputs[number];
-  const Type declared = input.type;
-  const Type whole = unsigned_type(size_of(declared));
-  const Type lane = unsigned_type(size_of(declared) / lanes);
-  input.type = lane;
-  input.components = lanes;
-
-  Column parts;
-  for (const Bits value : into.inputs[number]) {
-    for (unsigned i = 0; i < lanes; ++i) parts.push_back((value >> (i * width_of(lane))) & mask_of(lane));
-  }
-  into.inputs[number] = std::move(parts);
-
-  Expr joined = convert(whole, into.program.read(number));
-  for (unsigned i = 1; i < lanes; ++i) {
-    const Expr shift = add_literal(into, whole, Bits{i} * width_of(lane));
-    joined = call("or", {joined, call("shl", {convert(whole, into.program.read(number, i)), shift})});
-  }
-  return declared == whole ? joined : convert(declared, joined);
-}
-
-void substitute(Expr& expr, std::size_t input, const Expr& replacement) {
-  if (expr.operation == nullptr && expr.input == input) {
-    expr = replacement;
-    return;
-  }
-  for (Expr& operand : expr.operands) substitute(operand, input, replacement);
-}
-
-void read_observed(const TomlFile& file, Type type, CaseFile& into) {
+void read_observed(const TomlFile& file, const NpyReader& read_npy, CaseFile& into) {
   const std::uint64_t count = element_count(result_shape(into.program, {into.count}, into.table));
-  if (const toml::node* at = file.root().get("at")) {
+  if (const toml::node* at = TomlFile::find(file.root(), "at")) {
     into.at = file.natural(*at, "at");
     if (into.at >= count) {
       throw file.error(*at, fmt::format("at is {}, but the last element is {}", into.at, count - 1));
     }
   }
-  if (const toml::node* observed = file.root().get("observed")) {
-    into.observed = read_values(file, *observed, "observed", type);
+  if (const toml::node* observed = TomlFile::find(file.root(), "observed")) {
+    into.observed = read_values(file, *observed, into.program.outputs[0].type(), read_npy).values;
     if (into.observed.size() > count - into.at) {
       throw file.error(*observed, fmt::format("observed runs to element {}, but the last element is {}",
                                               into.at + into.observed.size() - 1, count - 1));
@@ -280,17 +275,14 @@ void read_observed(const TomlFile& file, Type type, CaseFile& into) {
   }
 }
 
-}  // namespace
-
-CaseFile read_case(const TomlFile& file, const toml::table& table) {
-  CaseFile result;
+CaseFile read_case(const TomlFile& file, const toml::table& table, const NpyReader& read_npy) {
   // The expression is typed over the inputs as declared, so lanes are split only afterwards.
-  const std::vector<unsigned> lanes = read_inputs(file, table, result);
-  Expr expr = read_expression(file, table, result.program);
-  for (std::size_t i = 0; i < lanes.size(); ++i) {
-    if (lanes[i] > 1) substitute(expr, i, split_into_lanes(result, i, lanes[i]));
-  }
-  result.program.outputs.push_back({.name = std::string(kOutputName), .components = {std::move(expr)}});
+  WholeCase whole;
+  whole.lanes = read_inputs(file, table, read_npy, whole.file);
+  Program& program = whole.file.program;
+  program.outputs.push_back(
+      {.name = std::string(kOutputName), .components = {read_expression(file, table, program)}});
+  CaseFile result = split_lanes(std::move(whole));
   if (const Expr* root = root_of(result.program); root != nullptr) {
     if (result.is_huge())
       throw file.error(file.required(table, "expr"), fmt::format("{} takes at most {} elements here",
@@ -300,15 +292,39 @@ CaseFile read_case(const TomlFile& file, const toml::table& table) {
   return result;
 }
 
-CaseFile parse_case_file(std::string_view text, const std::string& file) {
-  const TomlFile source(text, file);
-  source.allow_keys(source.root(), {"title", "source", "expr", "observed", "at", "inputs"});
-  const std::string& title = source.required_text(source.root(), "title");
-  CaseFile result = read_case(source, source.root());
+// A case file may come from a stranger, and what it names ends up in reports.
+std::string read_npy_beside(const fs::path& case_file, const std::string& name) {
+  const fs::path path = fs::path(name).lexically_normal();
+  if (path.is_absolute() || *path.begin() == "..")
+    throw Error("{} must be in the case file's folder, or below it", name);
+  return read_npy_file(case_file.parent_path() / path);
+}
+
+}  // namespace
+
+CaseFile read_case(const TomlFile& file, const toml::table& table) { return read_case(file, table, {}); }
+
+std::string read_npy_file(const fs::path& path) {
+  if (path.native().find('\0') != std::string::npos) throw Error("a file's name cannot hold U+0000");
+  // Opening a pipe would wait for ever.
+  if (std::error_code ignored; fs::is_other(path, ignored))
+    throw Error("{} is a pipe or a device; save it to a file first", path.string());
+  return read_file(path, kLargestNpy);
+}
+
+CaseFile parse_case(std::string_view text, const CaseSource& source) {
+  const TomlFile file(text, source.file, {"values", "observed", "start", "step"}, source.places);
+  file.allow_keys_in_any_case(file.root(), {"title", "source", "expr", "observed", "at", "inputs"});
+  const std::string& title = file.required_text(file.root(), "title");
+  CaseFile result = read_case(file, file.root(), source.read_npy);
   result.title = title;
-  result.source = source.optional_text(source.root(), "source");
-  read_observed(source, result.program.outputs[0].type(), result);
+  result.source = file.optional_text(file.root(), "source");
+  read_observed(file, source.read_npy, result);
   return result;
+}
+
+CaseFile parse_case_file(std::string_view text, const std::string& file) {
+  return parse_case(text, {file, [&](const std::string& name) { return read_npy_beside(file, name); }});
 }
 
 CaseFile load_case_file(const fs::path& path) {

@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-// The `expr` and `inputs` of a case, from a table in any file.
+// The `expr` and `inputs` of a case, from a table in any file. It can name no .npy file.
 CaseFile read_case(const TomlFile& file, const toml::table& table);
 
 }  // namespace lockstep

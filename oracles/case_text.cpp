@@ -4,16 +4,23 @@
 
 #include <fmt/core.h>
 
+#include "base/letters.hpp"
 #include "base/text.hpp"
+#include "oracles/case_lanes.hpp"
+#include "oracles/case_source.hpp"
 #include "oracles/case_table.hpp"
 #include "oracles/floats/format.hpp"
+#include "oracles/npy.hpp"
 #include "oracles/program/root.hpp"
+#include "oracles/toml_text.hpp"
 #include "oracles/value_text.hpp"
 
 namespace lockstep {
 namespace {
 
 constexpr std::size_t kMostValues = 16;
+constexpr std::size_t kMostValuesInFile = 256;
+constexpr std::size_t kLineWidth = 100;
 
 std::string toml_value(Type type, Bits bits) {
   if (is_float(type) && is_nan(type, bits)) return '"' + to_hex(type, bits) + '"';
@@ -27,18 +34,58 @@ void collect_inputs(const Expr& expr, std::vector<std::size_t>& used) {
   for (const Expr& operand : expr.operands) collect_inputs(operand, used);
 }
 
-std::string input_text(const Input& input, const Column& column, std::uint64_t count) {
+std::vector<std::string> toml_values(Type type, const Column& column) {
+  std::vector<std::string> values;
+  for (const Bits bits : column) values.push_back(toml_value(type, bits));
+  return values;
+}
+
+std::string on_one_line(Type type, const Column& column) {
+  return fmt::format("[{}]", join(toml_values(type, column), ", "));
+}
+
+std::string on_short_lines(Type type, const Column& column) {
+  if (std::string line = on_one_line(type, column); line.size() <= kLineWidth / 2) return line;
+  std::vector<std::string> lines{" "};
+  for (const std::string& value : toml_values(type, column)) {
+    if (lines.back().size() + value.size() > kLineWidth) lines.emplace_back(" ");
+    lines.back() += fmt::format(" {},", value);
+  }
+  return fmt::format("[\n{}\n]", join(lines, "\n"));
+}
+
+std::string input_text(const Input& input, const Column& column, std::uint64_t count, unsigned lanes,
+                       const std::function<std::string(Type, const Column&)>& list) {
   std::string text = fmt::format("type = \"{}\"", name_of(input.type));
   if (input.form != Form::Array) text += fmt::format(", form = \"{}\"", name_of(input.form));
+  if (lanes > 1) text += fmt::format(", lanes = \"{}\"", name_of(unsigned_type(size_of(input.type) / lanes)));
   if (input.route != Route::Global) text += fmt::format(", route = \"{}\"", name_of(input.route));
   if (input.form == Form::Index) {
     return fmt::format("{}, start = {}, step = {}, count = {}", text, toml_value(input.type, input.value),
                        toml_value(input.type, input.step), count);
   }
-  std::vector<std::string> values;
-  for (const Bits bits : input.form == Form::Literal ? Column{input.value} : column)
-    values.push_back(toml_value(input.type, bits));
-  return fmt::format("{}, values = [{}]", text, join(values, ", "));
+  return fmt::format(
+      "{}, values = {}", text,
+      input.form == Form::Literal ? on_one_line(input.type, {input.value}) : list(input.type, column));
+}
+
+// What of a program no key of a case file says; empty if there is nothing.
+std::string_view unsaid(const Program& program) {
+  if (program.outputs.size() != 1 || program.outputs[0].components.size() != 1) return "several outputs";
+  if (program.rank != 1) return "several dimensions";
+  if (program.packed) return "packed operations";
+  if (program.outputs[0].strided || program.outputs[0].route != Route::Global) return "the output's layout";
+  for (const Input& input : program.inputs) {
+    const Texture& texture = input.texture;
+    if (input.form == Form::Generated) return "a generated input";
+    if (input.strided) return "a strided input";
+    if (input.in_place) return "an input that lies in the output";
+    if (input.route == Route::Surface) return "a surface";
+    if (input.route == Route::Texture &&
+        (texture.memory != TextureMemory::Linear || texture.normalized || texture.reference_arch != 0))
+      return "a texture other than a plain object over linear memory";
+  }
+  return "";
 }
 
 }  // namespace
@@ -60,7 +107,8 @@ std::string case_text(const Program& program, std::size_t output, const std::vec
         inputs[n].size() > kMostValues)
       return "";
     input.name = name_of_input(parts.size());
-    parts.push_back(fmt::format("{} = {{ {} }}", input.name, input_text(input, inputs[n], count)));
+    parts.push_back(
+        fmt::format("{} = {{ {} }}", input.name, input_text(input, inputs[n], count, 1, on_one_line)));
   }
   return fmt::format("{{ expr = \"{}\", inputs = {{ {} }} }}", to_text(shown.components[0], renamed),
                      join(parts, ", "));
@@ -69,6 +117,55 @@ std::string case_text(const Program& program, std::size_t output, const std::vec
 CaseFile parse_case_text(const std::string& text) {
   const TomlFile file("trial = " + text, "a report's trial");
   return read_case(file, file.table(file.required(file.root(), "trial"), "it"));
+}
+
+CaseFiles case_files(const CaseFile& file, const std::string& stem) {
+  if (const std::string_view what = unsaid(file.program); !what.empty())
+    throw Error("a case file cannot describe {}", what);
+  const WholeCase whole = join_lanes(file);
+  const Program& program = whole.file.program;
+  CaseFiles files;
+  const auto list_for = [&](const std::string& name) {
+    return [&files, array = fmt::format("{}.{}.npy", stem, name)](Type type, const Column& column) {
+      if (column.size() <= kMostValuesInFile) return on_short_lines(type, column);
+      files.arrays.emplace_back(array, npy_bytes(type, column));
+      return toml_string(array);
+    };
+  };
+  const std::string expr = to_text(program.outputs[0].components[0], program);
+  files.text = fmt::format("title = {}\n", toml_string(trimmed(file.title).empty() ? expr : file.title));
+  if (!file.source.empty()) files.text += fmt::format("source = {}\n", toml_string(file.source));
+  files.text += fmt::format("expr = {}\n", toml_string(expr));
+  if (!file.observed.empty())
+    files.text += fmt::format("observed = {}\n", list_for("out")(program.outputs[0].type(), file.observed));
+  if (file.at != 0) files.text += fmt::format("at = {}\n", file.at);
+  files.text += "\n[inputs]\n";
+  for (std::size_t i = 0; i < program.inputs.size(); ++i) {
+    const Input& input = program.inputs[i];
+    files.text += fmt::format(
+        "{} = {{ {} }}\n", input.name,
+        input_text(input, whole.file.inputs[i], file.count, whole.lanes[i], list_for(input.name)));
+  }
+  return files;
+}
+
+CaseFile CaseFiles::read_back() const {
+  const auto read_npy = [&](const std::string& name) {
+    return std::ranges::find(arrays, name, [](const auto& array) { return array.first; })->second;
+  };
+  return parse_case(text, {"the case as a file", read_npy});
+}
+
+std::vector<fs::path> write_case_file(const fs::path& path, const CaseFile& file) {
+  const CaseFiles files = case_files(file, plain_name(path.stem()));
+  // The reader has the other rules and the limits.
+  if (const CaseFile back = files.read_back(); back.count != file.count)
+    throw Error("a case file cannot describe {} elements with inputs of {}", file.count, back.count);
+  std::vector<fs::path> paths{path};
+  for (const auto& [name, bytes] : files.arrays)
+    write_file(paths.emplace_back(path.parent_path() / name), bytes);
+  write_file(path, files.text);
+  return paths;
 }
 
 }  // namespace lockstep

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "oracles/case_table.hpp"
 #include "oracles/case_text.hpp"
+#include "oracles/toml_text.hpp"
 
 namespace lockstep {
 namespace {
@@ -106,10 +107,7 @@ Gaps read_gaps(const TomlFile& file, const toml::table& table) {
           table.contains("tier") && file.choice(*table.get("tier"), "tier", {"quick", "nightly"}) == 1};
 }
 
-std::string quoted(const std::string& text) {
-  const std::string escaped = replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\"");
-  return '"' + replace_all(escaped, "\n", "\\n") + '"';
-}
+std::string quoted(const std::string& text) { return toml_string(printable(text)); }
 
 std::string list_line(std::string_view key, const Globs& words) {
   if (words.empty()) return "";

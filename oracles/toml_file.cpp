@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/letters.hpp"
 #include "base/text.hpp"
+#include "oracles/misprint.hpp"
+#include "oracles/toml_text.hpp"
 
 namespace lockstep {
 namespace {
@@ -16,45 +19,27 @@ constexpr std::size_t kMostEntries = 10000;
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLongestCause = 300;
 
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; }
-
-std::string shortened(std::string_view text, std::size_t size) {
-  if (text.size() <= size) return std::string(text);
-  while (size > 0 && continues_character(text[size])) --size;
-  return std::string(text.substr(0, size)) + "...";
-}
-
-// The length of the string or comment that `text` starts with; 1 if it starts with neither.
-std::size_t token_size(std::string_view text) {
-  const char quote = text[0];
-  if (quote == '#') return std::min(text.find('\n'), text.size());
-  if (quote != '"' && quote != '\'') return 1;
-  const std::string_view fence = text.substr(0, text.starts_with(std::string(3, quote)) ? 3 : 1);
-  std::size_t at = fence.size();
-  while (at < text.size() && !text.substr(at).starts_with(fence)) {
-    if (text[at] == '\n' && fence.size() == 1) return at;
-    at += quote == '"' && text[at] == '\\' ? 2 : 1;
-  }
-  // A multi-line string may end with quotes of its own.
-  return std::min(fence.size() == 1 ? at + 1 : text.find_first_not_of(quote, at), text.size());
-}
-
 }  // namespace
 
-TomlFile::TomlFile(std::string_view text, std::string file) : file_(std::move(file)) {
+TomlFile::TomlFile(std::string_view text, std::string file, const std::vector<std::string>& free_keys,
+                   std::vector<std::string> places)
+    : file_(std::move(file)), places_(std::move(places)) {
   if (text.size() > kLargestText) throw error(1, fmt::format("the file is over {} bytes", kLargestText));
   if (constexpr std::string_view kMark = "\xef\xbb\xbf"; text.starts_with(kMark)) {
     text.remove_prefix(kMark.size());
   }
   if (text.find('\0') != std::string_view::npos) throw error(1, "the file is not UTF-8 text");
-  refuse_excess(text);
+  std::string quoted;
   try {
-    root_ = toml::parse(text);
+    quoted = quote_values(text, free_keys);
+    refuse_excess(quoted);
+    root_ = toml::parse(quoted);
+  } catch (const Misprint& cause) {
+    throw error(cause.line + 1, cause.what());
   } catch (const toml::parse_error& cause) {
     throw error(cause.source().begin.line, cause.description());
   }
-  lines_ = split(text, '\n');
+  lines_ = split(quoted, '\n');
   for (std::string& line : lines_) std::erase_if(line, continues_character);
 }
 
@@ -62,7 +47,7 @@ TomlFile::TomlFile(std::string_view text, std::string file) : file_(std::move(fi
 void TomlFile::refuse_excess(std::string_view text) const {
   std::size_t dots = 0;
   std::size_t entries = 0;
-  for (std::size_t at = 0; at < text.size(); at += token_size(text.substr(at))) {
+  for (std::size_t at = 0; at < text.size(); at += toml_token_size(text.substr(at))) {
     const auto refuse = [&](std::string_view cause) {
       return error(1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')), cause);
     };
@@ -79,13 +64,22 @@ void TomlFile::refuse_excess(std::string_view text) const {
 }
 
 Error TomlFile::error(std::size_t line, std::string_view cause) const {
-  const std::string text =
-      fmt::format("{}:{}: {}", file_, std::max<std::size_t>(line, 1), shortened(cause, kLongestCause));
+  line = std::max<std::size_t>(line, 1);
+  const std::string place = line <= places_.size() ? places_[line - 1] : fmt::format("{}:{}", file_, line);
+  const std::string text = fmt::format("{}: {}", place, shortened(cause, kLongestCause));
   return Error("{}", replace_all(printable(text), "\n", " "));
 }
 
 Error TomlFile::error(const toml::node& where, std::string_view cause) const {
   return error(where.source().begin.line, cause);
+}
+
+Error TomlFile::error_within(const toml::node& where, std::size_t line, std::string_view cause) const {
+  // Counted from the end, since a line break that opens a string is not part of it.
+  const toml::source_region& region = where.source();
+  const auto breaks = static_cast<std::size_t>(std::ranges::count(where.value_or(std::string_view()), '\n'));
+  const std::size_t after = std::min<std::size_t>(breaks - line, region.end.line - region.begin.line);
+  return error(region.end.line - after, cause);
 }
 
 void TomlFile::require_schema(std::uint64_t known) const {
@@ -103,8 +97,24 @@ void TomlFile::allow_keys(const toml::table& table, const std::vector<std::strin
   }
 }
 
+void TomlFile::allow_keys_in_any_case(const toml::table& table, const std::vector<std::string>& keys) const {
+  for (const auto& [key, value] : table) {
+    const std::string lower = lower_case(key.str());
+    if (std::ranges::find(keys, lower) == keys.end())
+      throw error(value, unknown_name("key", shortened(key.str(), kLongestName), keys));
+    if (find(table, lower) != &value) throw error(value, fmt::format("the key '{}' is given twice", lower));
+  }
+}
+
+const toml::node* TomlFile::find(const toml::table& table, std::string_view key) {
+  for (const auto& [spelled, value] : table) {
+    if (lower_case(spelled.str()) == key) return &value;
+  }
+  return nullptr;
+}
+
 const toml::node& TomlFile::required(const toml::table& table, std::string_view key) const {
-  const toml::node* node = table.get(key);
+  const toml::node* node = find(table, key);
   if (node == nullptr) throw error(table, fmt::format("the key '{}' is missing", key));
   return *node;
 }
@@ -133,13 +143,12 @@ std::uint64_t TomlFile::natural(const toml::node& node, std::string_view what) c
 const std::string& TomlFile::required_text(const toml::table& table, std::string_view key) const {
   const toml::node& node = required(table, key);
   const std::string& text = string(node, key);
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos)
-    throw error(node, fmt::format("{} is empty", key));
+  if (trimmed(text).empty()) throw error(node, fmt::format("{} is empty", key));
   return text;
 }
 
 std::string TomlFile::optional_text(const toml::table& table, std::string_view key) const {
-  const toml::node* node = table.get(key);
+  const toml::node* node = find(table, key);
   return node == nullptr ? "" : string(*node, key);
 }
 

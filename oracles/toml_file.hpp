@@ -42,11 +42,16 @@ namespace lockstep {
 // `what` names a value in such complaints.
 class TomlFile {
  public:
-  TomlFile(std::string_view text, std::string file);
+  // The values of `free_keys` need not be TOML, and come as strings. With `places`, errors name one of those
+  // in place of a file and a line.
+  TomlFile(std::string_view text, std::string file, const std::vector<std::string>& free_keys = {},
+           std::vector<std::string> places = {});
 
   [[nodiscard]] const toml::table& root() const { return root_; }
 
   [[nodiscard]] Error error(const toml::node& where, std::string_view cause) const;
+  // In a line of a string, counted from 0.
+  [[nodiscard]] Error error_within(const toml::node& where, std::size_t line, std::string_view cause) const;
 
   // Runs `work`, and gives any Error that it throws the place of `where`.
   [[nodiscard]] auto at(const toml::node& where, const auto& work) const {
@@ -61,6 +66,9 @@ class TomlFile {
   void require_schema(std::uint64_t known) const;
 
   void allow_keys(const toml::table& table, const std::vector<std::string>& keys) const;
+  // Then they must be looked up through this class, which ignores their case.
+  void allow_keys_in_any_case(const toml::table& table, const std::vector<std::string>& keys) const;
+  [[nodiscard]] static const toml::node* find(const toml::table& table, std::string_view key);
   [[nodiscard]] const toml::node& required(const toml::table& table, std::string_view key) const;
 
   [[nodiscard]] const toml::table& table(const toml::node& node, std::string_view what) const;
@@ -84,6 +92,7 @@ class TomlFile {
   void refuse_excess(std::string_view text) const;
 
   std::string file_;
+  std::vector<std::string> places_;
   std::vector<std::string> lines_;  // one byte for each character, as the parser counts columns
   toml::table root_;
 };

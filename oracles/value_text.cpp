@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <mpfr.h>
 
 #include "base/error.hpp"
+#include "base/letters.hpp"
 #include "oracles/floats/format.hpp"
 
 namespace lockstep {
@@ -18,6 +18,14 @@ namespace {
 
 // A whole std::uint64_t: enough for a double, a rounding bit and a sticky bit.
 constexpr mpfr_prec_t kPrecision = 64;
+
+struct Base {
+  std::string_view prefix;
+  std::string_view digits;
+  int base;
+};
+
+constexpr std::array<Base, 3> kBases{{{"0x", kHexDigits, 16}, {"0o", "01234567", 8}, {"0b", "01", 2}}};
 
 struct Real {
   mpfr_t value;
@@ -37,26 +45,19 @@ struct Spelling {
   explicit Spelling(std::string_view text)
       : negative(text.starts_with('-')),
         has_sign(negative || text.starts_with('+')),
-        rest(text.substr(has_sign ? 1 : 0)) {
-    for (char& c : rest) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
+        rest(lower_case(text.substr(has_sign ? 1 : 0))) {}
 
   [[nodiscard]] bool is_hex() const { return rest.starts_with("0x"); }
 };
 
 Error refusal(std::string_view text, std::string_view cause) {
-  constexpr std::size_t kShown = 48;
-  return Error("'{}{}' {}", text.substr(0, kShown), text.size() > kShown ? "..." : "", cause);
+  return Error("'{}' {}", shortened(text), cause);
 }
 
 Error out_of_range(Type type, std::string_view text) {
   if (is_float(type)) return refusal(text, fmt::format("is out of range for {}", name_of(type)));
   return refusal(text, fmt::format("is out of range for {}, which holds {} to {}", name_of(type),
                                    to_decimal(type, smallest_of(type)), to_decimal(type, largest_of(type))));
-}
-
-bool is_digits(std::string_view text, std::string_view digits) {
-  return !text.empty() && text.find_first_not_of(digits) == std::string_view::npos;
 }
 
 std::optional<Bits> at_most(Bits limit, std::string_view digits, int base) {
@@ -101,7 +102,7 @@ Bits parse_integer(Type type, const Spelling& number, std::string_view text) {
   if (type == Type::Bool && !number.has_sign && (number.rest == "true" || number.rest == "false")) {
     return number.rest == "true" ? 1 : 0;
   }
-  if (!is_digits(number.rest, "0123456789")) {
+  if (!is_made_of(number.rest, kDigits)) {
     throw refusal(text, type == Type::Bool ? "is neither true nor false"
                                            : fmt::format("is not an integer, as {} needs", name_of(type)));
   }
@@ -126,6 +127,32 @@ double shortest(Type type, Bits bits) {
   }
 }
 
+// Less what a language adds to a value: a module, as in np.nan, and underscores, as in 1_000 and np.True_.
+std::string undecorated(std::string_view text) {
+  std::string plain(text);
+  const std::size_t start = is_one_of(plain[0], "+-") ? 1 : 0;
+  for (const std::string_view module : {"np.", "numpy.", "jnp.", "math.", "torch."}) {
+    if (text.substr(start).starts_with(module) && text.find_first_of(kDigits) == std::string_view::npos)
+      plain.erase(start, module.size());
+  }
+  if (plain == "True_" || plain == "False_") plain.pop_back();
+  std::string kept;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const bool groups_digits = plain[i] == '_' && i > 0 && is_one_of(plain[i - 1], kHexDigits) &&
+                               is_one_of(plain[i + 1], kHexDigits);
+    if (!groups_digits) kept += plain[i];
+  }
+  return kept;
+}
+
+// C's 0.1f is an f32, whatever it then initialises.
+Bits parse_single(Type type, std::string_view digits, std::string_view text) {
+  const Bits bits = parse_value(type, digits);
+  if (bits != round_to(type, decode(Type::F32, parse_value(Type::F32, digits))))
+    throw refusal(text, fmt::format("is an f32, and would be another {} without its suffix", name_of(type)));
+  return bits;
+}
+
 }  // namespace
 
 std::string to_decimal(Type type, Bits bits) {
@@ -141,13 +168,35 @@ std::string to_hex(Type type, Bits bits) { return fmt::format("0x{:0{}x}", bits,
 
 Bits parse_value(Type type, std::string_view text) {
   const Spelling number(text);
-  if (number.is_hex() && is_digits(number.rest.substr(2), "0123456789abcdef")) {
-    if (number.has_sign) throw refusal(text, "has a sign, but hex gives the bits");
-    const std::optional<Bits> bits = at_most(mask_of(type), number.rest.substr(2), 16);
+  for (const auto& [prefix, digits, base] : kBases) {
+    if (!number.rest.starts_with(prefix) || !is_made_of(number.rest.substr(2), digits)) continue;
+    if (number.has_sign) throw refusal(text, fmt::format("has a sign, but {} gives the bits", prefix));
+    const std::optional<Bits> bits = at_most(mask_of(type), number.rest.substr(2), base);
     if (!bits) throw refusal(text, fmt::format("has more bits than {}", name_of(type)));
     return *bits;
   }
   return is_float(type) ? parse_float(type, number, text) : parse_integer(type, number, text);
+}
+
+Bits parse_pasted_value(Type type, std::string_view text) {
+  std::string plain = undecorated(text);
+  const Spelling number(plain);
+  const std::string_view rest = number.rest;
+  const bool is_fraction = rest.find_first_of(number.is_hex() ? "p" : ".e") != std::string_view::npos;
+  if (is_float(type) && is_fraction && rest.ends_with('f'))
+    return parse_single(type, plain.substr(0, plain.size() - 1), text);
+
+  const std::string_view digits = rest.substr(0, rest.find_last_not_of("ul") + 1);
+  const std::string_view suffix = rest.substr(digits.size());
+  const bool is_decimal = is_made_of(digits, kDigits);
+  if (is_decimal && digits.size() > 1 && digits[0] == '0')
+    throw refusal(text, "starts with 0, and so could be decimal, octal or hex");
+  if ((is_decimal || number.is_hex()) && suffix.size() <= 3) {
+    if (number.negative && suffix.find('u') != std::string_view::npos)
+      throw refusal(text, "is both negative and unsigned");
+    plain.resize(plain.size() - suffix.size());
+  }
+  return parse_value(type, plain);
 }
 
 }  // namespace lockstep

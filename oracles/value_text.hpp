@@ -17,4 +17,7 @@ std::string to_hex(Type type, Bits bits);
 // Throws an Error for anything else and for a value out of range: nothing wraps.
 Bits parse_value(Type type, std::string_view text);
 
+// The same, as a language may have it: 1_000, 255u, 0.5f, np.nan.
+Bits parse_pasted_value(Type type, std::string_view text);
+
 }  // namespace lockstep

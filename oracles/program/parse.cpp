@@ -3,11 +3,29 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/letters.hpp"
 #include "base/text.hpp"
 #include "oracles/program/program.hpp"
+#include "oracles/program/type_spelling.hpp"
 
 namespace lockstep {
 namespace {
+
+constexpr std::size_t kLongestWord = 128;
+
+// A conversion is named after its result: i8(a), or cast_sat_i8(a). A type's name may have underscores too.
+Expr node(std::string_view name, std::vector<Expr> operands) {
+  const std::string lower = lower_case(name);
+  for (std::size_t start = 0; start < name.size(); ++start) {
+    if (start > 0 && name[start - 1] != '_') continue;
+    const std::optional<Type> to = find_spelled_type(name.substr(start));
+    if (!to) continue;
+    if (operands.size() != 1) throw Error("{} takes one operand, not {}", name, operands.size());
+    return convert(*to, std::move(operands[0]), start == 0 ? "cast" : lower.substr(0, start - 1));
+  }
+  refuse_ambiguous_type(name);
+  return call(lower, std::move(operands));
+}
 
 // expression = name [ "[" digit "]" ] | name "(" expression { "," expression } ")"
 class Parser {
@@ -30,18 +48,20 @@ class Parser {
     std::vector<Expr> operands{expression(depth + 1)};
     while (accept(',')) operands.push_back(expression(depth + 1));
     if (!accept(')')) throw unexpected("',' or ')'");
+    return node(name, std::move(operands));
+  }
 
-    // A conversion is named after its result: i8(a), or cast_sat_i8(a).
-    const std::size_t last = name.rfind('_');
-    const bool bare = last == std::string_view::npos;
-    const std::optional<Type> to = find_type(bare ? name : name.substr(last + 1));
-    if (!to) return call(name, std::move(operands));
-    if (operands.size() != 1) throw Error("{} takes one operand, not {}", name, operands.size());
-    return convert(*to, std::move(operands[0]), bare ? "cast" : name.substr(0, last));
+  // A name in another letter case will do, if it fits only one input.
+  [[nodiscard]] auto find_input(std::string_view name) const {
+    const std::vector<Input>& inputs = program_.inputs;
+    const auto exact = std::ranges::find(inputs, name, &Input::name);
+    const auto fits = [&](const Input& input) { return lower_case(input.name) == lower_case(name); };
+    if (exact != inputs.end() || std::ranges::count_if(inputs, fits) != 1) return exact;
+    return std::ranges::find_if(inputs, fits);
   }
 
   Expr leaf(std::string_view name) {
-    const auto found = std::ranges::find(program_.inputs, name, &Input::name);
+    const auto found = find_input(name);
     if (found == program_.inputs.end()) {
       if (std::isdigit(static_cast<unsigned char>(name[0])) != 0) {
         throw Error("the number {} has no type; make it an input with form = \"literal\"", name);
@@ -67,6 +87,7 @@ class Parser {
     const std::size_t start = at_;
     while (std::isalnum(peek()) != 0 || peek() == '_') ++at_;
     if (at_ == start) throw unexpected("a name");
+    if (at_ - start > kLongestWord) throw Error("a name has more than {} characters", kLongestWord);
     return text_.substr(start, at_ - start);
   }
 
@@ -84,7 +105,9 @@ class Parser {
   [[nodiscard]] int peek() const { return at_ < text_.size() ? static_cast<unsigned char>(text_[at_]) : 0; }
 
   [[nodiscard]] Error unexpected(std::string_view wanted) const {
-    return Error("expected {} at character {} of the expression", wanted, at_ + 1);
+    const bool is_operator = at_ < text_.size() && is_one_of(text_[at_], "+-*/%&|^<>~");
+    return Error("expected {} at character {} of the expression{}", wanted, at_ + 1,
+                 is_operator ? "; operations are written as calls, such as add(a, b)" : "");
   }
 
   std::string_view text_;
