@@ -100,8 +100,11 @@ std::string ExplainedCase::verdict() const {
 
 std::string diagnosis_text(const Diagnosis& diagnosis) {
   const std::vector<Cause>& causes = diagnosis.causes;
-  if (causes.empty())
-    return diagnosis.pattern.empty() ? "" : printable("no known cause fits: " + diagnosis.pattern + '\n');
+  if (causes.empty()) {
+    const char* why =
+        diagnosis.evidence.strength.empty() ? "no known cause fits" : "too little evidence to name a cause";
+    return diagnosis.pattern.empty() ? "" : printable(fmt::format("{}: {}\n", why, diagnosis.pattern));
+  }
   std::string text = fmt::format("cause: {}. {}\n  here: {}\n  usual fix: {}\n", causes[0].id,
                                  causes[0].summary, causes[0].detail, causes[0].fix);
   std::vector<std::string> rest;

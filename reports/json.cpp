@@ -91,7 +91,7 @@ void add_diagnosis(Json& json, const Diagnosis& diagnosis) {
   }
   const Evidence& evidence = diagnosis.evidence;
   json["evidence"] = {{"values", evidence.values}, {"wrong", evidence.wrong}};
-  if (!diagnosis.causes.empty())
+  if (!evidence.strength.empty())
     json["evidence"].update({{"bits", evidence.bits}, {"strength", evidence.strength}});
   if (!diagnosis.pattern.empty()) json["pattern"] = diagnosis.pattern;
 }

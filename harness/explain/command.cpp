@@ -1,11 +1,103 @@
 #include "harness/explain/command.hpp"
 
+#include <algorithm>
+#include <memory>
+
 #include "base/error.hpp"
+#include "harness/console.hpp"
+#include "harness/plan/catalogue.hpp"
+#include "oracles/causes/diagnose.hpp"
+#include "oracles/value_text.hpp"
+#include "reports/json.hpp"
+#include "suites/support/witness.hpp"
 
 namespace lockstep {
+namespace {
 
-Action declare_explain(Declarer& /*add*/) {
-  return []() -> int { throw Error("this build has no explain"); };
+struct ExplainOptions {
+  std::vector<std::string> words;
+  CaseWords typed;
+  std::string dialect = "cuda";
+  bool json = false;
+};
+
+CaseFile case_from(const ExplainOptions& options) {
+  const std::vector<std::string>& words = options.words;
+  if (words.empty()) throw Error("explain needs a case file, or an expression and its inputs; see --help");
+  if (words.size() == 1) {
+    if (!options.typed.observed.empty() || !options.typed.at.empty())
+      throw Error("--observed and --at go with an expression and its inputs; a case file has its own");
+    return load_case_file(words[0]);
+  }
+  if (words[0].ends_with(".toml")) throw Error("explain takes one case file at a time");
+  CaseWords typed = options.typed;
+  typed.expr = words[0];
+  typed.inputs.assign(words.begin() + 1, words.end());
+  return parse_case_words(typed);
+}
+
+// With its lanes put back.
+std::string input_text(const CaseFile& file, std::size_t n, std::uint64_t element) {
+  const Input& input = file.program.inputs[n];
+  Bits whole = 0;
+  for (unsigned c = 0; c < input.components; ++c)
+    whole |= input_value(input, file.inputs[n], element, c) << (c * width_of(input.type));
+  return input.components == 1 ? to_decimal(input.type, whole)
+                               : to_hex(unsigned_type(input.components * size_of(input.type)), whole);
+}
+
+ExplainedCase explained(const CaseFile& file, const Dialect& dialect) {
+  const Program& program = file.program;
+  const Type type = program.outputs[0].type();
+  Explanation found = explain(file, dialect);
+  ExplainedCase shown{.title = file.title,
+                      .expression = to_text(program.outputs[0].components[0], program),
+                      .type = name_of(type),
+                      .dialect = dialect.name,
+                      .results = element_count(result_shape(program, {file.count}, file.table)),
+                      .at = file.at,
+                      .diagnosis = std::move(found.diagnosis)};
+  if (shown.title == shown.expression) shown.title.clear();
+  // No one element lies behind the result of a reduction or a scatter.
+  std::vector<std::size_t> beside;
+  for (std::size_t n = 0;
+       n < program.inputs.size() && !has_root(program, {Signature::Reduction, Signature::Scatter}); ++n) {
+    if (program.inputs[n].form == Form::Table) continue;
+    beside.push_back(n);
+    shown.input_names.push_back(program.inputs[n].name);
+  }
+  for (std::size_t i = 0; i < found.expected.size(); ++i) {
+    ExplainedValue& value =
+        shown.values.emplace_back(ExplainedValue{.expected = show("", type, found.expected[i])});
+    for (const std::size_t n : beside) value.inputs.push_back(input_text(file, n, file.at + i));
+    if (file.observed.empty()) continue;
+    value.observed = show("", type, file.observed[i]);
+    value.standing = std::array{"right", "allowed", "wrong"}.at(static_cast<std::size_t>(found.standings[i]));
+  }
+  return shown;
+}
+
+}  // namespace
+
+Action declare_explain(Declarer& add) {
+  const auto options = std::make_shared<ExplainOptions>();
+  add.words("CASE", "A case file; or an expression, and then each input as NAME:TYPE=VALUES", options->words);
+  add.value("--observed", "VALUES", "The results that were seen, for an expression",
+            [options](const std::string& text) { options->typed.observed = text; });
+  add.value("--at", "N", "The element at which those start. Default: 0",
+            [options](const std::string& text) { options->typed.at = text; });
+  add.value("--dialect", "FILE",
+            "What the backend leaves undefined; a shipped one's name will do. Default: cuda",
+            [options](const std::string& text) { options->dialect = text; });
+  add.flag("--json", "Print one JSON object", options->json);
+  add.examples(
+      "Examples:\n  lockstep explain report.toml\n  lockstep explain 'div_floor(a, b)' a:i32=7,-7 b:i32=2,2 "
+      "--observed 3,-3");
+  return [options] {
+    const CaseFile file = case_from(*options);
+    const ExplainedCase shown = explained(file, load_dialect(chosen_file("dialects", options->dialect)));
+    return print(options->json ? to_json(shown) : explanation_text(shown));
+  };
 }
 
 }  // namespace lockstep

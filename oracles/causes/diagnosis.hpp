@@ -19,7 +19,7 @@ struct Evidence {
   std::uint64_t values = 0;  // those that the models were held to
   std::uint64_t wrong = 0;
   std::uint64_t bits = 0;  // an estimate: a wrong model fits by chance once in 2 to this power
-  std::string strength;    // "weak", "moderate" or "strong"; empty with no cause
+  std::string strength;    // "weak", "moderate" or "strong"; empty if no model fits
 };
 
 struct Diagnosis {

@@ -24,8 +24,10 @@ class PieceOracle {
   [[nodiscard]] std::pair<Program, std::vector<Column>> elements(std::uint64_t first,
                                                                  std::uint64_t count) const;
 
- private:
+  // Of a root's operand, not wrapped to its type.
   [[nodiscard]] Bits sum_before(std::uint64_t element) const;
+
+ private:
   [[nodiscard]] Bits reduced(std::uint64_t line) const;
 
   Question question_;

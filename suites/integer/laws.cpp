@@ -141,6 +141,8 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
   for (std::size_t n = 0; n < outcomes.size(); ++n) {
     witness.inputs.push_back(show(std::string(law.operations.at(n)), type, outcomes[n].actual[0][*simplest]));
     witness.inputs.back().note = "the backend's result";
+    trial.program = programs[n];
+    check.dossier().add(trial, outcomes[n]);
   }
   check.offer(std::move(witness));
   check.count(tally);

@@ -15,7 +15,6 @@ namespace {
 constexpr std::uint64_t kGuardElements = 256;
 
 constexpr unsigned kFirstPoison = 0xa5;
-constexpr std::byte kInputPadding{0x6b};
 
 void with_size_of(Type type, const auto& work) {
   switch (size_of(type)) {

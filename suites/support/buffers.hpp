@@ -8,6 +8,9 @@
 // Between columns of values and the memory that a backend sees.
 namespace lockstep {
 
+// What lies between the elements of an input.
+inline constexpr std::byte kInputPadding{0x6b};
+
 // One byte for each output to be filled with before a launch. A second set follows if some output has right
 // answers made of every byte, so that no value can go unwritten and pass.
 std::vector<std::vector<std::byte>> choose_poisons(const Program& program, const Expected& expected);

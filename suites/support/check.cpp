@@ -75,6 +75,7 @@ void Check::take(const Trial& trial, const Outcome& outcome) {
       examples_.at(kind) = example_of(trial, simplest_mismatch(trial, outcome, ClassSet().set(kind)));
   }
   if (!failure_ && !outcome.verdict.mismatches.empty()) failure_ = {trial, outcome};
+  if (!is_aside_) dossier_.add(trial, outcome);
   // The texture unit's bounds are distances, near zero too, so an error in ULP would say nothing.
   if (const WorstError& worst = outcome.verdict.worst; worst.ulp >= 0 && root_of(trial.program) == nullptr)
     measure(worst.ulp, show_operands(trial, worst.element));
@@ -84,7 +85,7 @@ void Check::take(const Trial& trial, const Outcome& outcome) {
 
 CaseResult Check::run_witness(const CaseFile& file) const {
   Check witness(result_.id, bench_);
-  witness.announced_ = true;
+  witness.announced_ = witness.is_aside_ = true;
   witness.survive([&] { witness.expect(trial_of(file)); });
   if (witness.spoiled_) throw NoResult(NoResult::Kind::Spoiled, witness.result_.message);
   return witness.result();
@@ -185,7 +186,7 @@ void Check::illustrate(Picture expected, Picture actual) {
 
 bool Check::narrow(const std::function<void(Check&)>& steps) {
   Check simpler(result_.id, bench_);
-  simpler.announced_ = true;
+  simpler.announced_ = simpler.is_aside_ = true;
   simpler.news_ = news_;
   steps(simpler);
   if (!simpler.failed() || (failure_ && !simpler.failure_)) return false;
@@ -269,7 +270,9 @@ CaseRun run_case(const Case& subject, const Bench& bench) {
   if (can_go_on) {
     check.survive([&] {
       if (check.failure_) {
-        shrink(*check.failure_, [&](const Trial& trial) { return check.attempt(trial); });
+        const Attempt attempt = [&](const Trial& trial) { return check.attempt(trial); };
+        shrink(*check.failure_, attempt);
+        check.dossier_.complete(*check.failure_, subject.drawn != nullptr, attempt);
       } else if (check.refused_) {
         check.keep_if_it_fails(*check.refused_);
       }
@@ -285,6 +288,7 @@ CaseRun run_case(const Case& subject, const Bench& bench) {
     if (!is_failure(result.status)) result.status = Status::Fail;
     result.message.insert(0, "support was lost: the expectations do not list this case as unsupported\n");
   }
+  if (is_failure(result.status)) result.diagnosis = check.dossier_.diagnosis();
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return {result, check.spoiled_, std::move(check.failure_)};
 }

@@ -12,6 +12,7 @@
 #include "images/picture.hpp"
 #include "reports/result.hpp"
 #include "suites/case.hpp"
+#include "suites/support/dossier.hpp"
 #include "suites/support/known.hpp"
 #include "suites/support/shrink.hpp"
 
@@ -88,6 +89,7 @@ class Check {
   void measure(double error_in_ulp, std::vector<ShownValue> operands);
   void mind(const std::string& stray_write);  // which fails the case, unless it is empty
   void offer(Witness witness);
+  [[nodiscard]] Dossier& dossier() { return dossier_; }  // for the values behind such a failure
 
   // The known failures that are `wanted`, and whose witnesses still fail.
   [[nodiscard]] std::vector<const KnownFailure*> standing(
@@ -136,7 +138,9 @@ class Check {
   std::set<std::string> excused_;  // reasons
   bool spoiled_ = false;
   bool announced_ = false;
+  bool is_aside_ = false;  // it only tries something for another, which makes the diagnosis
   std::optional<Failure> failure_;
+  Dossier dossier_{bench_.dialect};
   std::optional<std::pair<Picture, Picture>> pictures_;
   CaseResult result_;
 };

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 #include <mutex>
+#include <set>
 
 #include "base/parallel.hpp"
 #include "oracles/roots/pieces.hpp"
@@ -17,6 +18,10 @@ namespace {
 constexpr std::uint64_t kStretch = 1U << 24U;
 constexpr std::uint64_t kPiece = 1U << 13U;
 constexpr std::uint64_t kGuardElements = 256;
+
+// For a diagnosis.
+constexpr std::uint64_t kRunsSampled = 32;
+constexpr std::uint64_t kHalfARun = 8;
 
 constexpr std::byte kPoison{0xa5};
 
@@ -83,6 +88,28 @@ class HugeRun {
         bench_.alive();
       });
     }
+    if (tally_.mismatched != 0) check_.dossier().add(sample_of(*results));
+  }
+
+  // Short runs: at the first wrong value, at the end, where 32 bits run out, and all along.
+  [[nodiscard]] Observation sample_of(Results& results) const {
+    std::set<std::uint64_t> middles{first_.element, count_ - 1, std::uint64_t{1} << 31U,
+                                    std::uint64_t{1} << 32U};
+    for (std::uint64_t n = 0; n < kRunsSampled; ++n) middles.insert(count_ / kRunsSampled * n);
+    Observation seen{.program = trial_.program,
+                     .shape = trial_.shape,
+                     .inputs = trial_.inputs,
+                     .is_huge = true,
+                     .poisons = {poisoned_value(type_, poison_)}};
+    std::uint64_t next = 0;
+    for (const std::uint64_t middle : middles) {
+      next = std::max(next, middle - std::min(middle, kHalfARun));
+      if (next >= count_) break;
+      Bytes bytes((std::min(middle + kHalfARun, count_) - next) * size_of(type_));
+      results.read(0, (kGuardElements + next) * size_of(type_), bytes);
+      for (const Bits bits : column_of(bytes, type_)) seen.seen.push_back({0, next++, bits});
+    }
+    return seen;
   }
 
   void judge_piece(std::uint64_t first, std::span<const std::byte> bytes) {

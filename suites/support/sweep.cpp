@@ -72,8 +72,9 @@ class Sweeper {
     if (whole.worst.ulp >= 0)
       check_.measure(whole.worst.ulp, show_operands(trial_at(whole.worst.element), 0));
     check_.count_sweep(whole.tally, by_digest);
-    if (can_shrink && whole.tally.mismatched != 0 && check_.failed())
-      check_.narrow([&](Check& again) { again.expect(trial_at(whole.wrong_index)); });
+    if (whole.tally.mismatched == 0 || !check_.failed()) return;
+    gather_evidence(can_shrink);
+    if (can_shrink) check_.narrow([&](Check& again) { again.expect(trial_at(whole.wrong_index)); });
   }
 
  private:
@@ -146,21 +147,51 @@ class Sweeper {
     bench_.alive();
   }
 
-  [[nodiscard]] Trial trial_at(std::uint64_t index) const {
-    Trial trial{with_arrays(sweep_.program), {1}};
-    for (const Input& input : sweep_.program.inputs) trial.inputs.push_back({generated_value(input, index)});
+  [[nodiscard]] Trial trial_at(std::uint64_t index) const { return trial_at(std::vector{index}); }
+
+  [[nodiscard]] Trial trial_at(const std::vector<std::uint64_t>& indices) const {
+    Trial trial{with_arrays(sweep_.program), {indices.size()}};
+    for (const Input& input : sweep_.program.inputs) {
+      Column& column = trial.inputs.emplace_back();
+      for (const std::uint64_t index : indices) column.push_back(generated_value(input, index));
+    }
     return trial;
+  }
+
+  [[nodiscard]] Failure as_seen(const std::vector<std::uint64_t>& indices, const Column& values) const {
+    Failure failure{trial_at(indices)};
+    Outcome& outcome = failure.outcome;
+    outcome.expected = evaluate(failure.trial.program, failure.trial.inputs, indices.size(), bench_.dialect,
+                                {.by_mpfr = true});
+    outcome.actual = {values};
+    outcome.verdict = judge(failure.trial.program, outcome.expected, outcome.actual);
+    outcome.poisons = {poisoned_value(type_, kPoison)};
+    return failure;
+  }
+
+  // Only each block's first wrong value is kept. Its neighbours, which show where the fault ends, take a
+  // launch.
+  void gather_evidence(bool can_launch) {
+    std::vector<std::uint64_t> wrong;
+    std::vector<std::uint64_t> around;
+    Column values;
+    for (const BlockVerdict& verdict : verdicts_) {
+      if (verdict.tally.mismatched == 0) continue;
+      wrong.push_back(verdict.wrong_index);
+      values.push_back(verdict.wrong_value);
+      for (const int step : {-1, 0, 1})
+        around.push_back(verdict.wrong_index + static_cast<std::uint64_t>(step));
+    }
+    Failure failure{trial_at(around)};
+    if (can_launch) failure.outcome = check_.attempt(failure.trial);
+    if (!failure.outcome.failed()) failure = as_seen(wrong, values);
+    check_.dossier().add(failure.trial, failure.outcome);
   }
 
   // Shown as the sweep saw it, unless the same input fails in an array too and can be shrunk there.
   void show_mismatch(const BlockVerdict& verdict) {
-    Failure failure{trial_at(verdict.wrong_index)};
-    Outcome& outcome = failure.outcome;
-    outcome.expected =
-        evaluate(failure.trial.program, failure.trial.inputs, 1, bench_.dialect, {.by_mpfr = true});
-    outcome.verdict = judge(failure.trial.program, outcome.expected, {{verdict.wrong_value}});
-    outcome.poisons = {poisoned_value(type_, kPoison)};
-    if (outcome.verdict.mismatches.empty()) {
+    const Failure failure = as_seen({verdict.wrong_index}, {verdict.wrong_value});
+    if (failure.outcome.verdict.mismatches.empty()) {
       throw std::logic_error(
           fmt::format("a fault in Lockstep: MPFR accepts what the fast path refused, at index {} of {}",
                       verdict.wrong_index, key_of(sweep_.program)));

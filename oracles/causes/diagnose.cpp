@@ -1,0 +1,170 @@
+#include "oracles/causes/diagnose.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/error.hpp"
+#include "oracles/causes/catalogue.hpp"
+#include "oracles/causes/evidence.hpp"
+
+namespace lockstep {
+namespace {
+
+using namespace causes;
+
+// One form of a model, while it fits every observation of one program.
+struct Suspect {
+  Proposal proposal;
+  Scale scale;
+};
+
+// Observations whose programs differ only in their inputs' forms must fit the same form of a model.
+std::string family_of(const Program& program) {
+  std::string text = std::to_string(program.rank);
+  for (const Output& output : program.outputs) text += to_text(output.components[0], program);
+  return text;
+}
+
+class Hearing {
+ public:
+  void hear(Inquiry& inquiry) {
+    const auto [entry, is_first] = families_.try_emplace(family_of(inquiry.program()));
+    std::vector<Suspect>& suspects = entry->second;
+    const auto earlier = [&](const Proposal& proposal) {
+      return std::ranges::find_if(suspects, [&](const Suspect& one) {
+        return one.proposal.id == proposal.id && one.proposal.form == proposal.form;
+      });
+    };
+    inquiry.is_standing = [&, first = is_first](const Proposal& proposal) {
+      return first || earlier(proposal) != suspects.end();
+    };
+    if (is_first || !suspects.empty()) {
+      for (const auto propose : {propose_formulas, propose_rewrites, propose_bounds, propose_loads,
+                                 propose_places, propose_folds, propose_roots, propose_textures})
+        propose(inquiry);
+    }
+    std::vector<Suspect> remaining;
+    for (const Finding& finding : inquiry.findings()) {
+      remaining.push_back(is_first ? Suspect{finding.proposal} : std::move(*earlier(finding.proposal)));
+      remaining.back().proposal = finding.proposal;
+      remaining.back().scale.add(inquiry, finding);
+    }
+    suspects = std::move(remaining);
+  }
+
+  // The best form of each model that fits in every family, the likeliest first.
+  [[nodiscard]] std::vector<const Suspect*> ranked() const {
+    std::vector<const Suspect*> all;
+    for (const FaultModel& model : fault_models()) {
+      const Suspect* best = nullptr;
+      const auto fits = [&](const auto& family) {
+        bool found = false;
+        for (const Suspect& one : family.second) {
+          if (one.proposal.id != model.id || !one.scale.is_sound()) continue;
+          found = true;
+          if (best == nullptr || std::pair(one.scale.is_strong(), one.scale.bits()) >
+                                     std::pair(best->scale.is_strong(), best->scale.bits()))
+            best = &one;
+        }
+        return found;
+      };
+      if (std::ranges::all_of(families_, fits) && best != nullptr) all.push_back(best);
+    }
+    std::ranges::stable_sort(all, {},
+                             [](const Suspect* one) { return one->proposal.claim == Claim::Bounded; });
+    return all;
+  }
+
+ private:
+  std::map<std::string, std::vector<Suspect>> families_;
+};
+
+void name_causes(const std::vector<const Suspect*>& suspects, Diagnosis& diagnosis) {
+  for (const Suspect* suspect : suspects) {
+    const Proposal& proposal = suspect->proposal;
+    const FaultModel& model = fault_model(proposal.id);
+    const bool ties = !diagnosis.causes.empty() &&
+                      (proposal.claim == Claim::Bounded) == (suspects[0]->proposal.claim == Claim::Bounded);
+    diagnosis.causes.push_back({std::string(model.id), std::string(model.summary), std::string(model.fix),
+                                proposal.detail.empty() ? proposal.form : proposal.detail, ties});
+    diagnosis.causes[0].tied |= ties;
+  }
+}
+
+// A bound on the error needs no cause. All else that a dialect allows still has one.
+Dialect bounds_of(Dialect dialect) {
+  std::erase_if(dialect.rules,
+                [](const DialectRule& rule) { return rule.effect != DialectRule::Effect::Approximate; });
+  return dialect;
+}
+
+}  // namespace
+
+Observation observation_of(const CaseFile& file) {
+  Observation observation{file.program, {file.count}, file.inputs, file.table, {}, file.is_huge(), true};
+  for (std::uint64_t i = 0; i < file.observed.size(); ++i)
+    observation.seen.push_back({0, file.at + i, file.observed[i]});
+  return observation;
+}
+
+Diagnosis diagnose(std::span<const Observation> observations, const Dialect& dialect) {
+  Diagnosis diagnosis;
+  Hearing hearing;
+  std::size_t most_values = 0;
+  for (const Observation& observation : observations) {
+    Inquiry inquiry(observation, dialect);
+    if (inquiry.first_wrong() == nullptr || !inquiry.is_safe()) continue;
+    hearing.hear(inquiry);
+    diagnosis.evidence.values += inquiry.values().size();
+    diagnosis.evidence.wrong +=
+        static_cast<std::uint64_t>(std::ranges::count(inquiry.values(), true, &Value::is_wrong));
+    if (inquiry.values().size() <= most_values) continue;
+    most_values = inquiry.values().size();
+    diagnosis.pattern = pattern_of(inquiry);
+  }
+  std::vector<const Suspect*> suspects = hearing.ranked();
+  if (suspects.empty()) return diagnosis;
+  const auto is_strong = [](const Suspect* one) { return one->scale.is_strong(); };
+  const auto strong = std::ranges::find_if(suspects, is_strong);
+  const bool is_reported = observations[0].is_reported;
+  const Scale& scale = (is_reported || strong == suspects.end() ? suspects[0] : *strong)->scale;
+  diagnosis.evidence.bits = static_cast<std::uint64_t>(scale.bits());
+  diagnosis.evidence.strength = scale.strength();
+  if (!is_reported) std::erase_if(suspects, std::not_fn(is_strong));
+  name_causes(suspects, diagnosis);
+  if (!suspects.empty()) diagnosis.pattern.clear();
+  return diagnosis;
+}
+
+Explanation explain(const CaseFile& file, const Dialect& dialect) {
+  Observation observation = observation_of(file);
+  if (file.observed.empty()) {
+    const std::uint64_t results = element_count(result_shape(file.program, {file.count}, file.table));
+    for (std::uint64_t i = 0; i < std::min(results - file.at, kMostExpected); ++i)
+      observation.seen.push_back({0, file.at + i});
+  }
+  // An operand that the dialect leaves open still has the oracle's value.
+  const Dialect exact;
+  const Inquiry strict(observation, exact);
+  if (!strict.is_safe())
+    throw Error(
+        "the case has no right values: a place is outside its table, or a mask names a lane that is missing "
+        "or has another mask");
+  Explanation explanation;
+  for (const Value& value : strict.values()) explanation.expected.push_back(value.right);
+  if (file.observed.empty()) return explanation;
+  explanation.standings.assign(file.observed.size(), Standing::Right);
+  if (strict.first_wrong() == nullptr) return explanation;
+
+  const Inquiry lenient(observation, dialect);
+  for (std::size_t i = 0; i < file.observed.size(); ++i) {
+    const Value& value = lenient.values()[i];
+    if (strict.values()[i].is_wrong)
+      explanation.standings[i] =
+          !value.is_wrong || lenient.is_open(value) ? Standing::Allowed : Standing::Wrong;
+  }
+  explanation.diagnosis = diagnose({&observation, 1}, bounds_of(dialect));
+  return explanation;
+}
+
+}  // namespace lockstep

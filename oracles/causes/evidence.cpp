@@ -1,0 +1,219 @@
+#include "oracles/causes/evidence.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "base/digest.hpp"
+#include "base/text.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/judge.hpp"
+#include "oracles/value_text.hpp"
+
+namespace lockstep::causes {
+namespace {
+
+constexpr double kModerate = 8;
+constexpr double kStrong = 16;
+constexpr double kMostBitsOfAValue = 24;
+constexpr double kBitsOfAPlainValue = 2;
+
+// A model that picks the wrong elements out of so many different ones has shown enough.
+constexpr std::size_t kManyElements = 200;
+constexpr std::size_t kMostErrorsWeighed = 256;
+
+// For floats, in steps from one value to the next.
+Bits distance_of(const Value& value) {
+  if (!is_float(value.type))
+    return magnitude_of(signed_type(size_of(value.type)),
+                        (value.bits - value.right) & low_bits(8 * size_of(value.type)));
+  const Bits sign = format_of(value.type).sign;
+  const auto [low, high] = std::minmax({value.bits & (sign - 1), value.right & (sign - 1)});
+  return ((value.bits ^ value.right) & sign) == 0 ? high - low : high + low;
+}
+
+Bits difference_of(const Value& value) {
+  if (!is_float(value.type)) return (value.bits - value.right) & mask_of(value.type);
+  return round_to(Type::F64, decode(value.type, value.bits) - decode(value.type, value.right));
+}
+
+bool is_negated(const Value& value) {
+  return value.bits == (is_float(value.type) ? value.right ^ format_of(value.type).sign
+                                             : (0 - value.right) & mask_of(value.type));
+}
+
+bool is_poison(const Inquiry& inquiry, const Value& value) {
+  return !inquiry.observation().poisons.empty() && value.bits == inquiry.observation().poisons[value.output];
+}
+
+// The length of the shortest way to say a wrong value: by itself, or by its distance from the right one.
+double bits_of(const Inquiry& inquiry, const Value& value) {
+  const Type type = value.type;
+  if (is_poison(inquiry, value)) return std::min(8.0 * size_of(type), kMostBitsOfAValue);
+  if (type == Type::Bool) return 1;
+  Bits own = std::bit_width(std::min({magnitude_of(type, value.bits), mask_of(type) - value.bits,
+                                      value.bits ^ largest_of(type), value.bits ^ smallest_of(type)}));
+  if (is_float(type)) {
+    const double real = std::fabs(decode(type, value.bits));
+    const unsigned fraction = fraction_bits_of(type);
+    own = real == 0 || real == 1 || !std::isfinite(real)
+              ? 0
+              : 4 + fraction - std::countr_zero(value.bits | (Bits{1} << fraction));
+  }
+  if (is_negated(value)) own = 0;
+  const auto shortest = std::min<Bits>({own, static_cast<Bits>(std::bit_width(distance_of(value))),
+                                        static_cast<Bits>(5 * std::popcount(value.bits ^ value.right))});
+  return std::clamp(static_cast<double>(shortest) + 1, kBitsOfAPlainValue, kMostBitsOfAValue);
+}
+
+double log2_of_choices(std::size_t count, std::size_t chosen) {
+  double bits = 0;
+  for (std::size_t k = 0; k < std::min({chosen, count - chosen, kMostErrorsWeighed}); ++k)
+    bits += std::log2(static_cast<double>(count - k) / static_cast<double>(k + 1));
+  return bits;
+}
+
+// Equal for values that have the same operands and result, and so tell nothing new.
+Bits key_of(const Inquiry& inquiry, const Value& value) {
+  if (root_of(inquiry.program()) != nullptr) return value.at;
+  Bits key = random_bits(value.bits, value.right);
+  for (std::size_t n = 0; n < inquiry.program().inputs.size(); ++n) {
+    for (unsigned c = 0; c < inquiry.program().inputs[n].components; ++c)
+      key = random_bits(key, inquiry.stored(n, value.element, c));
+  }
+  return key;
+}
+
+using Wrong = std::vector<Value>;
+
+bool all_share(const Wrong& wrong, const std::function<Bits(const Value&)>& part) {
+  return std::ranges::all_of(wrong, [&](const Value& value) {
+    return value.type == wrong[0].type && part(value) == part(wrong[0]);
+  });
+}
+
+std::string error_text(const Wrong& wrong) {
+  const Type type = wrong[0].type;
+  if (!all_share(wrong, [](const Value& value) { return value.bits <= mask_of(value.type); }) ||
+      wrong[0].bits > mask_of(type))
+    return "";
+  if (std::ranges::all_of(wrong, is_negated)) return "only the sign is wrong";
+  if (wrong.size() > 1 && all_share(wrong, [](const Value& value) { return value.bits; }))
+    return "they are all " + to_decimal(type, wrong[0].bits);
+  Bits flipped = 0;
+  Bits farthest = 0;
+  for (const Value& value : wrong) {
+    flipped |= value.bits ^ value.right;
+    farthest = std::max(farthest, distance_of(value));
+  }
+  if (std::has_single_bit(flipped)) return fmt::format("only bit {} differs", std::countr_zero(flipped));
+  if (is_integer(type) && all_share(wrong, difference_of))
+    return fmt::format("the error is {:+}", to_signed(type, difference_of(wrong[0])));
+  if (farthest < 1U << 12U && size_of(type) > 1)
+    return fmt::format("the error is at most {}{}", farthest, is_float(type) ? " ULP" : "");
+  return 2 * static_cast<unsigned>(std::popcount(flipped)) <= width_of(type) && wrong.size() > 1
+             ? "only the bits " + to_hex(type, flipped) + " differ"
+             : "the error is large";
+}
+
+std::string place_text(const Inquiry& inquiry, const Wrong& wrong) {
+  if (wrong.size() == inquiry.values().size()) return "";
+  if (inquiry.program().outputs[wrong[0].output].components.size() > 1 &&
+      all_share(wrong, [](const Value& value) { return value.component; }))
+    return fmt::format("only component {} is wrong", wrong[0].component);
+  if (inquiry.program().outputs.size() > 1 &&
+      all_share(wrong, [](const Value& value) { return value.output; }))
+    return "only " + inquiry.program().outputs[wrong[0].output].name + " is wrong";
+  const auto [first, last] = std::ranges::minmax(wrong, {}, &Value::element);
+  if (first.element == last.element) return fmt::format("it is at element {}", first.element);
+  std::uint64_t period = 0;
+  for (const Value& value : wrong) period = std::gcd(period, value.element - first.element);
+  return fmt::format("they lie from element {} to {}{}", first.element, last.element,
+                     period > 1 && wrong.size() > 2 ? fmt::format(", a multiple of {} apart", period) : "");
+}
+
+// Only what sets the wrong elements apart from some right ones.
+std::string operand_text(const Inquiry& inquiry, const Wrong& wrong) {
+  using Test = bool (*)(Type, Bits);
+  constexpr auto kKinds = std::to_array<std::pair<std::string_view, Test>>({
+      {"NaN", [](Type type, Bits bits) { return is_float(type) && is_nan(type, bits); }},
+      {"infinite", [](Type type, Bits bits) { return is_float(type) && is_infinite(type, bits); }},
+      {"subnormal", [](Type type, Bits bits) { return is_float(type) && is_subnormal(type, bits); }},
+      {"zero", [](Type type, Bits bits) { return is_float(type) ? is_zero(type, bits) : bits == 0; }},
+      {"negative",
+       [](Type type, Bits bits) {
+         return is_float(type) ? decode(type, bits) < 0 : is_negative(type, bits);
+       }},
+  });
+  const std::vector<Input>& inputs = inquiry.program().inputs;
+  for (std::size_t n = 0; n < inputs.size() && root_of(inquiry.program()) == nullptr && wrong.size() > 1;
+       ++n) {
+    for (const auto& [name, test] : kKinds) {
+      const auto holds = [&, is = test](const Value& value) {
+        return is(inputs[n].type, inquiry.stored(n, value.element, 0));
+      };
+      if (std::ranges::all_of(wrong, holds) && !std::ranges::all_of(inquiry.values(), holds))
+        return fmt::format("{} is {} in each", inputs[n].name, name);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void Scale::add(const Inquiry& inquiry, const Finding& finding) {
+  const Claim claim = finding.proposal.claim;
+  const bool has_a_root = root_of(inquiry.program()) != nullptr;
+  std::set<Bits> all;
+  std::set<Bits> wrong;
+  for (std::size_t i = 0; i < finding.fits.size(); ++i) {
+    const Value& value = inquiry.values()[i];
+    if (value.is_wrong) ++(finding.fits[i] == Fit::Open ? open_ : given_);
+    if (finding.fits[i] == Fit::Open ||
+        (all.size() >= 16 * kManyElements && wrong.size() >= kMostErrorsWeighed))
+      continue;
+    const Bits key = key_of(inquiry, value);
+    all.insert(key);
+    if (!value.is_wrong) continue;
+    wrong.insert(key);
+    // A scan repeats one error in all that follows.
+    const bool repeats = has_root(inquiry.program(), {Signature::Scan, Signature::ExclusiveScan}) &&
+                         !is_poison(inquiry, value);
+    if (errors_.size() < kMostErrorsWeighed &&
+        errors_.emplace(repeats ? difference_of(value) : value.right, repeats ? 0 : value.bits).second)
+      bits_ += claim == Claim::Bounded ? kBitsOfAPlainValue : bits_of(inquiry, value);
+  }
+  if (claim != Claim::Exact || wrong.empty()) return;
+  // A root's wrong results tend to come in a run.
+  bits_ += log2_of_choices(
+      all.size(),
+      has_a_root ? std::min<std::size_t>({wrong.size(), all.size() - wrong.size(), 2}) : wrong.size());
+  is_singled_out_ |= !has_a_root && all.size() >= kManyElements && wrong.size() < all.size();
+}
+
+bool Scale::is_strong() const { return bits_ >= kStrong || is_singled_out_; }
+
+std::string Scale::strength() const {
+  if (is_strong()) return "strong";
+  return bits_ >= kModerate ? "moderate" : "weak";
+}
+
+bool Scale::is_sound() const { return open_ == 0 || (bits_ >= kStrong && open_ <= 3 * given_); }
+
+std::string pattern_of(const Inquiry& inquiry) {
+  Wrong wrong = inquiry.values();
+  std::erase_if(wrong, [](const Value& value) { return !value.is_wrong; });
+  const auto unwritten =
+      std::ranges::count_if(wrong, [&](const Value& value) { return is_poison(inquiry, value); });
+  std::vector<std::string> parts{fmt::format("{} of {} {}", wrong.size(), inquiry.values().size(),
+                                             wrong.size() == 1 ? "is wrong" : "are wrong"),
+                                 unwritten == 0 ? "" : fmt::format("{} as before the launch", unwritten),
+                                 error_text(wrong), place_text(inquiry, wrong), operand_text(inquiry, wrong)};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+}  // namespace lockstep::causes

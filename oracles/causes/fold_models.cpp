@@ -1,0 +1,281 @@
+// Mistakes in reductions and scans.
+
+#include <algorithm>
+
+#include "oracles/causes/inquiry.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/roots/accumulator.hpp"
+#include "oracles/roots/pieces.hpp"
+
+namespace lockstep::causes {
+namespace {
+
+using Number = std::uint64_t;
+
+constexpr Number kLargestTile = 1U << 14U;
+
+// How a line is walked. A part that is left out works.
+struct Walk {
+  std::function<unsigned(const Column& line, Number k)> times;  // that an element is taken
+  std::optional<Bits> start;
+  Number restart = 0;            // the tile after which the total is lost,
+  bool keeps_last_tile = false;  // but for that of the tile itself
+};
+
+class Fold {
+ public:
+  explicit Fold(Inquiry& inquiry)
+      : inquiry_(inquiry),
+        flat_(*inquiry.flat()),
+        operation_(*flat_.root().operation),
+        type_(operand_type(flat_.root())),
+        lines_(lines_of(flat_.program, flat_.shape)) {}
+
+  void propose_counts() {
+    const auto propose = [&](std::string_view id, const std::string& text,
+                             const std::function<unsigned(Number, Number)>& times) {
+      propose_walk({id, text}, {[&](const Column& line, Number k) { return times(line.size(), k); }});
+    };
+    propose("element-repeated", "the last element is taken twice",
+            [](Number n, Number k) { return k + 1 == n ? 2 : 1; });
+    propose("element-repeated", "the first element is taken twice",
+            [](Number, Number k) { return k == 0 ? 2 : 1; });
+    propose("element-dropped", "the last element is left out",
+            [](Number n, Number k) { return k + 1 == n ? 0 : 1; });
+    propose("element-dropped", "the first element is left out",
+            [](Number, Number k) { return k == 0 ? 0 : 1; });
+    for (const Number tile : tiles()) {
+      const std::string size = std::to_string(tile);
+      propose("element-dropped", "the elements after the last whole " + size + " are left out",
+              [=](Number n, Number k) { return k < n / tile * tile ? 1 : 0; });
+      propose("element-dropped", "only the first " + size + " elements are taken",
+              [=](Number, Number k) { return k < tile ? 1 : 0; });
+      propose("element-dropped", "the last of each " + size + " elements is left out",
+              [=](Number, Number k) { return (k + 1) % tile == 0 ? 0 : 1; });
+      propose("element-repeated", "tiles of " + size + " overlap by one element",
+              [=](Number, Number k) { return k % tile == 0 && k != 0 ? 2 : 1; });
+      propose("element-repeated", "the last tile of " + size + " is filled up with the last element",
+              [=](Number n, Number k) { return static_cast<unsigned>(k + 1 == n ? tile - (k % tile) : 1); });
+      if (operation_.signature == Signature::Reduction) continue;
+      propose_walk({"scan-carry-lost", "it starts afresh every " + size + " elements"}, {.restart = tile});
+      propose_walk({"scan-carry-lost", "each tile of " + size + " gets only the total of the one before"},
+                   {.restart = tile, .keeps_last_tile = true});
+    }
+    if (is_float(type_))
+      propose_walk({"nan-handling", "NaNs are passed over"},
+                   {[&](const Column& line, Number k) { return is_nan(type_, line[k]) ? 0 : 1; }});
+  }
+
+  void propose_starts() {
+    if (gives_place()) return;
+    propose_walk({"wrong-identity", "it starts from 0"}, {.start = 0});
+    propose_walk({"wrong-identity", "it starts from 1"}, {.start = converted(Type::U8, type_, 1)});
+    if (!is_float(type_) || !is_among(operation_.combines, "min max")) return;
+    const Format& format = format_of(type_);
+    propose_walk({"wrong-identity", "it starts from the least positive normal float"},
+                 {.start = Bits{1} << format.fraction_bits});
+    propose_walk({"wrong-identity", "it starts from a finite float"},
+                 {.start = format.largest | (operation_.combines == "max" ? format.sign : 0)});
+  }
+
+  void propose_orders() {
+    if (gives_place()) {
+      propose_lines({"tie-takes-last", "the last of the best is chosen"}, [&](Column line) {
+        std::ranges::reverse(line);
+        return Column{line.size() - 1 - walked(line, {})[0]};
+      });
+    }
+    if (operation_.combines != "compose") return;
+    std::vector<Number> sizes = tiles();
+    sizes.insert(sizes.begin(), 1);
+    for (const Number tile : sizes) {
+      for (const unsigned swaps : {3U, 1U, 2U}) {
+        const std::string text =
+            std::array{"", "the total so far is applied after", "totals are gathered backwards, among",
+                       "the order is reversed among"}
+                .at(swaps);
+        propose_lines({"fold-order", text + " tiles of " + std::to_string(tile)},
+                      [&](const Column& line) { return commuted(line, tile, swaps); });
+      }
+    }
+  }
+
+  // Each partial sum is rounded, where a tree of them would have been exact or nearer.
+  void propose_accumulators() {
+    if (operation_.combines != "add") return;
+    for (const Type held : {Type::F64, Type::F32, Type::F16, Type::BF16}) {
+      if (is_float(type_) ? size_of(held) > size_of(type_) || held == Type::F64 : size_of(held) < 4) continue;
+      propose_lines({is_float(type_) ? "narrower-type" : "integer-through-float",
+                     "the running sum is held in " + name_of(held)},
+                    [&](const Column& line) {
+                      Bits sum = 0;
+                      return gathered(
+                          line.size(),
+                          [&](Number k) {
+                            sum = round_to(held,
+                                           decode(held, sum) + decode(held, converted(type_, held, line[k])));
+                          },
+                          [&] { return converted(held, type_, sum); });
+                    });
+    }
+  }
+
+ private:
+  [[nodiscard]] bool gives_place() const { return operation_.combines.starts_with("arg"); }
+
+  // Those beyond the line's length all act alike.
+  [[nodiscard]] static std::vector<Number> tiles() {
+    std::vector<Number> sizes;
+    for (Number tile = 2; tile <= kLargestTile; tile *= 2) sizes.push_back(tile);
+    return sizes;
+  }
+
+  // A line's results, from the steps along it and the total at any moment.
+  [[nodiscard]] Column gathered(Number length, const std::function<void(Number)>& take,
+                                const std::function<Bits()>& total) const {
+    Column results;
+    for (Number k = 0; k < length; ++k) {
+      if (operation_.signature == Signature::ExclusiveScan) results.push_back(total());
+      take(k);
+      if (operation_.signature == Signature::Scan) results.push_back(total());
+    }
+    return operation_.signature == Signature::Reduction ? Column{total()} : results;
+  }
+
+  [[nodiscard]] Column walked(const Column& line, const Walk& walk) const {
+    const Accumulator fresh(operation_.combines, type_);
+    Accumulator so_far = fresh;
+    Accumulator tile = fresh;
+    if (walk.start) so_far.add(*walk.start);
+    Column places;
+    bool is_due = false;
+    const auto restart = [&] {
+      if (!std::exchange(is_due, false)) return;
+      so_far = walk.keeps_last_tile ? tile : fresh;
+      tile = fresh;
+    };
+    const auto take = [&](Number k) {
+      restart();
+      for (unsigned times = walk.times ? walk.times(line, k) : 1; times > 0; --times) {
+        so_far.add(line[k]);
+        if (gives_place()) places.push_back(k);
+      }
+      if (walk.keeps_last_tile) tile.add(line[k]);
+      is_due = walk.restart != 0 && (k + 1) % walk.restart == 0;
+    };
+    return gathered(line.size(), take, [&] {
+      if (operation_.signature == Signature::ExclusiveScan) restart();
+      return places.empty() ? so_far.total().bits : places[so_far.total().bits];
+    });
+  }
+
+  // Bit 0 of `swaps` puts the earlier tiles' total on the wrong side of a result, and bit 1 of the next
+  // total.
+  [[nodiscard]] Column commuted(const Column& line, Number tile, unsigned swaps) const {
+    const Accumulator fresh(operation_.combines, type_);
+    const auto joined = [&](Bits earlier, Bits later, bool swapped) {
+      Accumulator both = fresh;
+      both.add(swapped ? later : earlier);
+      both.add(swapped ? earlier : later);
+      return both.total().bits;
+    };
+    Bits carry = fresh.total().bits;
+    Accumulator own = fresh;
+    Number taken = 0;
+    const auto pass_on = [&] {
+      if (taken == tile) carry = joined(carry, std::exchange(own, fresh).total().bits, (swaps & 2U) != 0);
+      taken %= tile;
+    };
+    const auto take = [&](Number k) {
+      pass_on();
+      own.add(line[k]);
+      ++taken;
+    };
+    return gathered(line.size(), take, [&] {
+      if (operation_.signature == Signature::ExclusiveScan) pass_on();
+      return joined(carry, own.total().bits, (swaps & 1U) != 0);
+    });
+  }
+
+  void propose_walk(const Proposal& proposal, const Walk& walk) {
+    propose_lines(proposal, [&](const Column& line) { return walked(line, walk); });
+  }
+
+  // Only the lines that were sighted are worked out, and only until one does not fit.
+  void propose_lines(const Proposal& proposal, const std::function<Column(const Column&)>& results_of_line) {
+    std::map<Number, Column> results;
+    inquiry_.propose_each(proposal, [&](const Value& value) {
+      const bool reduces = operation_.signature == Signature::Reduction;
+      const Number k = reduces ? 0 : value.element / lines_.step % lines_.length;
+      const Number first = reduces ? value.element * lines_.apart : value.element - (k * lines_.step);
+      const auto [entry, is_new] = results.try_emplace(first);
+      if (is_new) {
+        Column line(lines_.length);
+        for (Number i = 0; i < line.size(); ++i) line[i] = flat_.inputs[0][first + (i * lines_.step)];
+        entry->second = results_of_line(line);
+      }
+      return inquiry_.fit(value, entry->second[k]);
+    });
+  }
+
+  Inquiry& inquiry_;
+  const Flat& flat_;
+  const Operation& operation_;
+  Type type_;
+  Lines lines_;
+};
+
+// Too long to walk, but a PieceOracle has the sum of any range.
+void propose_huge(Inquiry& inquiry) {
+  const Observation& seen = inquiry.observation();
+  const Operation& operation = *root_of(seen.program)->operation;
+  const Lines lines = lines_of(seen.program, seen.shape);
+  const Dialect exact;
+  const PieceOracle oracle(seen.question(), exact);
+  const bool reduces = operation.signature == Signature::Reduction;
+  for (const unsigned bits : {32U, 31U}) {
+    const std::string power = "2^" + std::to_string(bits);
+    const auto propose_sums = [&](const std::string& text, const std::function<Bits(Number)>& sum_before) {
+      if (operation.combines != "add" || lines.step != 1) return;
+      inquiry.propose_each({"index-wraps", text + power}, [&](const Value& value) {
+        const Number first = (reduces ? value.element : value.element / lines.length) * lines.length;
+        return inquiry.fit(
+            value, (sum_before(reduces ? first + lines.length : value.element + 1) - sum_before(first)) &
+                       mask_of(value.type));
+      });
+    };
+    const Number limit = Number{1} << bits;
+    const Number count = element_count(seen.shape);
+    if (count <= limit) continue;
+    propose_sums("elements are numbered modulo ", [&](Number e) {
+      return (e / limit * oracle.sum_before(limit)) + oracle.sum_before(e % limit);
+    });
+    propose_sums("no element is taken from number ",
+                 [&](Number e) { return oracle.sum_before(std::min(e, limit)); });
+    propose_sums("the count is taken modulo ",
+                 [&](Number e) { return oracle.sum_before(std::min(e, count % limit)); });
+  }
+  if (!operation.combines.starts_with("arg")) return;
+  for (const Type held : {Type::I32, Type::U32}) {
+    inquiry.propose_each({"index-wraps", "the place is held in " + name_of(held)}, [&](const Value& value) {
+      return inquiry.fit(value, converted(held, value.type, value.right & mask_of(held)));
+    });
+  }
+}
+
+}  // namespace
+
+void propose_folds(Inquiry& inquiry) {
+  if (!is_fold(inquiry.program())) return;
+  if (inquiry.flat() == nullptr) {
+    propose_huge(inquiry);
+    return;
+  }
+  Fold fold(inquiry);
+  fold.propose_counts();
+  fold.propose_starts();
+  fold.propose_orders();
+  fold.propose_accumulators();
+}
+
+}  // namespace lockstep::causes

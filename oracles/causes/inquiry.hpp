@@ -1,0 +1,164 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "oracles/causes/formula.hpp"
+#include "oracles/causes/observation.hpp"
+
+// Holds the models to one observation. Each form of each model is proposed, and kept if it fits every value.
+namespace lockstep::causes {
+
+// A sighting, and what is right there.
+struct Value {
+  std::size_t output = 0;
+  std::uint64_t element = 0;
+  unsigned component = 0;
+  Type type = Type::I32;
+  Bits bits = 0;
+  Bits right = 0;
+  bool is_wrong = false;
+  std::uint64_t at = 0;  // in the inquiry's own right results; for a root, that is in the output
+};
+
+// A value is open if the mistake leaves it to chance, as does a read outside an array.
+enum class Fit : std::uint8_t { No, Open, Yes };
+
+constexpr Fit fit_if(bool fits) { return fits ? Fit::Yes : Fit::No; }
+
+// How much a model says, the most first: which values are wrong and what they are, only what, or only a
+// bound.
+enum class Claim : std::uint8_t { Exact, Anywhere, Bounded };
+
+struct Proposal {
+  std::string_view id;
+  std::string form;    // a program's observations must all fit the same one
+  std::string detail;  // for people, if the form will not do
+  Claim claim = Claim::Exact;
+};
+
+struct Finding {
+  Proposal proposal;
+  std::vector<Fit> fits;  // one for each value
+};
+
+// The element and component whose result ends up somewhere.
+struct Source {
+  enum class Kind : std::uint8_t { Written, Unwritten, Unknown };
+
+  std::uint64_t element = 0;
+  unsigned component = 0;
+  Kind kind = Kind::Written;
+};
+
+// What goes wrong in an element-wise program, or beneath a root. A part that is left out works.
+struct Mistake {
+  std::map<const Expr*, const Formula*> formulas;
+  std::function<Expr(const Expr& tree)> rewrite;
+  std::function<std::optional<Bits>(std::size_t input, std::uint64_t element, unsigned component)> load;
+  // Not beneath a root.
+  std::function<Source(const Value&)> source;
+  std::function<Bits(Type, Bits)> store;
+};
+
+// A root with its operands worked out, to be changed and answered. Operand n is input n.
+struct Flat {
+  Program program;
+  Shape shape;
+  std::vector<Column> inputs;
+  Table table;
+
+  [[nodiscard]] const Expr& root() const { return program.outputs[0].components[0]; }
+  [[nodiscard]] Question question() const { return {program, shape, inputs, table}; }
+};
+
+class Inquiry {
+ public:
+  Inquiry(const Observation& observation, const Dialect& dialect);
+
+  [[nodiscard]] const Observation& observation() const { return observation_; }
+  [[nodiscard]] const Program& program() const { return observation_.program; }
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }  // as they were sighted
+  [[nodiscard]] const Value* first_wrong() const { return wrong_.empty() ? nullptr : &values_[wrong_[0]]; }
+  [[nodiscard]] bool is_safe() const { return right_.is_safe; }
+  [[nodiscard]] bool is_open(const Value& value) const;
+  [[nodiscard]] bool accepts(const Value& value, Bits bits) const;
+
+  // Null for an element-wise program, and for a huge one.
+  [[nodiscard]] const Flat* flat() const { return flat_ ? &*flat_ : nullptr; }
+
+  // The outputs' trees, or else the root's operands if they are few enough to work out many times.
+  [[nodiscard]] const std::vector<const Expr*>& trees() const { return trees_; }
+
+  // An input's value in memory, and as an expression sees it.
+  [[nodiscard]] Bits stored(std::size_t input, std::uint64_t element, unsigned component) const;
+  [[nodiscard]] Bits loaded(std::size_t input, std::uint64_t element, unsigned component) const;
+
+  // What a value's place held before the launch. A report is taken to start from zeros.
+  [[nodiscard]] Bits before(const Value& value) const;
+
+  // The right value of any node at one element.
+  [[nodiscard]] Bits value_of(const Expr& expr, std::uint64_t element) const;
+
+  // Whether a formula could be behind the first wrong value. It spares trying most of them in full.
+  [[nodiscard]] bool could_show(const Expr& node, const Formula& formula);
+
+  // Models that earlier observations have ruled out are not tried.
+  std::function<bool(const Proposal&)> is_standing = [](const Proposal&) { return true; };
+  [[nodiscard]] bool wants(const Proposal& proposal) const;
+
+  void propose(const Proposal& proposal, const Mistake& mistake);
+  void propose_each(const Proposal& proposal, const std::function<Fit(const Value&)>& fit);
+  // A root that `change` alters, and whose results `finish` does. The first may refuse.
+  void propose_root(const Proposal& proposal, const std::function<bool(Flat&)>& change,
+                    const std::function<Bits(Bits)>& finish = {});
+  void propose_results(const Proposal& proposal, const std::function<Column()>& results);
+
+  // How a value fits the one that a model gives for it.
+  [[nodiscard]] Fit fit(const Value& value, Bits predicted) const;
+
+  [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
+
+ private:
+  void answer_elements();
+  void answer_root();
+  void answer_huge_root();
+  void follow(const Flat& flat, Expected& expected) const;
+  [[nodiscard]] std::vector<Fit> fits_of(const Mistake& mistake, std::span<const std::size_t> chosen) const;
+
+  const Observation& observation_;
+  const Dialect& dialect_;
+  std::vector<Value> values_;
+  std::vector<std::size_t> wrong_;
+  Expected right_;
+  std::optional<Flat> flat_;
+  std::vector<const Expr*> trees_;
+  std::map<const Expr*, Bits> at_first_wrong_;
+  std::vector<Finding> findings_;
+};
+
+// The sets of nodes that one mistake might affect: all, those of one type, of one operation, of both, and
+// each alone. Only sets with a node that `shows` are given.
+using Nodes = std::vector<const Expr*>;
+std::vector<Nodes> groups_of(const Nodes& nodes, const std::function<bool(const Expr&)>& shows);
+
+// Every operation in the inquiry's trees.
+Nodes nodes_of(const Inquiry& inquiry);
+
+// ", at add(a, b)"; empty if the program has no other node.
+std::string place_of(const Nodes& group, const Inquiry& inquiry);
+
+// The families of models.
+void propose_formulas(Inquiry& inquiry);
+void propose_rewrites(Inquiry& inquiry);
+void propose_bounds(Inquiry& inquiry);
+void propose_loads(Inquiry& inquiry);
+void propose_places(Inquiry& inquiry);
+void propose_folds(Inquiry& inquiry);
+void propose_roots(Inquiry& inquiry);
+void propose_textures(Inquiry& inquiry);
+
+}  // namespace lockstep::causes

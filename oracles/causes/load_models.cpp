@@ -1,0 +1,230 @@
+// Mistakes in how a value is loaded or stored, whatever its place.
+
+#include <algorithm>
+#include <array>
+
+#include "oracles/causes/inquiry.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/texture.hpp"
+
+namespace lockstep::causes {
+namespace {
+
+// What an expression gets for a stored value. Nothing, if the mistake is not for such an input.
+using Misread = std::function<std::optional<Bits>(const Input&, Bits)>;
+
+// It affects every input that it is for, or one alone.
+void propose_misread(Inquiry& inquiry, const Proposal& proposal, const Misread& misread) {
+  const std::vector<Input>& inputs = inquiry.program().inputs;
+  std::vector<std::size_t> affected;
+  for (std::size_t n = 0; n < inputs.size(); ++n) {
+    if (inputs[n].form != Form::Table && misread(inputs[n], 0)) affected.push_back(n);
+  }
+  const auto propose_for = [&](const Proposal& one, std::span<const std::size_t> chosen) {
+    inquiry.propose(one, {.load = [&](std::size_t n, std::uint64_t element, unsigned c) {
+                      return std::ranges::count(chosen, n) != 0
+                                 ? misread(inputs[n], inquiry.stored(n, element, c))
+                                 : inquiry.loaded(n, element, c);
+                    }});
+  };
+  if (!affected.empty()) propose_for(proposal, affected);
+  for (std::size_t k = 0; k < affected.size() && affected.size() > 1; ++k)
+    propose_for({proposal.id, proposal.form, proposal.form + ", in " + inputs[affected[k]].name},
+                {&affected[k], 1});
+
+  const Flat* flat = inquiry.flat();
+  if (flat == nullptr || flat->program.inputs[0].form != Form::Table || !misread(flat->program.inputs[0], 0))
+    return;
+  inquiry.propose_root(proposal, [&](Flat& changed) {
+    Input& table = changed.program.inputs[0];
+    for (Bits& bits : changed.inputs[0]) bits = *misread(table, bits);
+    table.type = value_type(table);
+    table.texture.normalized = false;
+    return true;
+  });
+}
+
+Bits as_normalized(Type type, Bits code) {
+  return fetch_texel({.type = type, .texture = {.normalized = true}}, code);
+}
+
+void propose_read_modes(Inquiry& inquiry) {
+  // Whoever reports a fault in a library seldom knows that it reads through textures.
+  const auto may_be_texture = [&](const Input& input) {
+    return is_integer(input.type) && !input.texture.normalized &&
+           (input.route == Route::Texture ||
+            (inquiry.observation().is_reported && input.form == Form::Array));
+  };
+  for (const bool converts : {false, true}) {
+    for (const unsigned lane_size : {0U, 1U, 2U}) {
+      std::string form =
+          lane_size == 0 ? "each texel" : "each lane of " + std::to_string(8 * lane_size) + " bits";
+      form += converts ? " becomes a float of at most 1, which is then truncated"
+                       : " becomes a float of at most 1, whose low bits are kept";
+      propose_misread(inquiry, {"texture-read-as-normalized", form},
+                      [&](const Input& input, Bits bits) -> std::optional<Bits> {
+                        const Type lane = lane_size == 0 ? input.type : unsigned_type(lane_size);
+                        if (!may_be_texture(input) || size_of(lane) > 2 || lane_size >= size_of(input.type))
+                          return std::nullopt;
+                        // Zeros alone are too little to suspect a texture of which nobody spoke.
+                        if (input.route != Route::Texture && converts) return std::nullopt;
+                        Bits read = 0;
+                        for (unsigned shift = 0; shift < width_of(input.type); shift += width_of(lane)) {
+                          const Bits real = as_normalized(lane, (bits >> shift) & mask_of(lane));
+                          read |= (converts ? converted(Type::F32, lane, real) : real & mask_of(lane))
+                                  << shift;
+                        }
+                        return read;
+                      });
+    }
+  }
+  const auto propose_normalized = [&](const Proposal& proposal, Bits (*read)(Type, Bits)) {
+    propose_misread(inquiry, proposal, [&](const Input& input, Bits bits) {
+      return input.texture.normalized ? std::optional(read(input.type, bits)) : std::nullopt;
+    });
+  };
+  propose_normalized({"texture-read-as-integer", "each code's bits are taken for a float's"},
+                     [](Type type, Bits bits) { return converted(type, Type::U32, bits); });
+  propose_normalized({"texture-read-as-integer", "each code is converted, and not scaled"},
+                     [](Type type, Bits bits) { return converted(type, Type::F32, bits); });
+  propose_normalized({"texture-scale", "each code is divided by one more than the largest"},
+                     [](Type type, Bits bits) {
+                       return round_to(Type::F32, decode(Type::F32, converted(type, Type::F32, bits)) /
+                                                      static_cast<double>(largest_of(type) + 1));
+                     });
+  propose_normalized({"texture-scale", "the lowest code gives less than -1"}, [](Type type, Bits bits) {
+    return round_to(Type::F32, decode(Type::F32, converted(type, Type::F32, bits)) /
+                                   static_cast<double>(largest_of(type)));
+  });
+  propose_normalized({"signedness", "the texture's format has the other signedness"},
+                     [](Type type, Bits bits) { return as_normalized(other_signedness(type), bits); });
+}
+
+void propose_narrow_arguments(Inquiry& inquiry) {
+  for (const Type narrow :
+       {Type::I32, Type::U32, Type::F32, Type::F64, Type::I16, Type::U16, Type::F16, Type::I8, Type::U8}) {
+    for (const Form form : {Form::Scalar, Form::Literal, Form::Index}) {
+      const std::string text = "the " + name_of(form) + " passes through " + name_of(narrow);
+      propose_misread(inquiry, {"argument-narrowed", text},
+                      [&](const Input& input, Bits bits) -> std::optional<Bits> {
+                        const bool loses = is_float(input.type) == is_float(narrow)
+                                               ? size_of(narrow) < size_of(input.type)
+                                               : is_float(narrow) && size_of(narrow) >= 4;
+                        if (input.form != form || !loses) return std::nullopt;
+                        return converted(narrow, input.type, converted(input.type, narrow, bits));
+                      });
+    }
+  }
+}
+
+// Lane n of the result is lane `from[n]`.
+struct Order {
+  std::string_view text;
+  std::vector<unsigned> from;
+};
+
+std::vector<Order> lane_orders() {
+  return {{"four lanes are reversed", {3, 2, 1, 0}},
+          {"red and blue are swapped", {2, 1, 0, 3}},
+          {"the last lane comes first", {3, 0, 1, 2}},
+          {"the first lane comes last", {1, 2, 3, 0}},
+          {"lanes 1 and 3 are swapped", {0, 3, 2, 1}},
+          {"the middle lanes are swapped", {0, 2, 1, 3}},
+          {"the last two lanes are swapped", {0, 1, 3, 2}},
+          {"the first two lanes are swapped", {1, 0, 2, 3}},
+          {"lanes are swapped in pairs", {1, 0, 3, 2}},
+          {"three lanes are reversed", {2, 1, 0}},
+          {"two lanes are swapped", {1, 0}}};
+}
+
+Bits reordered(const std::vector<unsigned>& from, Type type, Bits bits) {
+  const auto width = static_cast<unsigned>(8 * size_of(type) / from.size());
+  Bits result = 0;
+  for (unsigned n = 0; n < from.size(); ++n)
+    result |= ((bits >> (from[n] * width)) & low_bits(width)) << (n * width);
+  return result;
+}
+
+// `from_of` gives the order of a word's lanes, or none if the word is to stay as it is.
+void propose_in_words(Inquiry& inquiry, std::string_view id, std::string_view text,
+                      const std::function<std::vector<unsigned>(Type)>& from_of) {
+  const auto change = [&](Type type, Bits bits) {
+    const std::vector<unsigned> from = from_of(type);
+    return from.empty() ? bits : reordered(from, type, bits);
+  };
+  const Misread misread = [&](const Input& input, Bits bits) {
+    const bool applies =
+        input.form == Form::Array && value_type(input) == input.type && !from_of(input.type).empty();
+    return applies ? std::optional(change(input.type, bits)) : std::nullopt;
+  };
+  propose_misread(inquiry, {id, std::string(text) + " in each word that is loaded"}, misread);
+  inquiry.propose({id, std::string(text) + " in each word that is stored"}, {.store = change});
+  inquiry.propose({id, std::string(text) + " in each word that is loaded or stored"},
+                  {.load =
+                       [&](std::size_t n, std::uint64_t element, unsigned c) {
+                         return misread(inquiry.program().inputs[n], inquiry.stored(n, element, c))
+                             .value_or(inquiry.loaded(n, element, c));
+                       },
+                   .store = change});
+}
+
+void propose_order(Inquiry& inquiry, const Order& order) {
+  const Program& program = inquiry.program();
+  const std::vector<unsigned>& from = order.from;
+  const auto lane = [&](std::size_t components, unsigned c) {
+    return components == from.size() ? from[c] : c;
+  };
+  const auto load = [&](std::size_t n, std::uint64_t element, unsigned c) {
+    return inquiry.loaded(n, element, lane(program.inputs[n].components, c));
+  };
+  const auto source = [&](const Value& value) {
+    return Source{value.element, lane(program.outputs[value.output].components.size(), value.component)};
+  };
+  const std::string text(order.text);
+  inquiry.propose({"channel-order", text + " as they are loaded"}, {.load = load});
+  inquiry.propose({"channel-order", text + " as they are stored"}, {.source = source});
+  inquiry.propose({"channel-order", text + " as they are loaded and stored"},
+                  {.load = load, .source = source});
+  inquiry.propose_root({"channel-order", text + " in the table"}, [&](Flat& flat) {
+    if (flat.program.inputs[0].components != from.size()) return false;
+    for (std::size_t i = 0; i < flat.inputs[0].size(); ++i)
+      flat.inputs[0][i] = inquiry.flat()->inputs[0][i - (i % from.size()) + from[i % from.size()]];
+    return true;
+  });
+  inquiry.propose_root({"channel-order", text + " in the result"}, [&](Flat& flat) {
+    std::vector<Expr>& components = flat.program.outputs[0].components;
+    if (components.size() != from.size() || has_root(flat.program, {Signature::Paint})) return false;
+    for (std::size_t c = 0; c < from.size(); ++c)
+      components[c] = inquiry.flat()->program.outputs[0].components[from[c]];
+    return true;
+  });
+  propose_in_words(inquiry, "channel-order", text, [&](Type type) {
+    return size_of(type) >= 4 && size_of(type) % from.size() == 0 && (is_integer(type) || from.size() == 2)
+               ? from
+               : std::vector<unsigned>();
+  });
+}
+
+}  // namespace
+
+void propose_loads(Inquiry& inquiry) {
+  propose_read_modes(inquiry);
+  propose_narrow_arguments(inquiry);
+  for (const Order& order : lane_orders()) propose_order(inquiry, order);
+  propose_in_words(inquiry, "byte-order", "the bytes are reversed", [](Type type) {
+    std::vector<unsigned> from;
+    for (unsigned n = size_of(type); n-- > 0 && size_of(type) > 1;) from.push_back(n);
+    return from;
+  });
+  for (const unsigned bytes : {4U, 2U, 1U}) {
+    inquiry.propose_each(
+        {"store-too-narrow", "only " + std::to_string(8 * bytes) + " bits are stored"},
+        [&](const Value& value) {
+          const Bits low = low_bits(8 * bytes);
+          return fit_if(!inquiry.observation().is_reported &&
+                        value.bits == ((value.right & low) | (inquiry.before(value) & ~low)));
+        });
+  }
+}
+
+}  // namespace lockstep::causes

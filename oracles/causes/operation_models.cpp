@@ -1,0 +1,392 @@
+// Mistakes in one operation, each as the formula that is computed instead; formula.hpp has the notation.
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "base/text.hpp"
+#include "oracles/causes/inquiry.hpp"
+
+namespace lockstep::causes {
+namespace {
+
+// A node's type and its result's, and each type that P could stand for.
+struct Types {
+  Type t, r, p;
+};
+
+unsigned digits_of(Type type) { return is_float(type) ? fraction_bits_of(type) + 1 : width_of(type); }
+bool is_usual_float(Type type) { return is_float(type) && size_of(type) > 1; }
+
+bool any(Types /*x*/) { return true; }
+bool ints(Types x) { return is_integer(x.t); }
+bool int_to_int(Types x) { return is_integer(x.t) && is_integer(x.r); }
+bool signed_ints(Types x) { return is_signed_integer(x.t); }
+bool longs(Types x) { return is_integer(x.t) && size_of(x.t) == 8; }
+bool floats(Types x) { return is_float(x.t); }
+bool any_float(Types x) { return is_float(x.t) || is_float(x.r); }
+bool to_float(Types x) { return is_float(x.r); }
+bool to_int(Types x) { return is_integer(x.r); }
+bool to_bool(Types x) { return x.r == Type::Bool; }
+bool float_to_int(Types x) { return is_float(x.t) && is_integer(x.r); }
+bool float_to_float(Types x) { return is_float(x.t) && is_float(x.r); }
+bool same_size(Types x) { return size_of(x.t) == size_of(x.r) && is_float(x.t) != is_float(x.r); }
+bool from_e5m2(Types x) { return x.t == Type::F8E5M2 && is_float(x.r); }
+bool from_half(Types x) { return x.t == Type::F16 && is_float(x.r); }
+
+bool narrower_int(Types x) { return ints(x) && is_integer(x.p) && size_of(x.p) < size_of(x.t); }
+bool narrower_result(Types x) { return to_int(x) && is_integer(x.p) && size_of(x.p) < size_of(x.r); }
+bool wider_int(Types x) { return ints(x) && is_integer(x.p) && size_of(x.p) > std::max(size_of(x.t), 2U); }
+bool wider_result(Types x) {
+  return to_int(x) && is_integer(x.p) && size_of(x.p) > std::max(size_of(x.r), 2U);
+}
+bool narrower_float(Types x) {
+  return floats(x) && is_usual_float(x.p) && x.p != x.t && size_of(x.p) <= size_of(x.t);
+}
+bool wider_float(Types x) { return floats(x) && is_float(x.p) && size_of(x.p) > std::max(size_of(x.t), 2U); }
+bool int_as_float(Types x) { return ints(x) && is_float(x.p) && size_of(x.p) >= 4; }
+bool float_as_int(Types x) { return floats(x) && is_signed_integer(x.p) && size_of(x.p) >= 4; }
+bool between(Types x) {
+  return to_float(x) && is_usual_float(x.p) && digits_of(x.p) > digits_of(x.r) &&
+         digits_of(x.p) < digits_of(x.t);
+}
+
+struct Row {
+  std::string_view id;
+  std::string_view operations;  // empty for all
+  bool (*holds)(Types);
+  std::string_view formulas;  // with "; " between them
+};
+
+constexpr std::string_view kQuotients = "div_trunc div_floor";
+constexpr std::string_view kRemainders = "rem_trunc mod_floor";
+constexpr std::string_view kComparisons = "eq ne lt le gt ge";
+constexpr std::string_view kWholes = "floor ceil trunc rint round_away";
+
+constexpr auto kRows = std::to_array<Row>({
+    {"subnormals-flushed", "", any_float, "flush(op(flush(_))); op(flush(_)); flush(op(_))"},
+    {"subnormals-flushed", "", floats,
+     "op(select(lt(abs(_), TINY), 0, _)); op(select(and(ne(_, 0), eq(flush(_), 0)), 0, _))"},
+    {"subnormals-flushed", "nextafter", floats,
+     "select(gt(abs(op(flush(_))), abs(flush(op(flush(_))))), copysign(TINY, op(flush(_))), op(flush(_)))"},
+    {"fma-unfused", "fma fma_rn", floats, "add(mul(a, b), c)"},
+    {"negation-by-subtraction", "neg", floats, "sub(0, a)"},
+    {"quotient-rounded-first", "div_floor", floats, "floor(div(a, b))"},
+    {"quotient-rounded-first", "div_trunc", floats, "trunc(div(a, b))"},
+    {"quotient-rounded-first", "div_floor", wider_float, "T(floor(div(P(a), P(b))))"},
+    {"quotient-rounded-first", "div_trunc", wider_float, "T(trunc(div(P(a), P(b))))"},
+    {"remainder-by-formula", "mod_floor", floats,
+     "sub(a, mul(floor(div(a, b)), b)); fma(neg(floor(div(a, b))), b, a); "
+     "select(lt(mul(sign(fma(neg(trunc(div(a, b))), b, a)), b), 0), add(fma(neg(trunc(div(a, b))), b, a), "
+     "b), "
+     "fma(neg(trunc(div(a, b))), b, a)); "
+     "select(lt(mul(sign(sub(a, mul(trunc(div(a, b)), b))), b), 0), add(sub(a, mul(trunc(div(a, b)), b)), "
+     "b), "
+     "sub(a, mul(trunc(div(a, b)), b)))"},
+    {"remainder-by-formula", "rem_trunc", floats,
+     "sub(a, mul(trunc(div(a, b)), b)); fma(neg(trunc(div(a, b))), b, a)"},
+    {"remainder-by-formula", "mod_floor", wider_float,
+     "T(sub(P(a), mul(floor(div(P(a), P(b))), P(b)))); T(fma(neg(floor(div(P(a), P(b)))), P(b), P(a)))"},
+    {"remainder-by-formula", "rem_trunc", wider_float,
+     "T(sub(P(a), mul(trunc(div(P(a), P(b))), P(b)))); T(fma(neg(trunc(div(P(a), P(b)))), P(b), P(a)))"},
+    {"remainder-by-formula", "rem_nearest", floats,
+     "sub(a, mul(rint(div(a, b)), b)); fma(neg(rint(div(a, b))), b, a)"},
+    {"remainder-by-formula", "modf_fraction", floats, "sub(a, trunc(a)); sub(a, floor(a))"},
+    {"reciprocal-multiply", "div div_rn", floats, "mul(a, rcp(b))"},
+    {"reciprocal-multiply", "div", wider_float, "T(mul(P(a), rcp(P(b))))"},
+    {"reciprocal-multiply", "div_floor", floats, "floor(mul(a, rcp(b)))"},
+    {"reciprocal-multiply", "div_trunc", floats, "trunc(mul(a, rcp(b)))"},
+    {"reciprocal-multiply", "div_trunc", int_as_float, "T(mul(P(a), rcp(P(b))))"},
+
+    {"division-truncates", "div_floor", any, "div_trunc(a, b)"},
+    {"division-truncates", "mod_floor", any, "rem_trunc(a, b)"},
+    {"division-truncates", "avg_floor avg_ceil", ints,
+     "select(lt(avg_floor(a, b), 0), avg_ceil(a, b), avg_floor(a, b))"},
+    {"division-truncates", "shr", signed_ints,
+     "neg(T(shr(U(neg(a)), U(b)))); select(lt(a, 0), neg(T(shr(U(neg(a)), U(b)))), op(_))"},
+    {"division-floors", "div_trunc", any,
+     "div_floor(a, b); select(and(gt(b, 0), eq(popcount(b), 1)), div_floor(a, b), op(_))"},
+    {"division-floors", "rem_trunc", any,
+     "mod_floor(a, b); select(and(gt(b, 0), eq(popcount(b), 1)), mod_floor(a, b), op(_))"},
+    {"division-floors", "avg_ceil", ints, "avg_floor(a, b)"},
+    {"division-euclidean", kQuotients, any, "add(div_floor(a, b), T(lt(mod_floor(a, b), 0)))"},
+    {"division-euclidean", kRemainders, any,
+     "select(lt(mod_floor(a, b), 0), sub(mod_floor(a, b), b), mod_floor(a, b))"},
+    {"division-rounds-up", kQuotients, any,
+     "add(div_floor(a, b), T(ne(mod_floor(a, b), 0))); "
+     "add(div_trunc(a, b), mul(sign(rem_trunc(a, b)), sign(b)))"},
+    {"division-rounds-up", kRemainders, any, "select(eq(mod_floor(a, b), 0), 0, sub(mod_floor(a, b), b))"},
+    {"division-rounds-up", "avg_floor", ints, "avg_ceil(a, b)"},
+    {"division-rounds-to-nearest", kQuotients, floats, "rint(div(a, b)); round_away(div(a, b))"},
+    {"division-rounds-to-nearest", kQuotients, ints,
+     "T(rint(div(f64(a), f64(b)))); T(round_away(div(f64(a), f64(b))))"},
+    {"division-rounds-to-nearest", kRemainders, any, "T(rem_nearest(f64(a), f64(b)))"},
+    {"floor-correction", "div_floor", any,
+     "sub(div_trunc(a, b), T(ne(lt(a, 0), lt(b, 0)))); sub(div_trunc(a, b), T(lt(rem_trunc(a, b), 0))); "
+     "sub(div_trunc(a, b), T(ne(lt(rem_trunc(a, b), 0), lt(b, 0)))); sub(div_trunc(a, b), T(lt(a, 0))); "
+     "sub(div_trunc(a, b), T(and(lt(div_trunc(a, b), 0), ne(rem_trunc(a, b), 0))))"},
+    {"floor-correction", "mod_floor", any,
+     "select(ne(lt(a, 0), lt(b, 0)), add(rem_trunc(a, b), b), rem_trunc(a, b)); "
+     "select(ne(lt(rem_trunc(a, b), 0), lt(b, 0)), add(rem_trunc(a, b), b), rem_trunc(a, b)); "
+     "select(lt(rem_trunc(a, b), 0), add(rem_trunc(a, b), b), rem_trunc(a, b)); "
+     "add(rem_trunc(a, b), and(T(lt(rem_trunc(a, b), 0)), b))"},
+
+    {"formula-overflows", "div_floor", signed_ints,
+     "div_trunc(select(and(gt(a, 0), lt(b, 0)), sub(sub(a, b), 1), select(and(lt(a, 0), gt(b, 0)), "
+     "add(sub(a, b), 1), a)), b); "
+     "div_trunc(select(ne(lt(a, 0), lt(b, 0)), add(sub(a, b), sign(b)), a), b); div_trunc(sub(a, "
+     "mod_floor(a, b)), b)"},
+    {"formula-overflows", "div_trunc", signed_ints, "mul(div_trunc(abs(a), abs(b)), mul(sign(a), sign(b)))"},
+    {"formula-overflows", "mod_floor", any, "rem_trunc(add(rem_trunc(a, b), b), b)"},
+    {"formula-overflows", "avg_floor", ints,
+     "shr(add(a, b), 1); div_trunc(add(a, b), 2); add(a, shr(sub(b, a), 1))"},
+    {"formula-overflows", "avg_ceil", ints,
+     "shr(add(add(a, b), 1), 1); div_trunc(add(add(a, b), 1), 2); sub(a, shr(sub(a, b), 1))"},
+    {"formula-overflows", "abs_diff", ints, "T(abs(S(sub(a, b))))"},
+    {"formula-overflows", kComparisons, ints, "op(S(sub(a, b)), 0)"},
+    {"formula-overflows", "min", ints, "select(lt(S(sub(a, b)), 0), a, b)"},
+    {"formula-overflows", "max", ints, "select(lt(S(sub(a, b)), 0), b, a)"},
+    {"formula-overflows", "sub_sat", signed_ints, "add_sat(a, neg(b))"},
+    {"formula-overflows", "gcd", signed_ints, "euclid(abs(a), abs(b)); euclid(abs(b), abs(a))"},
+    {"formula-overflows", "hypot", floats,
+     "sqrt(add(mul(a, a), mul(b, b))); sqrt(fma(a, a, mul(b, b))); sqrt(fma(b, b, mul(a, a)))"},
+    {"formula-overflows", "ldexp", floats, "mul(a, exp2(T(b))); mul(a, pow(2, T(b))); mul(a, ldexp(1, b))"},
+    {"formula-overflows", "tanh", floats, "div(sub(exp(add(a, a)), 1), add(exp(add(a, a)), 1))"},
+
+    {"integer-through-float", "", int_as_float, "R(op(P(_))); op(T(P(_))); R(P(op(_)))"},
+    {"integer-through-float", "div_trunc", int_as_float, "T(div(P(a), P(b)))"},
+    {"integer-through-float", "div_floor", int_as_float, "T(floor(div(P(a), P(b))))"},
+    {"integer-through-float", "mod_floor", int_as_float, "T(sub(P(a), mul(floor(div(P(a), P(b))), P(b))))"},
+    {"integer-through-float", "sign", int_as_float, "T(copysign(1, P(a)))"},
+    {"float-through-integer", kWholes, float_as_int, "T(P(op(_))); copysign(T(P(op(_))), a)"},
+    {"float-through-integer", "abs min max fmin fmax sign rem_trunc", float_as_int,
+     "T(op(P(_))); T(abs(P(a)))"},
+    {"float-through-integer", "cast", float_as_int, "R(P(a))"},
+
+    {"signedness", "", ints, "R(op(O(_)))"},
+    {"signedness", "cast", to_int, "R(Q(a))"},
+    {"signedness", "cast_sat", to_int, "R(cast_sat_Q(a))"},
+    {"signedness", "rotl", ints, "or(shl(a, and(b, sub(W, 1))), T(shr(S(a), S(and(neg(b), sub(W, 1))))))"},
+    {"signedness", "rotr", ints, "or(T(shr(S(a), S(and(b, sub(W, 1))))), shl(a, and(neg(b), sub(W, 1))))"},
+    {"shift-count-wraps", "shl shr", ints,
+     "op(a, and(b, sub(W, 1))); op(a, and(b, 31)); op(a, and(b, 63)); op(a, T(u8(b))); op(a, T(u32(b)))"},
+    {"shift-count-clamped", "shl shr rotl rotr", ints,
+     "op(a, T(min(U(b), sub(U(W), 1)))); op(a, T(min(U(b), W)))"},
+    {"saturates", "add add_wrap", ints, "add_sat(a, b)"},
+    {"saturates", "sub sub_wrap", ints, "sub_sat(a, b)"},
+    {"saturates", "mul mul_wrap", ints, "mul_sat(a, b)"},
+    {"saturates", "neg", ints, "sub_sat(0, a)"},
+    {"saturates", "abs", ints, "max(a, sub_sat(0, a))"},
+    {"saturates", "cast cast_rn", any, "cast_sat_R(a)"},
+    {"saturates", "add sub mul div fma", floats, "cast_sat_T(op(_)); T(cast_sat_T(op(f64(_))))"},
+    {"not-saturated", "add_sat", ints, "add(a, b)"},
+    {"not-saturated", "sub_sat", ints, "sub(a, b)"},
+    {"not-saturated", "mul_sat", ints, "mul(a, b)"},
+    {"not-saturated", "add_sat sub_sat mul_sat cast_sat", to_int, "max(op(_), neg(R(shr(Q(-1), 1))))"},
+    {"not-saturated", "cast_sat", int_to_int, "R(a)"},
+    {"not-saturated", "cast_sat", to_float, "R(a)"},
+    {"not-saturated", "cast_sat cast", wider_result, "R(cast_sat_P(a))"},
+    {"not-saturated", "cast_sat cast", float_to_int, "select(eq(f64(op(_)), trunc(f64(a))), op(_), MIN)"},
+
+    {"zero-sign", "", to_float, "add(op(_), 0)"},
+    {"zero-sign", "", floats, "op(add(_, 0))"},
+    {"zero-sign", "abs", floats, "select(lt(a, 0), neg(a), a); select(gt(a, 0), a, neg(a))"},
+    {"zero-sign", "add sub", floats, "select(eq(b, 0), a, op(_)); select(eq(a, 0), b, op(_))"},
+    {"zero-sign", "mod_floor", floats, "select(eq(op(_), 0), copysign(0, a), op(_))"},
+    {"zero-sign", "div_floor", floats,
+     "select(eq(op(_), 0), copysign(0, b), op(_)); select(eq(op(_), 0), copysign(0, neg(b)), op(_))"},
+    {"zero-sign", "signbit", floats, "lt(a, 0)"},
+    {"zero-sign", "copysign", floats, "select(lt(b, 0), neg(abs(a)), abs(a))"},
+    {"zero-sign", "min max fmin fmax", floats, "select(eq(a, b), a, op(_)); select(eq(a, b), b, op(_))"},
+    {"nan-handling", "min", floats, "fmin(a, b)"},
+    {"nan-handling", "max", floats, "fmax(a, b)"},
+    {"nan-handling", "fmin", floats, "min(a, b)"},
+    {"nan-handling", "fmax", floats, "max(a, b)"},
+    {"nan-handling", "min fmin", floats,
+     "select(lt(a, b), a, b); select(lt(b, a), b, a); select(le(a, b), a, b); select(le(b, a), b, a)"},
+    {"nan-handling", "max fmax", floats,
+     "select(gt(a, b), a, b); select(gt(b, a), b, a); select(ge(a, b), a, b); select(ge(b, a), b, a)"},
+    {"nan-handling", kComparisons, floats, "ne(op(_), or(isnan(a), isnan(b)))"},
+    {"nan-handling", "sign saturate", floats,
+     "select(isnan(a), 0, op(_)); select(isnan(a), 1, op(_)); select(isnan(a), a, op(_)); T(sub(i32(gt(a, "
+     "0)), i32(lt(a, 0))))"},
+    {"nan-handling", "isnan isinf isfinite signbit cast", to_bool,
+     "ne(op(_), isnan(a)); and(op(_), not(isnan(a)))"},
+    {"nan-handling", "copysign", floats, "select(isnan(b), abs(a), op(_))"},
+    {"nan-handling", "fdim", floats, "fmax(sub(a, b), 0); select(gt(a, b), sub(a, b), 0)"},
+    {"nan-handling", "cast_sat", floats,
+     "op(select(isnan(a), inf, a)); op(select(isnan(a), -inf, a)); op(select(isnan(a), 0, a))"},
+    {"float-compared-as-bits", kComparisons, floats, "op(bits_S(_)); op(bits_U(_))"},
+    {"float-compared-as-bits", "min fmin", floats,
+     "bits_T(min(bits_S(a), bits_S(b))); bits_T(min(bits_U(a), bits_U(b)))"},
+    {"float-compared-as-bits", "max fmax", floats,
+     "bits_T(max(bits_S(a), bits_S(b))); bits_T(max(bits_U(a), bits_U(b)))"},
+
+    {"double-rounding", "cast cast_rn cast_sat", between, "op(P(a))"},
+    {"double-rounding", "fma", wider_float, "T(op(P(_))); T(add(mul(P(a), P(b)), P(c)))"},
+    {"rounding-mode", "", any_float, "op_rn(_); op_rz(_); op_ru(_); op_rd(_)"},
+    {"rounding-mode", "cast cast_rn cast_rz cast_ru cast_rd", float_to_int,
+     "R(round_away(a)); R(floor(add(a, 0.5)))"},
+    {"rounding-mode", "cast_sat", float_to_int, "op(rint(a)); op(floor(a)); op(round_away(a))"},
+    {"rounding-mode", "cast cast_rn", float_to_float,
+     "select(eq(sub(a, T(op_rd(_))), sub(T(op_ru(_)), a)), select(lt(a, 0), op_rd(_), op_ru(_)), op(_))"},
+    {"rounding-to-whole", kWholes, floats, "floor(a); ceil(a); trunc(a); rint(a); round_away(a)"},
+    {"rounding-to-whole", "rint round_away", floats,
+     "floor(add(a, 0.5)); trunc(add(a, copysign(0.5, a))); copysign(floor(add(abs(a), 0.5)), a); "
+     "trunc(add(a, 0.5))"},
+    {"rounding-to-whole", "ceil", floats, "add(floor(a), 1)"},
+
+    {"narrower-type", "", narrower_int, "R(op(P(_))); op(T(P(_)))"},
+    {"narrower-type", "", narrower_result, "R(P(op(_)))"},
+    {"narrower-type", "cast cast_sat", narrower_result, "R(cast_sat_P(a))"},
+    {"narrower-type", "", narrower_float, "R(op(P(_))); op(T(P(_))); R(P(op(_))); R(P(op(T(P(_)))))"},
+    {"narrower-type", "mul mul_wrap", ints,
+     "mul(shr(shl(a, sub(W, 24)), sub(W, 24)), shr(shl(b, sub(W, 24)), sub(W, 24)))"},
+    {"wider-type", "", wider_int, "R(op(P(_))); R(op(P(U(_))))"},
+    {"carry-lost", "add add_wrap sub sub_wrap", longs, "or(shl(op(shr(_, H)), H), T(u32(op(_))))"},
+    {"carry-lost", "mul mul_wrap", longs,
+     "add(T(u32(op(_))), shl(add(mul(shr(a, H), b), mul(a, shr(b, H))), H))"},
+    {"carry-lost", "mul_hi", longs,
+     "add(mul(shr(a, H), shr(b, H)), add(shr(mul(shr(a, H), T(u32(b))), H), shr(mul(T(u32(a)), shr(b, H)), "
+     "H)))"},
+    {"zero-not-special", "clz ctz ffs", ints,
+     "select(eq(a, 0), 0, op(_)); select(eq(a, 0), -1, op(_)); select(eq(a, 0), sub(W, 1), op(_)); "
+     "select(eq(a, 0), add(W, 1), op(_)); select(eq(a, 0), 32, op(_))"},
+    {"zero-not-special", "sign", any,
+     "select(lt(a, 0), -1, 1); select(gt(a, 0), 1, -1); select(eq(a, 0), 1, op(_)); select(eq(a, 0), "
+     "copysign(1, a), op(_))"},
+    {"zero-not-special", "pow", any, "select(eq(a, 0), 0, op(_)); select(eq(b, 0), a, op(_))"},
+    {"zero-not-special", "gcd", ints, "select(or(eq(a, 0), eq(b, 0)), 0, op(_))"},
+    {"infinity-as-finite", "cast", from_e5m2,
+     "select(isfinite(f32(a)), op(_), R(copysign(mul(f32(add(and(bits_u8(a), 3), 4)), 16384), f32(a))))"},
+    {"infinity-as-finite", "cast", from_half,
+     "select(isfinite(a), op(_), R(copysign(mul(f32(add(and(bits_u16(a), 1023), 1024)), 64), f32(a))))"},
+
+    {"function-rewritten", "pow", floats,
+     "select(eq(b, 0.5), sqrt(a), op(_)); select(eq(b, -0.5), rsqrt(a), op(_)); exp(mul(b, log(a))); "
+     "exp2(mul(b, log2(a)))"},
+    {"function-rewritten", "expm1", floats, "sub(exp(a), 1)"},
+    {"function-rewritten", "log1p", floats, "log(add(a, 1))"},
+    {"function-rewritten", "erfc", floats, "sub(1, erf(a))"},
+    {"function-rewritten", "erfcinv", floats, "erfinv(sub(1, a))"},
+    {"function-rewritten", "normcdf", floats, "mul(0.5, add(1, erf(mul(a, 0.7071067811865476))))"},
+    {"function-rewritten", "sinpi", floats, "sin(mul(a, 3.141592653589793))"},
+    {"function-rewritten", "cospi", floats, "cos(mul(a, 3.141592653589793))"},
+    {"function-rewritten", "exp", floats, "exp2(mul(a, 1.4426950408889634))"},
+    {"function-rewritten", "exp2", floats, "exp(mul(a, 0.6931471805599453))"},
+    {"function-rewritten", "exp10", floats,
+     "exp(mul(a, 2.302585092994046)); exp2(mul(a, 3.321928094887362))"},
+    {"function-rewritten", "sinh", floats,
+     "mul(0.5, sub(exp(a), exp(neg(a)))); mul(0.5, sub(exp(a), rcp(exp(a))))"},
+    {"function-rewritten", "cosh", floats, "mul(0.5, add(exp(a), exp(neg(a))))"},
+    {"function-rewritten", "asinh", floats, "log(add(a, sqrt(add(mul(a, a), 1))))"},
+    {"function-rewritten", "atanh", floats, "mul(0.5, log(div(add(1, a), sub(1, a))))"},
+    {"function-rewritten", "atan2", floats, "atan(div(a, b))"},
+    {"function-rewritten", "cbrt", floats, "pow(a, div(1, 3))"},
+    {"function-rewritten", "sqrt", floats, "mul(a, rsqrt(a))"},
+    {"function-rewritten", "lgamma", floats, "log(abs(tgamma(a))); log(tgamma(a))"},
+    {"bits-reinterpreted", "cast", same_size, "bits_R(a)"},
+    {"bits-reinterpreted", "cast", to_bool, "ne(bits_U(a), 0); bits_R(a)"},
+    {"operands-swapped",
+     "sub sub_wrap sub_sat div div_trunc div_floor rem_trunc mod_floor pow shl shr rotl rotr lt le gt ge "
+     "atan2 copysign fdim nextafter",
+     any, "op(b, a)"},
+    {"operands-swapped", "select", any, "select(a, c, b)"},
+    {"operands-swapped", "fma dot4 clip", any, "op(a, c, b)"},
+    {"operation-dropped", "neg abs not floor ceil trunc rint round_away saturate byteswap bitreverse clip",
+     any, "a"},
+    {"operation-dropped", "gcd", signed_ints, "euclid(a, b); euclid(b, a)"},
+});
+
+// One operation of a set is easily taken for another.
+constexpr auto kAlike = std::to_array<std::string_view>({kComparisons,
+                                                         "min max",
+                                                         "fmin fmax",
+                                                         "and or xor",
+                                                         "add sub",
+                                                         "sub abs_diff fdim",
+                                                         "mul mul_hi",
+                                                         "neg not",
+                                                         "shl shr",
+                                                         "shl rotl",
+                                                         "shr rotr",
+                                                         "rotl rotr",
+                                                         "clz ctz ffs",
+                                                         "bitreverse byteswap",
+                                                         "exp exp2 exp10 expm1",
+                                                         "log log2 log10 log1p",
+                                                         "sin cos sinpi cospi",
+                                                         "sincos_sin sincos_cos",
+                                                         "sinh cosh",
+                                                         "asin acos",
+                                                         "sqrt rsqrt",
+                                                         "cbrt rcbrt",
+                                                         "erf erfc",
+                                                         "tgamma lgamma",
+                                                         "isnan isinf"});
+
+// The nodes that have one operation at one pair of types share their formulas.
+using Kind = std::tuple<const Operation*, Type, Type>;
+
+void propose_formula(Inquiry& inquiry, const Nodes& candidates, Proposal proposal, std::string_view text,
+                     Type other) {
+  if (candidates.empty() || !inquiry.wants(proposal)) return;
+  std::map<Kind, std::optional<Formula>> bound;
+  const auto formula_of = [&](const Expr& node) -> const std::optional<Formula>& {
+    const auto [entry, is_new] = bound.try_emplace({node.operation, operand_type(node), node.type});
+    if (is_new) entry->second = formula_for(text, node, other);
+    return entry->second;
+  };
+  Nodes nodes = candidates;
+  std::erase_if(nodes, [&](const Expr* node) { return !formula_of(*node); });
+  const auto shows = [&](const Expr& node) { return inquiry.could_show(node, *formula_of(node)); };
+  for (const Nodes& group : groups_of(nodes, shows)) {
+    Mistake mistake;
+    for (const Expr* node : group) mistake.formulas[node] = &*formula_of(*node);
+    const Expr& shown = **std::ranges::find_if(group, [&](const Expr* node) { return shows(*node); });
+    proposal.detail = formula_for("op(_)", shown, other)->text() + " is computed as " +
+                      formula_of(shown)->text() + place_of(group, inquiry);
+    inquiry.propose(proposal, mistake);
+  }
+}
+
+void propose_row(Inquiry& inquiry, const Nodes& all, const Row& row) {
+  Nodes named = all;
+  std::erase_if(named, [&](const Expr* node) {
+    return !row.operations.empty() && !is_among(node->operation->name, row.operations);
+  });
+  if (named.empty()) return;
+  const bool has_other = row.formulas.find("P(") != std::string_view::npos;
+  // The widest type is tried first, since it is the smallest mistake.
+  for (const Type other : {Type::F64, Type::F32, Type::F16, Type::BF16, Type::I32, Type::U32, Type::I64,
+                           Type::U64, Type::I16, Type::U16, Type::I8, Type::U8}) {
+    Nodes nodes = named;
+    std::erase_if(nodes,
+                  [&](const Expr* node) { return !row.holds({operand_type(*node), node->type, other}); });
+    for (std::string_view rest = row.formulas; !rest.empty() && !nodes.empty();) {
+      const std::string_view text = rest.substr(0, rest.find(';'));
+      rest.remove_prefix(std::min(text.size() + 2, rest.size()));
+      propose_formula(inquiry, nodes, {row.id, std::string(text) + name_of(other)}, text, other);
+    }
+    if (!has_other) break;
+  }
+}
+
+}  // namespace
+
+void propose_formulas(Inquiry& inquiry) {
+  const Nodes nodes = nodes_of(inquiry);
+  for (const Row& row : kRows) propose_row(inquiry, nodes, row);
+  for (const std::string_view alike : kAlike) {
+    for (const std::string& name : split(alike, ' ')) {
+      const std::string text =
+          name +
+          (operation_named(name).signature == Signature::Unary || name.starts_with("is") ? "(a)" : "(a, b)");
+      for (const std::string& asked : split(alike, ' ')) {
+        if (asked != name) propose_row(inquiry, nodes, {"wrong-operation", asked, any, text});
+      }
+    }
+  }
+}
+
+}  // namespace lockstep::causes

@@ -1,0 +1,158 @@
+// Mistakes in how a texture is sampled or a surface is reached. Those in a texel's value are with the loads.
+
+#include <algorithm>
+#include <array>
+
+#include "oracles/causes/inquiry.hpp"
+#include "oracles/floats/format.hpp"
+
+namespace lockstep::causes {
+namespace {
+
+class Unit {
+ public:
+  explicit Unit(Inquiry& inquiry)
+      : inquiry_(inquiry),
+        asked_(*inquiry.flat()),
+        texture_(asked_.program.inputs[0]),
+        memory_(texture_.texture.memory),
+        dimensions_(asked_.table.shape.size() - (memory_ == TextureMemory::Layered ? 1 : 0)) {}
+
+  void propose_offsets() {
+    for (const auto& [text, offset] : {std::pair{"half a texel is added to ", 0.5},
+                                       {"half a texel is taken from ", -0.5},
+                                       {"a texel is added to ", 1.0},
+                                       {"a texel is taken from ", -1.0}}) {
+      // The last stands for every axis.
+      for (std::size_t axis = 0; axis <= dimensions_; ++axis) {
+        const std::string form =
+            text + (axis == dimensions_ ? "each coordinate" : std::string(1, "xyz"[axis]));
+        propose({"texel-offset", form}, [&, by = offset](Flat& flat) {
+          shift(flat, axis, by, flat.table.sampler.normalized_coordinates);
+        });
+        if (asked_.table.sampler.normalized_coordinates)
+          propose({"texel-offset", form + ", without normalizing it"},
+                  [&, by = offset](Flat& flat) { shift(flat, axis, by, false); });
+      }
+    }
+  }
+
+  void propose_samplers() {
+    for (const Address mode : {Address::Clamp, Address::Wrap, Address::Mirror, Address::Border}) {
+      const std::string name =
+          std::array{"wrap", "clamp", "mirror", "border"}.at(static_cast<std::size_t>(mode));
+      for (unsigned axes = low_bits(dimensions_); axes > 0; --axes) {
+        std::string form = "the mode is " + name + " along ";
+        for (std::size_t axis = 0; axis < dimensions_; ++axis) form.append((axes >> axis) & 1U, "xyz"[axis]);
+        propose({"texture-address-mode", form}, [&](Flat& flat) {
+          for (std::size_t axis = 0; axis < dimensions_; ++axis) {
+            if ((axes >> axis & 1U) != 0) flat.table.sampler.address.at(axis) = mode;
+          }
+        });
+      }
+    }
+    propose({"texture-address-mode", "the modes of x and y are swapped"},
+            [](Flat& flat) { std::swap(flat.table.sampler.address[0], flat.table.sampler.address[1]); });
+    propose({"texture-address-mode", "the border colour is zero"},
+            [](Flat& flat) { flat.table.sampler.border = {}; });
+    if (dimensions_ == 1 && memory_ == TextureMemory::Array)
+      propose({"texture-address-mode", "the border of the unused y is blended in"}, add_unused_axis);
+    const auto flip = [&](const Proposal& proposal, bool Sampler::* setting) {
+      propose({proposal.id, proposal.form + (asked_.table.sampler.*setting ? " off" : " on")},
+              [&](Flat& flat) { flat.table.sampler.*setting ^= true; });
+    };
+    flip({"texture-coordinate-mode", "normalized coordinates are"}, &Sampler::normalized_coordinates);
+    if (value_type(texture_) != Type::F32) return;
+    flip({"texture-filter-mode", "filtering is"}, &Sampler::filters);
+    if (memory_ == TextureMemory::Mipmapped)
+      flip({"texture-filter-mode", "filtering between levels is"}, &Sampler::filters_levels);
+    if (texture_.type == Type::U8) flip({"texture-srgb", "decoding is"}, &Sampler::srgb);
+  }
+
+  void propose_axes() {
+    if (dimensions_ > 1)
+      propose({"axes-confused", "x and y are swapped"},
+              [](Flat& flat) { std::swap(flat.inputs[1], flat.inputs[2]); });
+    if (dimensions_ > 2)
+      propose({"axes-confused", "y and z are swapped"},
+              [](Flat& flat) { std::swap(flat.inputs[2], flat.inputs[3]); });
+    if (memory_ != TextureMemory::Layered && memory_ != TextureMemory::Mipmapped) return;
+    propose({"texture-layer", "it is always the first"},
+            [&](Flat& flat) { std::ranges::fill(flat.inputs[dimensions_ + 1], 0); });
+    if (memory_ == TextureMemory::Layered) return;
+    propose({"texture-layer", "the level is truncated"}, [&](Flat& flat) {
+      for (Bits& level : flat.inputs[dimensions_ + 1])
+        level = converted(Type::I32, Type::F32, converted(Type::F32, Type::I32, level));
+    });
+  }
+
+  void propose_surfaces() {
+    const auto size = static_cast<std::int64_t>(texture_.components * size_of(texture_.type));
+    const auto propose_x = [&](const std::string& form,
+                               const std::function<std::int64_t(std::int64_t)>& change) {
+      propose({"surface-x-unit", form}, [&](Flat& flat) {
+        for (Bits& x : flat.inputs[1]) x = from_signed(Type::I32, change(to_signed(Type::I32, x)));
+      });
+    };
+    propose_x("x counts texels, where bytes are wanted",
+              [&](std::int64_t x) { return (x - (x < 0 ? size - 1 : 0)) / size; });
+    propose_x("x is scaled by one channel's size only", [&](std::int64_t x) {
+      return (x - (x < 0 ? texture_.components - 1 : 0)) / texture_.components;
+    });
+    propose_x("x is scaled to bytes twice", [&](std::int64_t x) { return x * size; });
+    for (const Beyond beyond : {Beyond::Clamp, Beyond::Zero}) {
+      propose({"texture-address-mode",
+               beyond == Beyond::Clamp ? "places outside are clamped" : "places outside are not clamped"},
+              [&](Flat& flat) { flat.program.inputs[0].texture.beyond = beyond; });
+    }
+  }
+
+ private:
+  void propose(const Proposal& proposal, const std::function<void(Flat&)>& change) {
+    inquiry_.propose_root(proposal, [&](Flat& flat) {
+      change(flat);
+      return true;
+    });
+  }
+
+  void shift(Flat& flat, std::size_t chosen, double texels, bool normalizes) const {
+    for (std::size_t axis = 0; axis < dimensions_; ++axis) {
+      if (chosen != axis && chosen != dimensions_) continue;
+      const Type type = flat.program.inputs[axis + 1].type;
+      const auto extent = static_cast<double>(flat.table.shape[flat.table.shape.size() - 1 - axis]);
+      for (Bits& bits : flat.inputs[axis + 1]) {
+        const double moved =
+            decode(Type::F64, converted(type, Type::F64, bits)) + (texels / (normalizes ? extent : 1));
+        bits = converted(Type::F64, type, round_to(Type::F64, moved));
+      }
+    }
+  }
+
+  // The hardware samples a row as a plane of height 1, at y = 0.
+  static void add_unused_axis(Flat& flat) {
+    flat.table.shape.insert(flat.table.shape.begin(), 1);
+    const Expr y = flat.program.literal(Type::F32, 0);
+    flat.inputs.emplace_back();
+    for (Expr& component : flat.program.outputs[0].components) component.operands.push_back(y);
+  }
+
+  Inquiry& inquiry_;
+  const Flat& asked_;
+  const Input& texture_;
+  TextureMemory memory_;
+  std::size_t dimensions_;
+};
+
+}  // namespace
+
+void propose_textures(Inquiry& inquiry) {
+  if (inquiry.flat() == nullptr || !has_root(inquiry.program(), {Signature::Sample, Signature::Paint}))
+    return;
+  Unit unit(inquiry);
+  unit.propose_offsets();
+  unit.propose_axes();
+  inquiry.flat()->program.inputs[0].route == Route::Surface ? unit.propose_surfaces()
+                                                            : unit.propose_samplers();
+}
+
+}  // namespace lockstep::causes

@@ -1,0 +1,222 @@
+// Mistakes between the operations of a tree, and errors that can only be bounded.
+
+#include <algorithm>
+#include <cmath>
+
+#include "oracles/causes/inquiry.hpp"
+#include "oracles/contraction.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/leeway.hpp"
+
+namespace lockstep::causes {
+namespace {
+
+// What a node becomes, if it is of the kind.
+using Rule = std::optional<Expr> (*)(const Expr&);
+
+bool is_named(const Expr& expr, std::string_view names) {
+  return expr.operation != nullptr && is_among(expr.operation->name, names);
+}
+bool is_in(const Nodes& nodes, const Expr& node) { return std::ranges::count(nodes, &node) != 0; }
+bool always(const Expr& /*node*/) { return true; }
+
+std::optional<Expr> without_inner_cast(const Expr& node) {
+  if (!is_named(node, "cast") || !is_named(node.operands[0], "cast")) return std::nullopt;
+  return cast_to(node.type, node.operands[0].operands[0]);
+}
+
+template <std::size_t Side, bool Crossed>
+std::optional<Expr> regrouped(const Expr& node) {
+  if (!is_float(node.type) || !is_named(node, "add sub mul")) return std::nullopt;
+  const Expr& inner = node.operands[Side];
+  const bool sums = !is_named(node, "mul");
+  if (!is_named(inner, sums ? "add" : "mul") || (Side == 1 && is_named(node, "sub"))) return std::nullopt;
+  const Expr pair =
+      node_of(*node.operation, node.type, {inner.operands[Crossed ? 0 : 1], node.operands[1 - Side]});
+  return node_of(*inner.operation, node.type, {inner.operands[Crossed ? 1 : 0], pair});
+}
+
+Expr rewritten(const Expr& expr, const Nodes& group, Rule rule) {
+  Expr copy{expr.type, expr.operation, {}, expr.input, expr.component};
+  for (const Expr& operand : expr.operands) copy.operands.push_back(rewritten(operand, group, rule));
+  return is_in(group, expr) ? rule(copy).value_or(copy) : copy;
+}
+
+void propose_rule(Inquiry& inquiry, std::string_view id, const std::string& form, Rule rule) {
+  Nodes nodes = nodes_of(inquiry);
+  std::erase_if(nodes, [&](const Expr* node) { return !rule(*node); });
+  for (const Nodes& group : groups_of(nodes, always)) {
+    inquiry.propose({id, form, form + place_of(group, inquiry)},
+                    {.rewrite = [&](const Expr& tree) { return rewritten(tree, group, rule); }});
+  }
+}
+
+void propose_contractions(Inquiry& inquiry) {
+  const Dialect fusing{.rules = {{.effect = DialectRule::Effect::Contracted}}};
+  for (const Expr* tree : inquiry.trees()) {
+    for (const Expr& fused : contractions_of(*tree, fusing).value_or(std::vector<Expr>())) {
+      inquiry.propose({"contraction", "", "it is computed as " + to_text(fused, inquiry.program())},
+                      {.rewrite = [&](const Expr& one) { return &one == tree ? fused : one; }});
+    }
+  }
+}
+
+// The type that C's promotions, or a register, would leave a value in.
+Type wide_type(Type type) {
+  if (is_float(type)) return size_of(type) < 4 ? Type::F32 : Type::F64;
+  if (size_of(type) < 4) return Type::I32;
+  return is_signed_integer(type) ? Type::I64 : Type::U64;
+}
+
+// Some nodes leave their results wide, and some operations take them so.
+struct Widening {
+  const Nodes& givers;
+  std::string_view takers;  // empty for all
+
+  [[nodiscard]] bool takes(const Expr& node) const {
+    return node.operation != nullptr && (takers.empty() || is_named(node, takers)) &&
+           node.operation->serves(wide_type(operand_type(node))) &&
+           std::ranges::any_of(node.operands, [&](const Expr& one) {
+             return is_in(givers, one) && one.type == operand_type(node);
+           });
+  }
+
+  [[nodiscard]] Expr on_wide_operands(const Expr& node) const {
+    const Type type = operand_type(node);
+    std::vector<Expr> operands;
+    for (const Expr& operand : node.operands)
+      operands.push_back(operand.type == type ? wide(operand) : usual(operand));
+    const bool converts = node.operation->signature == Signature::Conversion;
+    return node_of(*node.operation, converts ? node.type : result_type_of(*node.operation, wide_type(type)),
+                   std::move(operands));
+  }
+
+  [[nodiscard]] Expr wide(const Expr& expr) const {
+    if (!is_in(givers, expr)) return cast_to(wide_type(expr.type), usual(expr));
+    return is_named(expr, "cast") ? cast_to(wide_type(expr.type), usual(expr.operands[0]))
+                                  : on_wide_operands(expr);
+  }
+
+  [[nodiscard]] Expr usual(const Expr& expr) const {
+    if (takes(expr)) return cast_to(expr.type, on_wide_operands(expr));
+    Expr copy{expr.type, expr.operation, {}, expr.input, expr.component};
+    for (const Expr& operand : expr.operands) copy.operands.push_back(usual(operand));
+    return copy;
+  }
+};
+
+void propose_widenings(Inquiry& inquiry) {
+  Nodes nodes = nodes_of(inquiry);
+  std::erase_if(nodes, [&](const Expr* node) {
+    return is_in(inquiry.trees(), *node) || size_of(node->type) == 8 || node->type == Type::Bool ||
+           !is_named(*node,
+                     "add sub mul neg abs not shl pow div_trunc div_floor add_wrap sub_wrap mul_wrap "
+                     "abs_diff div fma sqrt rcp cast");
+  });
+  constexpr std::string_view kBlindToWidth =
+      "cast cast_sat add sub mul neg abs sign div_trunc div_floor rem_trunc mod_floor shr eq ne lt le gt ge "
+      "min max clip "
+      "select avg_floor avg_ceil abs_diff gcd div fma sqrt rcp floor ceil trunc rint fmin fmax";
+  for (const std::string_view takers : {kBlindToWidth, std::string_view("cast"), std::string_view()}) {
+    for (const Nodes& group : groups_of(nodes, always)) {
+      inquiry.propose(
+          {"intermediate-too-wide", std::string(takers),
+           "the result stays in " + name_of(wide_type(group[0]->type)) + place_of(group, inquiry)},
+          {.rewrite = [&](const Expr& tree) { return Widening{group, takers}.usual(tree); }});
+    }
+  }
+}
+
+// A wrong float, and the outermost operation that gave it.
+struct Inexact {
+  const Inquiry& inquiry;
+  const Value& value;
+  const Expr& node = inquiry.program().outputs[value.output].components[value.component];
+  double right = decode(value.type, value.right);
+  double got = decode(value.type, value.bits);
+
+  [[nodiscard]] double operand(std::size_t n) const {
+    return decode(node.operands[n].type, inquiry.value_of(node.operands[n], value.element));
+  }
+  [[nodiscard]] bool is_within(double ulp) const {
+    return admits({.bits = value.right, .ulp = ulp}, value.type, value.bits);
+  }
+
+  [[nodiscard]] bool overflows_early() const {
+    return node.operation != nullptr && std::isfinite(right) && got == std::copysign(INFINITY, right) &&
+           std::fabs(right) >= decode(value.type, format_of(value.type).largest) * (1 - 0x1p-10) &&
+           size_of(value.type) >= 4;
+  }
+
+  [[nodiscard]] bool divides_roughly() const {
+    if (is_named(node, "div div_rn rcp rcp_rn")) {
+      // div.approx takes a reciprocal that it has flushed.
+      const bool vanishes = value.type == Type::F32 && std::fabs(operand(node.operands.size() - 1)) > 0x1p126;
+      return is_within(2) || (vanishes && (got == 0 || (std::isnan(got) && std::isinf(operand(0)))));
+    }
+    if (!is_named(node, "div_floor div_trunc")) return false;
+    const double quotient = operand(0) / operand(1);
+    const double error = 2 * ulp_of(value.type, round_to(value.type, quotient));
+    const auto whole = [&](double x) { return is_named(node, "div_floor") ? std::floor(x) : std::trunc(x); };
+    return got != right && got == std::floor(got) && got >= whole(quotient - error) &&
+           got <= whole(quotient + error);
+  }
+
+  // By the bounds of CUDA's intrinsics, with a little to spare.
+  [[nodiscard]] bool is_fast_function() const {
+    if (value.type != Type::F32 || !std::isfinite(right)) return false;
+    if (is_named(node, "sqrt sqrt_rn rsqrt_rn")) return is_within(2);
+    if (is_named(node, "tanh")) return std::fabs(got - right) <= std::fabs(right) * 0x1p-11;
+    if (is_named(node, "exp exp10")) return is_within(3 + (3 * std::min(std::fabs(operand(0)), 128.0)));
+    if (is_named(node, "pow"))
+      return right != 0 &&
+             is_within(8 +
+                       (4 * std::min(std::fabs(operand(1)) + std::fabs(std::log2(std::fabs(right))), 512.0)));
+    // An absolute error leaves no digits far below itself.
+    const bool is_coarse =
+        got == 0 || std::fabs(got) >= 0x1p-26 || std::fabs(got - right) <= std::fabs(right) / 2;
+    if (is_named(node, "log log2 log10"))
+      return is_within(4) || (is_coarse && std::fabs(got - right) <= 0x1p-21);
+    return is_named(node, "sin cos sincos_sin sincos_cos") && is_coarse && std::fabs(got) <= 1 &&
+           std::fabs(got - right) <= 0x1p-21 * std::max(1.0, std::fabs(operand(0)));
+  }
+};
+
+void propose_bound(Inquiry& inquiry, const Proposal& proposal, bool (Inexact::*holds)() const) {
+  inquiry.propose_each(proposal, [&](const Value& value) {
+    if (!value.is_wrong) return Fit::Yes;
+    if (!is_float(value.type) || !(Inexact{inquiry, value}.*holds)()) return Fit::No;
+    // Far from zero a fast sine may be anything.
+    const Inexact error{inquiry, value};
+    return is_named(error.node, "sin cos sincos_sin sincos_cos") && std::fabs(error.operand(0)) > 0x1p10
+               ? Fit::Open
+               : Fit::Yes;
+  });
+}
+
+}  // namespace
+
+void propose_rewrites(Inquiry& inquiry) {
+  propose_rule(inquiry, "cast-dropped", "the inner cast is left out", without_inner_cast);
+  propose_rule(inquiry, "reassociated", "(x y) z is computed as x (y z)", regrouped<0, false>);
+  propose_rule(inquiry, "reassociated", "(x y) z is computed as y (x z)", regrouped<0, true>);
+  propose_rule(inquiry, "reassociated", "x (y z) is computed as (x y) z", regrouped<1, true>);
+  propose_contractions(inquiry);
+  propose_widenings(inquiry);
+}
+
+void propose_bounds(Inquiry& inquiry) {
+  if (root_of(inquiry.program()) != nullptr) return;
+  propose_bound(inquiry, {"overflows-early", "each infinity stands for a result within 0.1% of the largest"},
+                &Inexact::overflows_early);
+  propose_bound(
+      inquiry,
+      {"approximate-division", "each quotient is as div.approx or div.full may give it", "", Claim::Bounded},
+      &Inexact::divides_roughly);
+  propose_bound(
+      inquiry,
+      {"approximate-function", "each result is within the bound of the fast intrinsic", "", Claim::Bounded},
+      &Inexact::is_fast_function);
+}
+
+}  // namespace lockstep::causes

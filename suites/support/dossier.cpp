@@ -1,0 +1,142 @@
+#include "suites/support/dossier.hpp"
+
+#include <algorithm>
+
+#include "base/digest.hpp"
+#include "suites/support/buffers.hpp"
+#include "suites/support/values.hpp"
+
+namespace lockstep {
+namespace {
+
+// Once a dossier has as much as any of these, it takes no more trials.
+constexpr std::size_t kMostTrials = 24;
+constexpr std::uint64_t kMostElements = 1U << 17U;
+constexpr std::uint64_t kMostValues = 4096;
+
+// Of an element-wise trial.
+constexpr std::size_t kWrongSampled = 512;
+constexpr std::size_t kRightSampled = 2048;
+
+constexpr std::uint64_t kFewValues = 1000;
+constexpr std::uint64_t kRandomElements = 512;
+
+// One from each of `most` stretches, and not at a fixed place in them, which could miss a whole lane.
+void thin_out(std::vector<Sighting>& all, std::size_t most) {
+  if (all.size() <= most) return;
+  std::vector<Sighting> kept{all.front()};
+  const std::size_t stretch = all.size() / most;
+  for (std::size_t n = 1; n + 1 < most; ++n)
+    kept.push_back(all[(n * all.size() / most) + (random_bits(0, n) % stretch)]);
+  kept.push_back(all.back());
+  all = std::move(kept);
+}
+
+std::vector<Sighting> sightings_of(const Trial& trial, const Outcome& outcome) {
+  std::vector<Sighting> wrong;
+  std::vector<Sighting> right;
+  for (std::size_t o = 0; o < outcome.actual.size(); ++o) {
+    const Output& output = trial.program.outputs[o];
+    for (std::uint64_t at = 0; at < outcome.actual[o].size(); ++at) {
+      const std::uint64_t element = at / output.components.size();
+      const Bits actual = outcome.actual[o][at];
+      if (!outcome.is_judged(element)) continue;
+      if (is_accepted(outcome.expected, o, output.type(), at, actual)) {
+        right.push_back({o, at, actual});
+        continue;
+      }
+      // A known failure's values are no evidence of a new one's cause.
+      const MismatchClass kind =
+          classify(output.type(), outcome.expected.marks[element], outcome.expected.outputs[o][at], actual);
+      if (outcome.wanted[static_cast<std::size_t>(kind)]) wrong.push_back({o, at, actual});
+    }
+  }
+  // What one atomic found is right or wrong only beside what all the others did.
+  if (!has_root(trial.program, {Signature::Fetch})) {
+    thin_out(wrong, kWrongSampled);
+    thin_out(right, kRightSampled);
+  }
+  wrong.insert(wrong.end(), right.begin(), right.end());
+  return wrong;
+}
+
+// The failure's own elements, and then edges and random values. They depend on no seed.
+Trial with_more_values(const Trial& failing) {
+  const std::vector<Input>& inputs = failing.program.inputs;
+  std::vector<Type> types;
+  for (const Input& input : inputs)
+    types.insert(types.end(), input.form == Form::Array ? input.components : 0, input.type);
+  std::vector<Column> more =
+      !types.empty() && types.size() <= 3 ? crossed_edges(types) : std::vector<Column>(types.size());
+  for (std::size_t k = 0; k < types.size(); ++k) {
+    const Column random = random_values(types[k], kRandomElements, random_bits(0, k));
+    more[k].insert(more[k].end(), random.begin(), random.end());
+  }
+  const std::uint64_t added = more.empty() ? kRandomElements : more[0].size();
+  Trial trial = part_of(failing, 0, failing.shape);
+  trial.shape.assign(trial.shape.size(), 1);
+  trial.shape.back() = element_count(failing.shape) + added;
+  for (std::size_t n = 0, first = 0; n < inputs.size(); ++n) {
+    if (inputs[n].form != Form::Array) continue;
+    for (std::uint64_t i = 0; i < added * inputs[n].components; ++i)
+      trial.inputs[n].push_back(more[first + (i % inputs[n].components)][i / inputs[n].components]);
+    first += inputs[n].components;
+  }
+  return trial;
+}
+
+}  // namespace
+
+void Dossier::add(const Trial& trial, const Outcome& outcome) {
+  if (observations_.size() < kMostTrials && elements_ < kMostElements && values_ < kMostValues)
+    keep(trial, outcome);
+}
+
+void Dossier::add(Observation observation) {
+  elements_ += element_count(observation.shape);
+  values_ += observation.seen.size();
+  observations_.push_back(std::move(observation));
+}
+
+void Dossier::keep(const Trial& trial, const Outcome& outcome) {
+  if (outcome.verdict.mismatches.empty()) return;
+  // A misplaced read finds what was launched.
+  const bool was_changed = root_of(trial.program) == nullptr && outcome.verdict.tally.allowed != 0;
+  Trial launched = was_changed ? without_undefined(trial, outcome.expected, dialect_, 1) : trial;
+  Observation seen{
+      .seen = sightings_of(trial, outcome), .poisons = outcome.poisons, .padding = kInputPadding};
+  for (std::size_t array = 0; array < trial.inputs.size() + outcome.actual.size() && !trial.is_dense();
+       ++array)
+    seen.views.push_back(trial.layout(array).view(launched.shape));
+  seen.program = std::move(launched.program);
+  seen.shape = std::move(launched.shape);
+  seen.inputs = std::move(launched.inputs);
+  seen.table = std::move(launched.table);
+  add(std::move(seen));
+}
+
+void Dossier::complete(const Failure& smallest, bool alone, const Attempt& attempt) {
+  const Trial& trial = smallest.trial;
+  if (alone) {
+    observations_.clear();
+    values_ = 0;
+  }
+  keep(trial, smallest.outcome);
+  if (values_ >= kFewValues || root_of(trial.program) != nullptr || !trial.layouts.empty()) return;
+  try {
+    const Trial larger = with_more_values(trial);
+    keep(larger, attempt(larger));
+  } catch (const NoResult& refusal) {
+    // A refusal of values that the case never asked for is no finding of the case's.
+    if (refusal.kind > NoResult::Kind::Failed) throw;
+  }
+}
+
+std::optional<Diagnosis> Dossier::diagnosis() {
+  if (observations_.empty()) return std::nullopt;
+  std::ranges::stable_sort(observations_, {},
+                           [](const Observation& one) { return element_count(one.shape); });
+  return diagnose(observations_, dialect_);
+}
+
+}  // namespace lockstep
