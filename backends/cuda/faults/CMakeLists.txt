@@ -1,1 +1,2 @@
-target_sources(lockstep_backends PRIVATE faults.cpp)
+target_sources(lockstep_backends PRIVATE faults.cpp binding_faults.cpp float_faults.cpp integer_faults.cpp
+               memory_faults.cpp root_faults.cpp)

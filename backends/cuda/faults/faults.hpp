@@ -5,9 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "backends/cuda/bind/binding.hpp"
+namespace lockstep {
+struct Program;
+}  // namespace lockstep
 
 namespace lockstep::cuda {
+
+class Binding;
 
 // A real mistake, planted in the kernels or in the binding to show that the suites catch it.
 struct Fault {
@@ -24,6 +28,9 @@ struct Fault {
 
   [[nodiscard]] std::string planted_in_kernel(std::string text) const;
   [[nodiscard]] std::string planted_in_prelude(std::string text) const;
+
+  // Whether a card's module for the program has text for it to replace. A fault in the binding needs none.
+  [[nodiscard]] bool reaches(const Program& program) const;
 };
 
 std::span<const Fault> faults();
