@@ -1,12 +1,14 @@
 # The suites as CTest entries: one for each suite and target, since starting a process on a GPU is slow.
 
+set(if_no_gpu $<IF:$<BOOL:${LOCKSTEP_REQUIRE_GPU}>,--require-gpu,--skip-without-gpu>)
+
 # lockstep_cases(NAME LABELS labels... RUN arguments of `lockstep run`...)
 function(lockstep_cases name)
   cmake_parse_arguments(arg "" "" "LABELS;RUN" ${ARGN})
   set(command lockstep-gtest ${arg_RUN} --gtest_brief=1 --out "${PROJECT_BINARY_DIR}/results/${name}"
               --cache-dir "${PROJECT_BINARY_DIR}/cache")
   if("gpu" IN_LIST arg_LABELS)
-    list(APPEND command $<IF:$<BOOL:${LOCKSTEP_REQUIRE_GPU}>,--require-gpu,--skip-without-gpu>)
+    list(APPEND command ${if_no_gpu})
   endif()
   add_test(NAME ${name} COMMAND ${command})
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" SKIP_RETURN_CODE 77 TIMEOUT 1800)
@@ -48,10 +50,15 @@ lockstep_cases(compile.sample LABELS compile nvrtc RUN --backend nvrtc --arch al
 lockstep_cases(compile.clang.sample LABELS compile clang RUN --backend clang --arch oldest --arch newest --shard 1/41)
 set_tests_properties(compile.clang.sample PROPERTIES SKIP_REGULAR_EXPRESSION "found no clang[+][+] on the PATH")
 
-add_test(NAME faults.nvrtc COMMAND harness_tests --gtest_filter=*OnTheCard* --gtest_also_run_disabled_tests)
-set_tests_properties(faults.nvrtc PROPERTIES LABELS "gpu;nvrtc;faults" RESOURCE_LOCK gpu TIMEOUT 900)
+# The mutation score. Which other cases each fault fails is for faults.reach, and on the CPU for unit.harness.
+add_test(NAME faults.host COMMAND lockstep faults --run --backend host)
+set_tests_properties(faults.host PROPERTIES LABELS "host;faults" TIMEOUT 900)
+add_test(NAME faults.nvrtc COMMAND lockstep faults --run --backend nvrtc ${if_no_gpu})
+add_test(NAME faults.reach COMMAND harness_tests --gtest_filter=*OnTheCard* --gtest_also_run_disabled_tests)
+set_tests_properties(faults.nvrtc faults.reach PROPERTIES LABELS "gpu;nvrtc;faults" RESOURCE_LOCK gpu
+                     SKIP_RETURN_CODE 77 TIMEOUT 900)
 if(NOT LOCKSTEP_REQUIRE_GPU)
-  set_tests_properties(faults.nvrtc PROPERTIES SKIP_REGULAR_EXPRESSION "--require-gpu was given, but (no|the) CUDA driver")
+  set_tests_properties(faults.reach PROPERTIES SKIP_REGULAR_EXPRESSION "--require-gpu was given, but (no|the) CUDA driver")
 endif()
 
 # An adapter's entry is skipped if python3 lacks its library. `./dev test` sees to NumPy, and --libraries to the rest.

@@ -1,0 +1,193 @@
+#include "harness/mutation/hunt.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "backends/cuda/faults/faults.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
+namespace lockstep::mutation {
+namespace {
+
+using enum Finding::Kind;
+using Cases = std::vector<const Case*>;
+
+// A compiler that runs out of time leaves an error, where a kernel that does leaves none.
+bool shows(const CaseResult& result, Symptom symptom) {
+  switch (symptom) {
+    case Symptom::Values: return result.status == Status::Fail && (result.mismatched != 0 || result.strayed);
+    case Symptom::Error: return result.status == Status::Fail && !result.errors.empty();
+    case Symptom::Crash: return result.status == Status::Crash;
+    case Symptom::Timeout: break;
+  }
+  return result.status == Status::Timeout && result.errors.empty();
+}
+
+// A hang is timed, a crash can end the card's other clients under MPS, and a nightly case takes every
+// processor.
+bool runs_alone(const Answer& answer) {
+  return answer.symptom == Symptom::Timeout || answer.symptom == Symptom::Crash ||
+         answer.tier == Tier::Nightly;
+}
+
+class Hunter {
+ public:
+  explicit Hunter(const Hunt& hunt) : hunt_(hunt) {}
+
+  void run(const std::vector<Answer>& answers) {
+    std::vector<std::optional<Finding>> findings;
+    std::vector<Cases> firsts;
+    Cases to_vet;
+    for (const Answer& answer : answers) {
+      const Cases& first = firsts.emplace_back(first_cases(answer));
+      if (!findings.emplace_back(before_running(answer, first)))
+        to_vet.insert(to_vet.end(), first.begin(), first.end());
+    }
+    vet(to_vet);
+
+    const auto try_first = [&](std::size_t n, unsigned jobs) {
+      if (!findings[n]) findings[n] = among_the_first(answers[n], firsts[n], jobs);
+    };
+    parallel_for(answers.size(), hunt_.at_once, [&](std::size_t n) {
+      if (!runs_alone(answers[n])) try_first(n, 1);
+    });
+    for (std::size_t n = 0; n < answers.size(); ++n) {
+      if (runs_alone(answers[n])) try_first(n, hunt_.jobs);
+      if (findings[n]) hunt_.found(*findings[n]);
+    }
+    for (std::size_t n = 0; n < answers.size(); ++n) {
+      if (!findings[n]) hunt_.found(among_the_rest(answers[n], firsts[n]));
+    }
+  }
+
+ private:
+  [[nodiscard]] Cases tier_of(const Answer& answer) const {
+    Cases cases;
+    for (const Case& one : hunt_.cases) {
+      if (one.tier <= answer.tier) cases.push_back(&one);
+    }
+    return cases;
+  }
+
+  [[nodiscard]] Cases first_cases(const Answer& answer) const {
+    const Cases tier = tier_of(answer);
+    Cases first;
+    for (const std::string& glob : answer.first) {
+      const auto matches = [&](const Case* one) { return glob_matches(glob, one->id); };
+      if (std::ranges::none_of(tier, matches))
+        throw Error("{} is to start with '{}', which is no case of its tier", answer.fault, glob);
+      std::ranges::copy_if(tier, std::back_inserter(first), matches);
+    }
+    return first;
+  }
+
+  [[nodiscard]] bool reaches(const Answer& answer, const Case& one) const {
+    const cuda::Fault& fault = cuda::fault_named(answer.fault);
+    return std::ranges::any_of(one.programs_under(hunt_.seed),
+                               [&](const Program& program) { return fault.reaches(program); });
+  }
+
+  // Text that has drifted is looked for on every target, so that it takes no card to notice.
+  [[nodiscard]] std::optional<Finding> before_running(const Answer& answer, const Cases& first) const {
+    const auto is_reached = [&](const Case* one) { return reaches(answer, *one); };
+    if (std::ranges::none_of(first, is_reached) && std::ranges::none_of(tier_of(answer), is_reached))
+      return Finding{answer, Broken, "no kernel of its tier has the text that it replaces"};
+    if (std::string why = hunt_.obstacle(answer); !why.empty())
+      return Finding{answer, NotRun, std::move(why)};
+    return std::nullopt;
+  }
+
+  // Runs those cases with no fault that have not been yet.
+  void vet(const Cases& cases) {
+    Errand errand{.jobs = hunt_.jobs};
+    std::set<const Case*> asked;
+    for (const Case* one : cases) {
+      if (!unplanted_.contains(one->id) && asked.insert(one).second) errand.ids.push_back(one->id);
+    }
+    if (errand.ids.empty()) return;
+    hunt_.run(errand, [&](const CaseResult& result) {
+      unplanted_[result.id] = {result.status, first_line(result.message)};
+      return true;
+    });
+  }
+
+  [[nodiscard]] bool is_among(const Case* one, std::initializer_list<Status> statuses) const {
+    return std::ranges::count(statuses, unplanted_.at(one->id).status) != 0;
+  }
+
+  [[nodiscard]] bool passes_unplanted(const Case* one) const {
+    return is_among(one, {Status::Pass, Status::Compiled});
+  }
+
+  // Nothing, if the rest of the tier is to be tried.
+  [[nodiscard]] std::optional<Finding> among_the_first(const Answer& answer, const Cases& first,
+                                                       unsigned jobs) const {
+    const auto is_lacking = [&](const Case* one) {
+      return is_among(one, {Status::Unsupported, Status::Skipped});
+    };
+    if (std::ranges::all_of(first, is_lacking))
+      return Finding{answer, NotRun, unplanted_.at(first.front()->id).message};
+    std::optional<Finding> finding = first_failure(answer, first, jobs);
+    const auto is_compiled = [&](const Case* one) { return is_among(one, {Status::Compiled}); };
+    if (std::ranges::any_of(first, is_compiled) && (!finding || finding->kind == Caught))
+      return Finding{answer, NotRun, "this target only compiles"};
+    return finding;
+  }
+
+  [[nodiscard]] std::optional<Finding> first_failure(const Answer& answer, const Cases& cases,
+                                                     unsigned jobs) const {
+    Errand errand{.planted = &answer, .jobs = jobs};
+    for (const Case* one : cases) {
+      if (passes_unplanted(one)) errand.ids.push_back(one->id);
+    }
+    std::optional<Finding> finding;
+    if (errand.ids.empty()) return finding;
+    hunt_.run(errand, [&](CaseResult result) {
+      if (!is_failure(result.status)) return true;
+      const bool is_caught = shows(result, answer.symptom);
+      finding = {answer, is_caught ? Caught : Broken,
+                 is_caught ? "" : result.id + " fails, but not as this fault should make it",
+                 std::move(result)};
+      return false;
+    });
+    return finding;
+  }
+
+  // A worker compiles all of its cases before it runs one, so those whose kernels it changes go by
+  // themselves.
+  Finding among_the_rest(const Answer& answer, const Cases& first) {
+    const Cases tier = tier_of(answer);
+    Cases changed;
+    Cases others;
+    for (const Case* one : tier) {
+      if (std::ranges::count(first, one) == 0) (reaches(answer, *one) ? changed : others).push_back(one);
+    }
+    for (const Cases& cases : {changed, others}) {
+      vet(cases);
+      if (std::optional<Finding> finding = first_failure(answer, cases, hunt_.jobs))
+        return *std::move(finding);
+    }
+    const auto passing = std::ranges::count_if(tier, [&](const Case* one) { return passes_unplanted(one); });
+    return {answer, Missed, fmt::format("it fails none of the {} cases that pass without it", passing)};
+  }
+
+  struct Verdict {
+    Status status;
+    std::string message;
+  };
+
+  const Hunt& hunt_;
+  std::map<std::string, Verdict> unplanted_;
+};
+
+}  // namespace
+
+void hunt_faults(const std::vector<Answer>& answers, const Hunt& hunt) { Hunter(hunt).run(answers); }
+
+}  // namespace lockstep::mutation
