@@ -6,10 +6,11 @@ lockstep_library(backends
   cuda/source/float_spelling.cpp cuda/source/kernel.cpp cuda/source/prelude.cpp
   cuda/source/map_kernel.cpp cuda/source/reference_kernel.cpp cuda/source/root_kernel.cpp
   cuda/source/spelling.cpp cuda/source/texel_kernel.cpp cuda/source/writer.cpp
+  cuda/standalone/recorder.cpp cuda/standalone/standalone.cpp cuda/standalone/trim.cpp
   cuda/cuda_backend.cpp cuda/launcher.cpp cuda/modules.cpp cuda/texture_memory.cpp
   PUBLIC lockstep_program lockstep_system PRIVATE cuda_headers)
 add_subdirectory(cuda/faults)
-lockstep_embed(lockstep_backends cuda/source/atomics.cuh cuda/source/folds.cuh
+lockstep_embed(lockstep_backends cuda/source/atomics.cuh cuda/source/folds.cuh cuda/standalone/support.cuh
                cuda/source/digest.cuh cuda/source/floats.cuh cuda/source/host_floats.cuh
                cuda/source/host_shim.cuh cuda/source/narrow.cuh cuda/source/prelude.cuh ../oracles/program/maps.cuh)
 set_source_files_properties(cuda/compile/toolkit.cpp PROPERTIES

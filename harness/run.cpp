@@ -64,19 +64,6 @@ std::string host_name() {
   return name.data();
 }
 
-Report empty_report(const Plan& plan, const Options& options) {
-  const Shard& shard = options.shard;
-  return {.target = plan.facts,
-          .host = host_name(),
-          .versions = plan.versions,
-          .seed = options.seed,
-          .tier = name_of(options.tier),
-          .filters = options.filters,
-          .shard = shard.count == 1 ? "" : fmt::format("{}/{}", shard.number, shard.count),
-          .fault = options.fault,
-          .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
-}
-
 // A file that silently spoke of nothing would let lost support pass.
 void check_chosen_expectations(const std::vector<Plan>& targets, const Options& options, Console& console) {
   const std::string& file = targets[0].expectations;
@@ -116,9 +103,39 @@ void aim(Job& job, Report& report, const Plan& plan, Console& console) {
   job.remembers &= !plan.adapter;  // They are found by digests, which only the built-in backends make.
 }
 
-// If the run is cut short, the report says why, and has the cases never reached as skipped.
-void fill_report(Report& report, Job job, const Plan& plan, const Options& options, Console& console) {
+void run_and_write(Report& report, Job job, const Plan& plan, const Options& options, Console& console) {
   job.folder = folder_for(report.target, options);
+  const auto write = [&] {
+    const fs::path file = ReportFolder::report_in(job.folder);
+    write_file(file, to_json(report));
+    console.end(report, file);
+  };
+  try {
+    fill_report(report, job, plan, options, console);
+  } catch (const Interrupted&) {
+    write();
+    throw;
+  }
+  write();
+  if (!report.stopped.empty()) complain(report.stopped);
+}
+
+}  // namespace
+
+Report empty_report(const Plan& plan, const Options& options) {
+  const Shard& shard = options.shard;
+  return {.target = plan.facts,
+          .host = host_name(),
+          .versions = plan.versions,
+          .seed = options.seed,
+          .tier = name_of(options.tier),
+          .filters = options.filters,
+          .shard = shard.count == 1 ? "" : fmt::format("{}/{}", shard.number, shard.count),
+          .fault = options.fault,
+          .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
+}
+
+void fill_report(Report& report, Job job, const Plan& plan, const Options& options, Console& console) {
   const auto start = std::chrono::steady_clock::now();
   for (const std::string& id : job.ids) {
     report.cases.push_back(
@@ -144,12 +161,9 @@ void fill_report(Report& report, Job job, const Plan& plan, const Options& optio
     only_long_ones_left = true;
     console.progress(done, total, "long cases");
   };
-  const auto write = [&] {
+  const auto conclude = [&] {
     for (; shown < finished.size(); ++shown) console.show(report.cases[shown], job.folder);
     report.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
-    const fs::path file = ReportFolder::report_in(job.folder);
-    write_file(file, to_json(report));
-    console.end(report, file);
   };
   try {
     aim(job, report, plan, console);
@@ -160,14 +174,34 @@ void fill_report(Report& report, Job job, const Plan& plan, const Options& optio
     report.stopped = error.what();
   } catch (const Interrupted&) {
     report.stopped = "it was interrupted";
-    write();
+    conclude();
     throw;
   }
-  write();
-  if (!report.stopped.empty()) complain(report.stopped);
+  conclude();
 }
 
-}  // namespace
+Options ready_to_run(Options options, Console& console) {
+  unwind_on_interrupt();
+  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
+  options.cache_dir = lasting_cache(options, console);
+  return options;
+}
+
+// With no lasting cache there is one for this run, so that a new worker need not compile everything again.
+Job job_for(const Options& ready, const std::vector<std::string>& ids, const fs::path& scratch) {
+  return {.ids = ids,
+          .pictures = ready.pictures,
+          .seed = ready.seed,
+          .full_sweeps = ready.full_sweeps,
+          .duration = ready.duration.count(),
+          .jobs = ready.jobs,
+          .timeout = ready.timeout.count(),
+          .cache = ready.cache_dir.empty() ? scratch / "cache" : ready.cache_dir,
+          .remembers = !ready.cache_dir.empty(),
+          .scratch = scratch};
+}
+
+void trim_cache(const Job& job) { DiskCache(job.cache).trim(kCacheCapacity); }
 
 cuda::Survey survey_machine(const Options& options, Console& console) {
   if (!needs_survey(options)) return {};
@@ -187,10 +221,7 @@ fs::path folder_for(const TargetFacts& target, const Options& options) {
 std::vector<Report> run_targets(const Options& options, const std::vector<std::string>& ids,
                                 Console& console) {
   if (ids.empty()) throw Error("no case is selected, so nothing would be tested");
-  unwind_on_interrupt();
-  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
-  Options settled = options;
-  const fs::path& cache = settled.cache_dir = lasting_cache(options, console);
+  const Options settled = ready_to_run(options, console);
   const cuda::Survey machine = survey_machine(options, console);
   const std::vector<Plan> targets = plan_run(settled, machine);
   // A slip in one of these must not cost the earlier reports.
@@ -201,25 +232,15 @@ std::vector<Report> run_targets(const Options& options, const std::vector<std::s
   for (const Plan& target : targets) folders.emplace_back(folder_for(target.facts, options));
   for (const ReportFolder& folder : folders) folder.clear(options.pictures);
 
-  // With no lasting cache there is one for this run, so that a new worker need not compile everything again.
   const TemporaryFolder scratch;
-  const Job job{.ids = ids,
-                .pictures = options.pictures,
-                .seed = options.seed,
-                .full_sweeps = options.full_sweeps,
-                .duration = options.duration.count(),
-                .jobs = options.jobs,
-                .timeout = options.timeout.count(),
-                .cache = cache.empty() ? scratch.path() / "cache" : cache,
-                .remembers = !cache.empty(),
-                .scratch = scratch.path()};
+  const Job job = job_for(settled, ids, scratch.path());
   std::vector<Report> reports;
   for (const Plan& target : targets) {
     Report& report = reports.emplace_back(empty_report(target, options));
     console.begin(report, reports.size(), targets.size());
-    fill_report(report, job, target, options, console);
+    run_and_write(report, job, target, options, console);
   }
-  DiskCache(job.cache).trim(kCacheCapacity);
+  trim_cache(job);
   if (reports.size() > 1) console.say('\n' + overview(reports));
   const auto ran_and_passed = [](const Report& report) {
     return report.failures() == 0 && report.stopped.empty();

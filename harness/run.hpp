@@ -8,6 +8,8 @@
 
 #include "harness/console.hpp"
 #include "harness/options.hpp"
+#include "harness/plan/plan.hpp"
+#include "harness/workers/messages.hpp"
 #include "reports/result.hpp"
 
 namespace lockstep {
@@ -19,6 +21,15 @@ cuda::Survey survey_machine(const Options& options, Console& console);
 // Runs the cases on every target that the options name, and writes a report for each.
 std::vector<Report> run_targets(const Options& options, const std::vector<std::string>& ids,
                                 Console& console);
+
+// The steps of that, for a command that reports in its own way. The first readies this process to supervise,
+// and settles the options' cache.
+Options ready_to_run(Options options, Console& console);
+Job job_for(const Options& ready, const std::vector<std::string>& ids, const fs::path& scratch);
+Report empty_report(const Plan& plan, const Options& options);
+// If the run is cut short, the report says why, and has the cases never reached as skipped.
+void fill_report(Report& report, Job job, const Plan& plan, const Options& options, Console& console);
+void trim_cache(const Job& job);
 
 // Where a target's report and pictures go.
 fs::path folder_for(const TargetFacts& target, const Options& options);

@@ -40,6 +40,14 @@ void require_as_asked(const Answer& answer, const std::vector<Output>& outputs,
   }
 }
 
+// Puts a run's arrays in the memory file, and gives all of that.
+std::span<std::byte> load(Connection& connection, Run& run, const Launch& launch) {
+  const std::span<std::byte> memory = connection.memory().reserve(run.size);
+  run.size = memory.size();
+  fill(memory, run, launch);
+  return memory;
+}
+
 }  // namespace
 
 // The output of a huge run, which stays with the adapter. It has no guards there.
@@ -130,15 +138,25 @@ std::unique_ptr<Results> AdapterBackend::run(const Program& program, const Launc
   }
   run.id = ++runs_;
   run.program_number = program_numbers_.emplace(key_of(program), program_numbers_.size()).first->second;
-  const std::span<std::byte> memory = connection().memory().reserve(run.size);
-  run.size = memory.size();
-  fill(memory, run, launch);
+  const std::span<std::byte> memory = load(connection(), run, launch);
   ask(encode(run), program, run.outputs);
   if (run.is_huge) return std::make_unique<KeptResults>(*this, run, launch.destinations[0]);
   auto results = std::make_unique<HostResults>();
   for (std::size_t o = 0; o < program.outputs.size(); ++o)
     results->buffers.push_back(collect(memory, run, launch, o));
   return results;
+}
+
+Standalone write_standalone(const Target& target, Seconds timeout, const Program& program,
+                            const Launch& launch, const Demand& demand) {
+  if (const std::string lack = target.ready.lack_of("reproduce"); !lack.empty())
+    throw NoResult(Unsupported, lack);
+  Run run = place(program, launch, target.ready);
+  Connection connection(target.command, timeout);
+  load(connection, run, launch);
+  const Answer answer = connection.ask(encode_reproduce(run, demand), run.id, Asked::Standalone);
+  if (answer.kind != Answer::Kind::Done) throw NoResult(Unsupported, answer.message);
+  return answer.standalone;
 }
 
 }  // namespace lockstep::adapters

@@ -50,4 +50,8 @@ class AdapterBackend final : public Backend {
   bool has_answered_ = false;
 };
 
+// Has a new process of the adapter write it. Throws NoResult if there can be none.
+Standalone write_standalone(const Target& target, Seconds timeout, const Program& program,
+                            const Launch& launch, const Demand& demand);
+
 }  // namespace lockstep::adapters

@@ -85,10 +85,10 @@ Connection::Connection(const Command& command, Seconds timeout)
   }
 }
 
-Answer Connection::ask(const std::string& line, std::uint64_t id) {
+Answer Connection::ask(const std::string& line, std::uint64_t id, Asked asked) {
   process_.send(line);
   try {
-    return parse_answer(next_line("answer"), id);
+    return parse_answer(next_line("answer"), id, asked);
   } catch (const Breach& breach) {
     throw end(NoResult::Kind::Failed, breach.what());
   }

@@ -40,7 +40,7 @@ class Connection {
   [[nodiscard]] MemoryFile& memory() { return memory_; }
 
   // Throws NoResult if the adapter dies, stays silent or breaks the protocol. It has then been ended.
-  Answer ask(const std::string& line, std::uint64_t id);
+  Answer ask(const std::string& line, std::uint64_t id, Asked asked = Asked::Outputs);
 
   // Closes the channel. False if the adapter did not then exit in time.
   bool hang_up(Seconds limit);

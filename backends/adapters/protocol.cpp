@@ -121,7 +121,7 @@ void read_support(const Message& message, Ready& ready) {
   }
   message.require(has(ready.forms, Form::Array), "forms", "a list that has \"array\"", message.at("forms"));
 
-  names = {"lanes", "views", "output_views", "huge", "textures"};
+  names = {"lanes", "views", "output_views", "huge", "textures", "reproduce"};
   if (message.has("features")) ready.features = message.words(message.at("features"), "features");
   for (const std::string& name : ready.features) {
     if (!has(names, name)) ready.unknown.push_back(unknown_name("feature", excerpt(name), names));
@@ -156,6 +156,16 @@ bool takes(const Ready& ready, const Input& input) {
   const bool is_texel = input.route == Route::Texture || input.route == Route::Surface;
   return input.route == Route::Global ||
          (is_texel && input.form == Form::Table && has(ready.features, "textures"));
+}
+
+Standalone read_standalone(const Message& message) {
+  Standalone read{message.text("suffix"), message.text("comment"), message.text("source")};
+  message.require(
+      read.suffix == '.' + plain_name(read.suffix.substr(1)) && read.suffix.size() <= kLongestName, "suffix",
+      "a dot and then letters or digits", message.at("suffix"));
+  message.require(read.comment.find_first_not_of("#/-%;!") == std::string::npos, "comment",
+                  "made of #, /, -, %, ; and !", message.at("comment"));
+  return read;
 }
 
 }  // namespace
@@ -209,7 +219,7 @@ Ready parse_ready(std::string_view line) {
   return ready;
 }
 
-Answer parse_answer(std::string_view line, std::uint64_t id) {
+Answer parse_answer(std::string_view line, std::uint64_t id, Asked asked) {
   using enum Answer::Kind;
   const Message message(line);
   const std::string& kind = message.kind();
@@ -221,6 +231,7 @@ Answer parse_answer(std::string_view line, std::uint64_t id) {
   if (kind != "done")
     return {kind == "error" ? Error : Unsupported, message.text("message"),
             message.has("fatal") && message.truth("fatal")};
+  if (asked == Asked::Standalone) return {.standalone = read_standalone(message)};
 
   const Json& outputs = message.at("outputs");
   const auto is_whole = [](const Json& output) {

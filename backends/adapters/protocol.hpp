@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/standalone.hpp"
 #include "oracles/program/program.hpp"
 
 // What an adapter says, as in docs/protocol.md.
@@ -61,9 +62,12 @@ struct Answer {
   std::string message;
   bool fatal = false;
   std::vector<Output> outputs;
+  Standalone standalone;  // in their place, for a `reproduce`
 };
 
+enum class Asked : std::uint8_t { Outputs, Standalone };
+
 // Throws a Breach.
-Answer parse_answer(std::string_view line, std::uint64_t id);
+Answer parse_answer(std::string_view line, std::uint64_t id, Asked asked = Asked::Outputs);
 
 }  // namespace lockstep::adapters

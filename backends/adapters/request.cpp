@@ -131,9 +131,7 @@ class Steps {
   const Program& program_;
 };
 
-}  // namespace
-
-std::string encode(const Run& run) {
+Json json_of(const Run& run) {
   const Program& program = run.program;
   Json inputs = Json::array();
   for (std::size_t n = 0; n < program.inputs.size(); ++n) inputs.push_back(json_of(run, n));
@@ -150,6 +148,34 @@ std::string encode(const Run& run) {
             {"steps", steps.all}, {"outputs", outputs}};
   if (!run.shape.empty()) json["shape"] = run.shape;
   if (run.is_huge) json["huge"] = true;
+  return json;
+}
+
+}  // namespace
+
+std::string encode(const Run& run) { return json_of(run).dump(); }
+
+std::string encode_reproduce(const Run& run, const Demand& demand) {
+  Json probes = Json::array();
+  for (const Probe& probe : demand.probes) {
+    // Without a view, the adapter's array has the output's own values and nothing between them.
+    const std::optional<std::uint64_t> place = run.outputs[probe.output].view ? probe.place : probe.number;
+    if (!place) continue;
+    Json accepted = Json::array();
+    for (const auto& [low, high] : probe.accepted)
+      accepted.push_back(Json::array({fmt::format("{:#x}", low), fmt::format("{:#x}", high)}));
+    probes.push_back({{"output", probe.output},
+                      {"place", *place},
+                      {"name", probe.name},
+                      {"expected", probe.expected},
+                      {"accepted", accepted}});
+  }
+  Json json = json_of(run);
+  json.update({{"kind", "reproduce"},
+               {"probes", probes},
+               {"minds_errors", demand.minds_errors},
+               {"error", demand.error},
+               {"seconds", demand.seconds}});
   return json.dump();
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/standalone.hpp"
 #include "oracles/program/launch.hpp"
 #include "oracles/program/program.hpp"
 
@@ -33,6 +34,9 @@ struct Run {
 };
 
 std::string encode(const Run& run);
+
+// Asks for a stand-alone program that repeats the run.
+std::string encode_reproduce(const Run& run, const Demand& demand);
 
 // For `count` elements of a huge run's output, from `first` on, at the start of the memory file.
 std::string encode_read(std::uint64_t id, std::uint64_t first, std::uint64_t count, std::uint64_t size);

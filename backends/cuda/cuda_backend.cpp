@@ -41,6 +41,15 @@ struct Needs {
   auto operator<=>(const Needs&) const = default;
 };
 
+Needs needs_of(const Target& target, const Kernel& kernel) {
+  return {kernel.uses_narrow_floats, kernel.generates_inputs && is_host(target), kernel.helpers};
+}
+
+std::string text_of(const Target& target, const Fault& fault, const Kernel& kernel, std::string_view name) {
+  return replace_all(fault.planted_in_kernel(kernel.text) + (is_host(target) ? kernel.host_entry : ""),
+                     kUnnamed, name);
+}
+
 // CUDA 13 moved it. Empty if it is not there.
 fs::path cub_folder(const Target& target) {
   for (const fs::path& folder : {fs::path(target.headers) / "cccl", fs::path(target.headers)}) {
@@ -166,12 +175,10 @@ class CudaBackend final : public Backend {
   [[nodiscard]] BuiltKernel write(const Program& program) {
     const Kernel kernel = write_kernel(program);
     refuse_what_is_lacking(kernel);
-    std::string text = fault_.planted_in_kernel(kernel.text);
-    if (is_host(target_)) text += kernel.host_entry;
     std::string name = "k" + digest(key_of(program));
-    text = replace_all(std::move(text), kUnnamed, name);
+    std::string text = text_of(target_, fault_, kernel, name);
     if (kernel.is_ptx) return {std::move(name), std::move(text)};
-    const Needs needs{kernel.uses_narrow_floats, kernel.generates_inputs && is_host(target_), kernel.helpers};
+    const Needs needs = needs_of(target_, kernel);
     if (!recipes_.contains(needs)) recipes_.emplace(needs, recipe_for(target_, fault_, needs));
     return {std::move(name), std::move(text), &recipes_.at(needs)};
   }
@@ -228,6 +235,15 @@ class CudaBackend final : public Backend {
 };
 
 }  // namespace
+
+KernelSource source_of(const Target& target, const Program& program, std::string_view name) {
+  const Fault& fault = fault_named(target.fault);
+  const Kernel kernel = write_kernel(program);
+  std::string text = text_of(target, fault, kernel, name);
+  if (kernel.is_ptx) return {std::move(text)};
+  Recipe recipe = recipe_for(target, fault, needs_of(target, kernel));
+  return {std::move(text), std::move(recipe.prelude), std::move(recipe.compiler)};
+}
 
 std::unique_ptr<Backend> make_backend(const Target& target, const Workshop& workshop, unsigned jobs) {
   return std::make_unique<CudaBackend>(target, workshop, jobs);

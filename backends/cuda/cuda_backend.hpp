@@ -26,6 +26,16 @@ struct Target {
   std::string libcudart;
 };
 
+// What a target compiles for one program, with its planted fault. PTX has only its text.
+struct KernelSource {
+  std::string text;
+  std::string prelude;
+  Compiler compiler;
+};
+
+// The kernel gets that name. Throws NoResult.
+KernelSource source_of(const Target& target, const Program& program, std::string_view name);
+
 std::unique_ptr<Backend> make_backend(const Target& target, const Workshop& workshop, unsigned jobs);
 
 }  // namespace lockstep::cuda

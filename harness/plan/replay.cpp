@@ -44,17 +44,21 @@ std::string options_for_adapter(const Plan& plan, const Options& options) {
 
 }  // namespace
 
+std::string replay_options(const Plan& plan, const Options& options) {
+  return (plan.adapter ? options_for_adapter(plan, options) : options_for(plan.built_in, options)) +
+         option_text("--toolkit", options.toolkit) + option_text("--seed", std::to_string(options.seed)) +
+         option_text("--fault", options.fault) +
+         option_text("--dialect", options.dialect.empty() ? "" : fs::absolute(plan.dialect).string()) +
+         option_text("--timeout",
+                     options.timeout == kDefaultTimeout ? "" : fmt::format("{}", options.timeout.count()));
+}
+
 std::string replay_command(const std::string& id, const Plan& plan, const Options& options) {
   std::string command =
-      fmt::format("{} run {}{}", shell_word(program_name()), shell_word(id),
-                  plan.adapter ? options_for_adapter(plan, options) : options_for(plan.built_in, options));
+      fmt::format("{} run {}{}", shell_word(program_name()), shell_word(id), replay_options(plan, options));
   const auto add = [&](std::string_view option, const std::string& value) {
     command += option_text(option, value);
   };
-  add("--toolkit", options.toolkit);
-  add("--seed", std::to_string(options.seed));
-  add("--fault", options.fault);
-  if (!options.dialect.empty()) add("--dialect", fs::absolute(plan.dialect));
   if (!options.expect.empty())
     add("--expect", plan.expectations.empty() ? "none" : fs::absolute(plan.expectations).string());
   for (const std::string& picture : options.pictures) {
@@ -62,7 +66,6 @@ std::string replay_command(const std::string& id, const Plan& plan, const Option
   }
   if (options.duration.count() > 0 && id.starts_with("fused/"))
     add("--duration", fmt::format("{}", options.duration.count()));
-  if (options.timeout != kDefaultTimeout) add("--timeout", fmt::format("{}", options.timeout.count()));
   const fs::path out = fs::absolute(options.out);
   add("--out", out.filename() == "replay" ? out : out / "replay");
   return command;

@@ -17,6 +17,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "harness/plan/catalogue.hpp"
+#include "harness/repro/evidence.hpp"
 #include "harness/workers/messages.hpp"
 #include "harness/workers/turns.hpp"
 #include "reports/json.hpp"
@@ -198,17 +199,22 @@ class Worker {
   }
 
   CaseRun run_one(std::size_t number, Backend& backend, unsigned threads, const Budget& budget) {
-    return run_case(*cases_[number],
-                    {.backend = backend,
-                     .dialect = dialect_,
-                     .seed = job_.seed,
-                     .threads = threads,
-                     .folder = job_.folder,
-                     .verdicts = job_.remembers ? &verdicts_ : nullptr,
-                     .known = &known_,
-                     .budget = budget,
-                     .alive = [&] { pulse_.beat(); },
-                     .failing = [&](const CaseResult& so_far) { tell({Failing, to_json(so_far), number}); }});
+    const auto run = [&](Backend& on, const Watch& watch) {
+      return run_case(*cases_[number],
+                      {.backend = on,
+                       .dialect = dialect_,
+                       .seed = job_.seed,
+                       .threads = threads,
+                       .folder = job_.folder,
+                       .verdicts = job_.remembers ? &verdicts_ : nullptr,
+                       .known = &known_,
+                       .budget = budget,
+                       .alive = [&] { pulse_.beat(); },
+                       .failing = [&](const CaseResult& so_far) { tell({Failing, to_json(so_far), number}); },
+                       .watch = watch});
+    };
+    return job_.evidence.empty() ? run(backend, {})
+                                 : run_for_evidence(job_, *cases_[number], backend, dialect_, run);
   }
 
   const Job& job_;

@@ -1,5 +1,6 @@
 """CuPy's texture and surface objects. Its users read them in raw kernels, and so does this."""
 
+import inspect
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -113,7 +114,7 @@ def _kernel(code: str) -> Any:
     return cupy.RawKernel(code, "program")
 
 
-def build(program: Program) -> Callable[..., Any]:
+def _code(program: Program) -> str:
     table, *others = program.inputs
     root, described = program.last_step, table.texture or table.surface or {}
     memory, rank = described["memory"], len(described["shape"])
@@ -141,13 +142,15 @@ def build(program: Program) -> Callable[..., Any]:
     else:
         statement = f"out[i] = {function}<{vector}>(table, {', '.join(given)});"
     arrays = "".join(f"const {C_TYPES[one.type]}* in{n}, " for n, one in enumerate(others))
-    kernel: Callable[..., Any] = _kernel(
-        f"""extern "C" __global__ void program(
+    return f"""extern "C" __global__ void program(
             long long n, unsigned long long table, {arrays}{vector}* out) {{
           const int i = blockIdx.x * blockDim.x + threadIdx.x;
           if (i < n) {statement}
         }}"""
-    )
+
+
+def build(program: Program) -> Callable[..., Any]:
+    kernel: Callable[..., Any] = _kernel(_code(program))
     return kernel
 
 
@@ -160,3 +163,29 @@ def run(kernel: Callable[..., Any], program: Program, arguments: list[Any], out:
         texels.memory.copy_to(out.reshape(texels.rows.shape))
     runtime.deviceSynchronize()  # before the object goes
     return out
+
+
+def spell_build(program: Program) -> list[str]:
+    """A stand-alone program gets `Texels` and `run` as they stand here, and plain records for the kit's."""
+    return [
+        "from collections.abc import Callable",
+        "from types import SimpleNamespace as Record",
+        "from typing import Any",
+        "import cupy",
+        "from cupy.cuda import runtime, texture",
+        "Array = Input = Program = Any",
+        f"ADDRESS_MODES = {ADDRESS_MODES}",
+        f"LAYERED, SURFACE, GATHERED, BLOCK = {LAYERED}, {SURFACE}, {GATHERED}, {BLOCK}",
+        f"\n\n{inspect.getsource(Texels)}\n\n{inspect.getsource(run)}\n",
+        f"program = cupy.RawKernel('''{_code(program)}''', 'program')",
+    ]
+
+
+def spell_texels(given: Input, array: str) -> str:
+    fields = f"texture={given.texture}, surface={given.surface}, type={given.type!r}"
+    return f"Texels(Record({fields}, place=Record(lanes={given.place.lanes})), {array})"
+
+
+def spell_run(program: Program, arguments: list[str], out: str) -> str:
+    asked = f"Record(count={program.count}, last_step=Record(operation={program.last_step.operation!r}))"
+    return f"results = [run(program, {asked}, [{', '.join(arguments)}], {out})]"

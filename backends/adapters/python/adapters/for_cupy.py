@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lockstep_kit import WANTS_GPU, WIDE, Array, Input, Output, Program, calls, serve
+from lockstep_kit import WANTS_GPU, WIDE, Alone, Array, Input, Output, Program, calls, serve
 
 import cupy
 
@@ -25,6 +25,7 @@ class CuPy(LikeNumPy):
     )
     types = type_names("xp") | ({"bf16": "ml_dtypes.bfloat16"} if HAS_BF16 else {})
     boxed = "xp.asarray({value}, {T})"
+    alone = Alone(upload="xp.asarray({array}{view})", scalar="{array}{view}[()]", download="{result}.get()")
     spellings = merged(
         NUMPY_TABLE,
         UFUNC_AT,
@@ -68,6 +69,23 @@ class CuPy(LikeNumPy):
         if cupy_textures.is_for(program):
             return [cupy_textures.run(function, program, arguments, blank(program.outputs[0]))]
         return super().call(function, program, arguments, blank)
+
+    def spell_build(self, alone: Alone, program: Program) -> list[str]:
+        if cupy_textures.is_for(program):
+            return cupy_textures.spell_build(program)
+        return super().spell_build(alone, program)
+
+    def spell_argument(self, alone: Alone, given: Input, array: str) -> str:
+        if given.texture or given.surface:
+            return cupy_textures.spell_texels(given, array)
+        return super().spell_argument(alone, given, array)
+
+    def spell_call(
+        self, alone: Alone, program: Program, arguments: list[str], blank: Callable[[Output], str]
+    ) -> list[str]:
+        if cupy_textures.is_for(program):
+            return [cupy_textures.spell_run(program, arguments, blank(program.outputs[0]))]
+        return super().spell_call(alone, program, arguments, blank)
 
     def join(self, arrays: list[Any]) -> Any:
         return cupy.concatenate(arrays)

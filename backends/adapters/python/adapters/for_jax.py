@@ -4,7 +4,20 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from lockstep_kit import FLOATS, FP8, INTEGERS, NUMBERS, TYPES, WANTS_GPU, WIDE, Array, Input, calls, serve
+from lockstep_kit import (
+    FLOATS,
+    FP8,
+    INTEGERS,
+    NUMBERS,
+    TYPES,
+    WANTS_GPU,
+    WIDE,
+    Alone,
+    Array,
+    Input,
+    calls,
+    serve,
+)
 
 # Naming the platform forbids the fall-back to the CPU. By default each process would take most of the card.
 os.environ["JAX_PLATFORMS"] = "cuda" if WANTS_GPU else "cpu"
@@ -28,6 +41,12 @@ from common import (
 jax.config.update("jax_enable_x64", True)
 DEVICE = jax.devices()[0]
 
+SETUP = f"""\
+os.environ["JAX_PLATFORMS"] = "{os.environ["JAX_PLATFORMS"]}"
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+import jax
+jax.config.update("jax_enable_x64", True)"""
+
 
 class Jax(LikeNumPy):
     name = dialect = "jax"
@@ -40,6 +59,12 @@ class Jax(LikeNumPy):
     types = type_names("xp", bf16="bfloat16", f8e4m3="float8_e4m3fn", f8e5m2="float8_e5m2")
     boxed = "xp.asarray({value}, {T})"
     assign = ""  # Its arrays cannot be changed.
+    alone = Alone(
+        setup=SETUP,
+        upload="jax.device_put({array}{view}, jax.devices()[0])",
+        scalar="jax.device_put({array}{view}, jax.devices()[0])",
+        compile="jax.jit(program, static_argnums=0)",
+    )
     spellings = merged(
         NUMPY_TABLE,
         {

@@ -12,6 +12,7 @@ from lockstep_kit import (
     TYPES,
     WANTS_GPU,
     WIDE,
+    Alone,
     Array,
     KernelAdapter,
     Program,
@@ -51,6 +52,13 @@ KERNEL = """\
 def program({parameters}):
     for i in range(cuda.grid(1), n, cuda.gridsize(1)):
         {body}"""
+
+SETUP = f"""\
+os.environ["NUMBA_ENABLE_CUDASIM"] = "{os.environ["NUMBA_ENABLE_CUDASIM"]}"
+os.environ.setdefault("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")
+vars(np).setdefault("row_stack", np.vstack)  # which numba-cuda 0.30 needs, and NumPy 2.5 lacks
+import numba_cuda"""
+GRID = f"-(-{{count}} // {BLOCK}), {BLOCK}" if WANTS_GPU else "1, 1"
 
 atomics = partial(atomic_calls, "cuda.atomic.", operands="{a}, {b}, {c}")
 
@@ -124,6 +132,12 @@ class Numba(KernelAdapter):
     index = "{T}(np.int64(i) * {step} + {start})"
     step = "{T}({value})"  # as a store does, where Numba has widened
     spellings = merged(PYTHON, DEVICE_FUNCTIONS) if WANTS_GPU else PYTHON
+    alone = Alone(
+        setup=SETUP,
+        upload="cuda.to_device({array})",
+        download="{result}.copy_to_host()",
+        launch=f"program[{GRID}]({{count}}, {{arguments}})",
+    )
 
     def upload(self, array: Array, kind: str) -> Any:
         return cuda.to_device(array.copy())
@@ -162,6 +176,19 @@ class Numba(KernelAdapter):
             out.copy_to_device(np.array([reducer(array, init=first)]).astype(array.dtype))
 
         return reduce
+
+    def spell_build(self, alone: Alone, program: Program) -> list[str]:
+        root = program.last_step
+        if root.is_fold:
+            return [f"program = cuda.reduce(lambda a, b: {self.table[root.operation, root.type]})"]
+        return super().spell_build(alone, program)
+
+    def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
+        (array, out), operation = arguments, program.last_step.operation
+        first = (
+            f"{array}[:1].copy_to_host()[0]" if operation in ("amin", "amax") else int(operation == "prod")
+        )
+        return [f"{out}.copy_to_device(np.array([program({array}, init={first})]).astype({array}.dtype))"]
 
     def free_memory(self) -> int:
         return int(cuda.current_context().get_memory_info().free)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lockstep_kit import INTEGERS, NUMBERS, UNSIGNED, calls, serve
+from lockstep_kit import INTEGERS, NUMBERS, UNSIGNED, Alone, calls, serve
 
 import numpy as np
 
@@ -15,6 +15,7 @@ class NumPy(LikeNumPy):
     imports = "import numpy as xp"
     types = type_names("xp")
     boxed = "{T}({value})"
+    alone = Alone()
     spellings = merged(
         NUMPY_TABLE,
         UFUNC_AT,

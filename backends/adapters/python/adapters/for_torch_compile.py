@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 # Each process would otherwise start a pool of compilers as large as the machine. The code is the same.
@@ -15,7 +16,7 @@ import torch
 from torch._inductor.graph import GraphLowering
 
 from for_torch import Torch
-from tensors import refuse_far_from_fp8
+from tensors import ALONE, refuse_far_from_fp8
 
 MOST_COMPILES = 64  # of one program, for as many counts
 
@@ -37,6 +38,13 @@ class TorchCompile(Torch):
     compiles_each_count = True
     byte_view = ""  # Inductor leaves that to an eager kernel,
     into = {}  # and the tracer refuses an `out` that is not contiguous.
+    alone = replace(
+        ALONE,
+        setup='os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")\n'
+        "import torch._inductor.config\n"
+        "torch._inductor.config.triton.autotune_pointwise = False",
+        compile="torch.compile(program, fullgraph=True, dynamic=False)",
+    )
 
     def spell(self, program: Program, step: Step, operands: list[str]) -> str:
         """PyTorch documents casts of fp8 as supported only case by case, and here Triton decides."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -32,7 +33,7 @@ import triton
 
 import triton_folds
 from common import ARITHMETIC, BITS, COMPARISONS, TWO, WORDS, atomic_calls, merged, type_names
-from tensors import BESIDE_FP8, OnTensors, refuse_far_from_fp8
+from tensors import ALONE, BESIDE_FP8, OnTensors, refuse_far_from_fp8
 
 BLOCK = 1024
 
@@ -104,6 +105,12 @@ class Triton(KernelAdapter, OnTensors):
     index = "(i * {step} + {start}).to({T})"
     step = "({value}).to({T})"  # as a store does, where Triton has promoted
     spellings = merged(LANGUAGE, triton_folds.TABLE, LIBDEVICE if WANTS_GPU else {})
+    alone = replace(
+        ALONE,
+        setup=f'os.environ["TRITON_INTERPRET"] = "{os.environ["TRITON_INTERPRET"]}"\nimport torch',
+        scalar="{value}",
+        launch=f"program[(triton.cdiv({{count}}, {BLOCK}),)]({{count}}, {{arguments}})",
+    )
 
     def spell_index(self, given: Input) -> str:
         index = super().spell_index(given)
@@ -127,6 +134,11 @@ class Triton(KernelAdapter, OnTensors):
 
     def fold(self, program: Program) -> Callable[..., Any]:
         return triton_folds.launcher(Adapter.build(self, program))
+
+    def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
+        lines, *numbers = triton_folds.lines_of(program)
+        passed = ", ".join(map(str, [program.count, *arguments, *numbers]))
+        return [f"program[({lines},)]({passed})"] if lines != 0 else []
 
     def lacks(self, error: Exception) -> bool:
         """Under NumPy 2.4, the interpreter cannot run a loop whose bound is an argument."""

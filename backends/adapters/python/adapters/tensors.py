@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lockstep_kit import FP8, WANTS_GPU, Adapter, Array, Program, Step, Unsupported
+from lockstep_kit import FP8, WANTS_GPU, Adapter, Alone, Array, Program, Step, Unsupported
 
 import torch
 
@@ -12,6 +12,13 @@ DEVICE = "cuda" if WANTS_GPU else "cpu"
 TORCH_TYPES = type_names("torch", bool="bool", bf16="bfloat16", f8e4m3="float8_e4m3fn", f8e5m2="float8_e5m2")
 BESIDE_FP8 = ("f16", "bf16", "f32")
 DTYPES = {kind: getattr(torch, name.removeprefix("torch.")) for kind, name in TORCH_TYPES.items()}
+
+ALONE = Alone(
+    upload=f"torch.from_numpy({{array}}){{view}}.to('{DEVICE}')",
+    scalar="torch.from_numpy({array}){view}",
+    download="{result}.cpu().view(torch.int{bits}).numpy()",
+    types=TORCH_TYPES,
+)
 
 
 def refuse_far_from_fp8(program: Program, step: Step) -> None:

@@ -96,15 +96,18 @@ def source(adapter: KernelAdapter, program: Program) -> list[str]:
     return adapter.fill(kernel, parameters, lines)
 
 
+def lines_of(program: Program) -> tuple[int, int, int, int]:
+    """Their number, and the kernel's `length`, `apart` and `step`."""
+    if program.last_step.axis is None:
+        return 1, program.count, 0, 1
+    height, width = program.shape
+    return (width, height, 1, width) if program.last_step.axis == 0 else (height, width, width, 1)
+
+
 def launcher(kernel: Any) -> Callable[..., Any]:
     def launch(program: Program, arguments: list[Any]) -> None:
-        lines, length, apart, step = 1, program.count, 0, 1
-        if program.last_step.axis is not None:
-            height, width = program.shape
-            lines, length, apart, step = (
-                (width, height, 1, width) if program.last_step.axis == 0 else (height, width, width, 1)
-            )
+        lines, *numbers = lines_of(program)
         if lines != 0:
-            kernel[(lines,)](program.count, *arguments, length, apart, step)
+            kernel[(lines,)](program.count, *arguments, *numbers)
 
     return launch

@@ -2,6 +2,7 @@
 
 from lockstep_kit import bytecode
 from lockstep_kit.adapter import Adapter, Table, Unsupported, calls
+from lockstep_kit.alone import Alone
 from lockstep_kit.kernel_adapter import KernelAdapter
 from lockstep_kit.program import (
     FLOATS,
@@ -35,6 +36,7 @@ __all__ = [
     "WANTS_GPU",
     "WIDE",
     "Adapter",
+    "Alone",
     "Array",
     "Input",
     "KernelAdapter",

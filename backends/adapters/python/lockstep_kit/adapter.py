@@ -2,13 +2,13 @@
 
 import hashlib
 import linecache
-import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from types import ModuleType
 from typing import Any
 
+from lockstep_kit.alone import Alone
 from lockstep_kit.program import HOST_TYPES, Array, Input, Output, Program, Step
 from lockstep_kit.views import spell_view
 
@@ -56,6 +56,8 @@ class Adapter:
     assign: str = ""
     into: Mapping[str, str] = {}
 
+    alone: Alone | None = None
+
     def upload(self, array: Array, kind: str) -> Any:
         return array.copy()
 
@@ -85,6 +87,7 @@ class Adapter:
             "output_views": self.assign,
             "lanes": self.stack,
             "huge": type(self).join is not Adapter.join,
+            "reproduce": self.alone,
         }
         return [feature for feature, spelled in has.items() if spelled]
 
@@ -114,9 +117,7 @@ class Adapter:
         return next((kind for kind, one in self.dtypes.items() if result.dtype == one), str(result.dtype))
 
     def spell_literal(self, given: Input) -> str:
-        text = repr(given.value)
-        if not math.isfinite(given.value):
-            text = f"{'-' if math.copysign(1, given.value) < 0 else ''}float('{abs(given.value)}')"
+        text = given.text
         return self.literal.format(value=f"({text})" if text[0] == "-" else text, T=self.types[given.type])
 
     def spell_index(self, given: Input) -> str:
@@ -244,6 +245,23 @@ class Adapter:
         buffers = [blank(output) for output in program.outputs if output.place.strides]
         results: Sequence[Any] = function(program.count, *arguments, *buffers)
         return results
+
+    # These three say in a stand-alone program what `build`, `argument` and `call` do.
+
+    def spell_build(self, alone: Alone, program: Program) -> list[str]:
+        return [*self.source(program), *(["", "", f"program = {alone.compile}"] if alone.compile else [])]
+
+    def spell_argument(self, alone: Alone, given: Input, array: str) -> str:
+        word = self.word_for(given)
+        typed = f"{array}.view(np.{HOST_TYPES[word]})" if word else array
+        return alone.spell(alone.upload, typed, word or given.type, self.types)
+
+    def spell_call(
+        self, alone: Alone, program: Program, arguments: list[str], blank: Callable[[Output], str]
+    ) -> list[str]:
+        """Statements that leave a list in `results`."""
+        buffers = [blank(output) for output in program.outputs if output.place.strides]
+        return [f"results = program({', '.join([str(program.count), *arguments, *buffers])})"]
 
     @cached_property
     def _functions(self) -> dict[str, Callable[..., Any]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lockstep_kit.adapter import Adapter, Unsupported
+from lockstep_kit.alone import Alone
 from lockstep_kit.program import Input, Output, Place, Program, Step
 
 
@@ -30,7 +31,7 @@ class KernelAdapter(Adapter):
         placed = (
             ["views", "output_views", "lanes"] if "{place}" in self.load and "{place}" in self.store else []
         )
-        return placed + [feature for feature in super().features() if feature == "huge"]
+        return placed + [feature for feature in super().features() if feature in ("huge", "reproduce")]
 
     def shaped(self, program: Program, value: str, shape: tuple[int, ...]) -> str:
         return value
@@ -109,15 +110,17 @@ class KernelAdapter(Adapter):
     def build(self, program: Program) -> Callable[..., Any]:
         return self.fold(program) if program.last_step.is_fold else super().build(program)
 
-    def call(
+    def bind(
         self,
-        function: Callable[..., Any],
         program: Program,
         arguments: list[Any],
         blank: Callable[[Output], Any],
-    ) -> Sequence[Any]:
+        sliced: Callable[[Any, int], Any],
+    ) -> tuple[list[Any], list[Any]]:
+        """The kernel's arguments after the count, and the arrays that will hold its results."""
+
         def from_lowest(array: Any, place: Place) -> Any:
-            return array[place.lowest(program.shape) * place.lanes :] if place.strides else array
+            return sliced(array, place.lowest(program.shape) * place.lanes) if place.strides else array
 
         # Outputs start as the poison, so an element that the kernel misses shows.
         root = program.last_step
@@ -132,8 +135,34 @@ class KernelAdapter(Adapter):
             from_lowest(array, output.place) for array, output in zip(results, program.outputs, strict=False)
         ]
         passed = [*inputs.values(), *outputs, *self.view_numbers(program).values()]
-        if root.is_fold:
+        return passed, [inputs[root.operands[0]]] if root.updates_table else results
+
+    def call(
+        self,
+        function: Callable[..., Any],
+        program: Program,
+        arguments: list[Any],
+        blank: Callable[[Output], Any],
+    ) -> Sequence[Any]:
+        passed, results = self.bind(program, arguments, blank, lambda array, start: array[start:])
+        if program.last_step.is_fold:
             function(program, passed)
         elif program.count != 0:
             self.launch(function, program.count, passed)
-        return [inputs[root.operands[0]]] if root.updates_table else results
+        return results
+
+    def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
+        """What the function from `fold` does, for a stand-alone program."""
+        raise Unsupported(f"{self.name} writes no stand-alone {program.last_step.operation}")
+
+    def spell_call(
+        self, alone: Alone, program: Program, arguments: list[str], blank: Callable[[Output], str]
+    ) -> list[str]:
+        passed, results = self.bind(program, arguments, blank, lambda array, start: f"{array}[{start}:]")
+        passed = [str(one) for one in passed]
+        lines = []
+        if program.last_step.is_fold:
+            lines = self.spell_fold(program, passed)
+        elif program.count != 0:
+            lines = [alone.launch.format(count=program.count, arguments=", ".join(passed))]
+        return [*lines, f"results = [{', '.join(results)}]"]

@@ -62,6 +62,13 @@ class Input:
     def is_passed(self) -> bool:
         return self.form in ("array", "table", "scalar")
 
+    @property
+    def text(self) -> str:
+        """A scalar's or a literal's value, as Python writes it."""
+        if math.isfinite(self.value):
+            return repr(self.value)
+        return f"{'-' if math.copysign(1, self.value) < 0 else ''}float('{abs(self.value)}')"
+
     def as_array(self) -> Array:
         """A scalar's or a literal's value, in an array of no dimensions."""
         dtype = HOST_TYPES[self.type]

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from lockstep_kit import standalone
 from lockstep_kit.adapter import Adapter, Unsupported
 from lockstep_kit.program import HOST_TYPES, Array, Input, Output, Place, Program, read_program
 
@@ -167,11 +168,14 @@ class _Server:
 
     def answer(self, message: Message) -> Message:
         try:
-            if message["kind"] not in ("run", "read"):
+            if message["kind"] not in ("run", "read", "reproduce"):
                 raise Unsupported(f"there is no message of the kind {message['kind']}")
             if len(self.memory) < message["size"]:
                 with Path(os.environ["LOCKSTEP_MEMORY"]).open("r+b") as file:
                     self.memory = mmap.mmap(file.fileno(), message["size"])
+            if message["kind"] == "reproduce":
+                source = standalone.write(self.adapter, message, self.array)
+                return {"kind": "done", "suffix": ".py", "comment": "#", "source": source}
             return {"kind": "done", "outputs": (self.run if message["kind"] == "run" else self.read)(message)}
         except _TooLarge as lack:
             return {"kind": "skipped", "message": str(lack)}

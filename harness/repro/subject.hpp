@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/options.hpp"
+#include "oracles/causes/diagnosis.hpp"
+
+namespace lockstep {
+
+// What `repro` was given, as cases to run.
+struct Subject {
+  std::string name;  // for files
+  std::string title;
+  std::string source;
+  std::vector<std::string> ids;
+  std::vector<std::string> pictures;
+
+  // Those behind the first ids, and where a worker finds them. They have the same observed values.
+  std::vector<CaseFile> files;
+  std::vector<std::string> paths;
+
+  std::optional<Picture> picture;
+  std::optional<Picture> wrong_picture;
+  Bits compared = ~Bits{0};  // the bits of an observed value that the reporter's format kept
+  std::string remark;        // on what was made of the report
+
+  [[nodiscard]] bool has_observed() const { return !files.empty() && !files[0].observed.empty(); }
+  [[nodiscard]] bool is_observed(const Column& values) const;
+  [[nodiscard]] bool is_observed(const Picture& actual) const;
+};
+
+// `words` are a case file, a picture and perhaps its wrong output, or an id. Files for workers go in
+// `scratch`. Throws an Error.
+Subject subject_of(const std::vector<std::string>& words, const Options& options, const fs::path& scratch);
+
+// Of the reporter's values, if there are any and some are wrong.
+std::optional<Diagnosis> diagnose_report(const Subject& subject, const Options& options);
+
+}  // namespace lockstep

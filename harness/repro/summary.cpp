@@ -1,0 +1,216 @@
+#include "harness/repro/summary.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/letters.hpp"
+#include "base/text.hpp"
+#include "harness/plan/replay.hpp"
+#include "harness/repro/attachments.hpp"
+#include "reports/explanation.hpp"
+#include "reports/terminal.hpp"
+
+namespace lockstep {
+namespace {
+
+using Row = std::vector<std::string>;
+
+constexpr std::size_t kLongestCell = 120;
+constexpr std::size_t kLongestTitle = 400;
+
+std::string what_happened(const Finding& finding) {
+  const CaseResult& result = finding.result;
+  const Report& report = finding.report;
+  if (report.cases.empty() || (!finding.fails() && !report.stopped.empty()))
+    return first_line(last_lines(report.stopped, 1));
+  const std::size_t cases = report.cases.size();
+  if (result.status == Status::Compiled) return "it was not run";
+  if (result.status == Status::Pass && cases > 1)
+    return fmt::format("{} of {} cases ran", report.count(Status::Pass), cases);
+  if (result.status == Status::Pass) return fmt::format("{} right", result.judged);
+  std::string text = result.mismatched != 0 && result.status == Status::Fail
+                         ? fmt::format("{} of {} wrong", result.mismatched, result.judged)
+                         : first_line(result.message);
+  if (finding.fails() && cases > 1) text = fmt::format("{} of {} cases fail", report.failures(), cases);
+  if (result.diagnosis && !result.diagnosis->causes.empty()) text += "; " + result.diagnosis->causes[0].id;
+  return text;
+}
+
+Row row_of(const Finding& finding, bool compares) {
+  const TargetFacts& facts = finding.plan.facts;
+  const bool is_usable = finding.fails() || finding.report.stopped.empty();
+  const auto known = [&](const std::string& text) {
+    return facts.reach == "none" || text == "none" ? "" : text;
+  };
+  Row ways{facts.backend, facts.binding == "driver" ? "" : facts.binding, facts.math};
+  std::erase(ways, "");
+  Row row{join(ways, ", "), known(facts.device),
+          facts.reach == "jit" ? facts.arch + " (jit)" : known(facts.device == "CPU" ? "" : facts.arch),
+          is_usable ? name_of(finding.result.status) : "unavailable"};
+  if (compares) row.emplace_back(finding.is_as_reported ? "yes" : "no");
+  if (compares && finding.result.judged == 0) row.back() = "";
+  row.push_back(shortened(what_happened(finding), kLongestCell));
+  return row;
+}
+
+// The first row is the heading.
+std::vector<Row> table_of(const Account& account) {
+  const bool compares = account.subject.has_observed();
+  std::vector<Row> rows{{"Backend", "Device", "Architecture", "Result", "As reported", "Detail"}};
+  if (!compares) std::erase(rows[0], "As reported");
+  for (const Finding& finding : account.findings) rows.push_back(row_of(finding, compares));
+  return rows;
+}
+
+std::string aligned(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const Row& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], row[c].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t c = 0; c + 1 < row.size(); ++c) text += fmt::format("{:{}}  ", row[c], widths[c]);
+    text += row.back() + '\n';
+  }
+  return text;
+}
+
+std::string verdict_of(const Account& account) {
+  const auto count = [&](const auto& holds) { return std::ranges::count_if(account.findings, holds); };
+  const auto failing = count([](const Finding& one) { return one.fails(); });
+  const auto ran = failing + count([](const Finding& one) { return one.result.status == Status::Pass; });
+  std::string text = fmt::format("It fails on {} of the {} that ran it.", failing,
+                                 ran == 1 ? "1 target" : fmt::format("{} targets", ran));
+  if (failing == 0) text = ran == 0 ? "No target ran it." : "It was not reproduced.";
+  if (count([](const Finding& one) {
+        return one.plan.facts.gpu && (one.fails() || one.result.judged != 0);
+      }) == 0)
+    text += " No GPU was tested.";
+  if (!account.options.fault.empty())
+    text += fmt::format(" The fault {} was planted.", account.options.fault);
+  return text;
+}
+
+// In lines; empty if the report has no values.
+std::string cause_of_report(const Account& account) {
+  if (!account.subject.has_observed()) return "";
+  const std::string& remark = account.subject.remark;
+  return (remark.empty() ? "" : remark + '\n') + (account.reported
+                                                      ? diagnosis_text(*account.reported)
+                                                      : "They are right, or the dialect allows them.\n");
+}
+
+// One for each backend that fails or has a program: the one with the program, if any has.
+std::vector<const Finding*> findings_to_show(const Account& account) {
+  std::vector<const Finding*> shown;
+  std::set<std::string> backends;
+  for (const bool with_program : {true, false}) {
+    for (const Finding& one : account.findings) {
+      const bool counts = with_program ? !one.program_file.empty() : one.fails();
+      if (counts && backends.insert(one.plan.facts.backend).second) shown.push_back(&one);
+    }
+  }
+  std::ranges::sort(shown);
+  return shown;
+}
+
+std::string details_of(const Finding& finding) {
+  CaseResult result = finding.result;
+  result.replay.clear();
+  result.pictures.clear();
+  return failure_details(result, "");
+}
+
+Row attachments_of(const Finding& finding) {
+  Row lines{finding.program_file.empty()
+                ? "There is no stand-alone program: " + finding.exhibits.why_no_program
+                : fmt::format("Stand-alone program: {}. {}", finding.program_file, finding.program_trial)};
+  if (finding.fails()) {
+    lines.insert(lines.begin(), finding.case_file.empty()
+                                    ? "There is no shrunk case file: " + finding.exhibits.why_no_file
+                                    : "Case file: " + finding.case_file);
+  }
+  return lines;
+}
+
+std::string replay_of(const Finding& finding, const Account& account) {
+  return "lockstep repro " + account.given + replay_options(finding.plan, account.options);
+}
+
+// No line of it can close a fence that is longer than all its backticks together.
+std::string fenced(const std::string& text, std::string_view language) {
+  const std::string fence(std::max<std::size_t>(std::ranges::count(text, '`') + 1, 3), '`');
+  return fmt::format("{0}{1}\n{2}{0}\n", fence, language, printable(text));
+}
+
+std::string listed(const Row& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += line.empty() ? "" : "- " + markdown_escaped(line) + '\n';
+  return text;
+}
+
+}  // namespace
+
+std::string terminal_text(const Account& account, const fs::path& folder) {
+  std::string text =
+      fmt::format("{}\n\n{}\n{}\n", replace_all(shortened(account.subject.title, kLongestTitle), "\n", " "),
+                  aligned(table_of(account)), verdict_of(account));
+  if (const std::string cause = cause_of_report(account); !cause.empty())
+    text += "\nThe reported values\n  " + replace_all(cause.substr(0, cause.size() - 1), "\n", "\n  ") + '\n';
+  for (const Finding* finding : findings_to_show(account)) {
+    text += '\n' + heading(finding->report) + (finding->fails() ? details_of(*finding) : "");
+    for (const std::string& line : attachments_of(*finding)) text += "  " + line + '\n';
+  }
+  return text + fmt::format("\nreport: {}\n", (folder / "report.md").string());
+}
+
+std::string markdown_text(const Account& account) {
+  const Subject& subject = account.subject;
+  std::string text = fmt::format("# {}\n\n", markdown_escaped(shortened(subject.title, kLongestTitle)));
+  if (!subject.source.empty())
+    text += fmt::format("Source: {}\n\n", markdown_escaped(shortened(subject.source, kLongestTitle)));
+  text += verdict_of(account) + "\n\n";
+  std::vector<Row> rows = table_of(account);
+  rows[0].emplace_back("Versions");
+  for (std::size_t n = 0; n < account.findings.size(); ++n)
+    rows[n + 1].push_back(versions_text(account.findings[n]));
+  rows.insert(rows.begin() + 1, Row(rows[0].size(), "---"));
+  for (Row& row : rows) {
+    std::ranges::transform(row, row.begin(), markdown_escaped);
+    text += fmt::format("| {} |\n", join(row, " | "));
+  }
+  if (const std::string cause = cause_of_report(account); !cause.empty())
+    text += "\n## The reported values\n\n" + fenced(cause, "text");
+  for (const Finding* finding : findings_to_show(account)) {
+    text += fmt::format("\n## {}\n\n", markdown_escaped(first_line(heading(finding->report))));
+    if (finding->fails()) text += fenced(details_of(*finding), "text") + '\n';
+    const std::string alone =
+        finding->program_file.empty() ? "" : command_for(*finding, finding->program_file);
+    text += listed(attachments_of(*finding)) + '\n' +
+            fenced((alone.empty() ? "" : alone + '\n') + replay_of(*finding, account) + '\n', "sh");
+  }
+  return text;
+}
+
+std::string markdown_escaped(std::string_view text) {
+  const auto is_letter = [&](std::size_t i) {
+    return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
+  };
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (is_one_of(c, "<>&")) {
+      escaped += fmt::format("&#{};", int{c});
+      continue;
+    }
+    // Between letters, an underscore starts no emphasis.
+    if (is_one_of(c, "\\`*[]|#~$") || (c == '_' && !(is_letter(i - 1) && is_letter(i + 1)))) escaped += '\\';
+    escaped += c == '\n' ? ' ' : c;
+  }
+  return printable(escaped);
+}
+
+}  // namespace lockstep

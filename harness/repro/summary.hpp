@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "harness/repro/finding.hpp"
+
+// What `repro` found, for a terminal and as Markdown.
+namespace lockstep {
+
+struct Account {
+  const Subject& subject;
+  const std::optional<Diagnosis>& reported;  // of the reporter's values
+  std::span<const Finding> findings;
+  const Options& options;
+  std::string given;  // as attach_report returns it
+};
+
+std::string terminal_text(const Account& account, const fs::path& folder);
+std::string markdown_text(const Account& account);
+
+// Text that Markdown shows as it is, on one line, in a table's cell too.
+std::string markdown_escaped(std::string_view text);
+
+}  // namespace lockstep
