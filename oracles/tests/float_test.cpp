@@ -83,13 +83,23 @@ Answer truncated(double value, Type to) {
                     : mpfr_get_ui(whole.value, MPFR_RNDZ)};
 }
 
+// All in one call, since a lone value costs as much as a whole tile.
+std::vector<std::pair<Bits, Answer>> casts(Type from, Type to, const Column& values) {
+  const Operation& cast = operation_named("cast");
+  Column results(values.size());
+  std::vector<Conditions> met(values.size());
+  meaning_of(cast, from, to)({&cast, from, to, {values.data(), values.data(), values.data()}, results, met});
+  std::vector<std::pair<Bits, Answer>> answers;
+  for (std::size_t i = 0; i < values.size(); ++i) answers.emplace_back(values[i], Answer{results[i], met[i]});
+  return answers;
+}
+
 void check_cast_to(Type to, const Layout& layout) {
   Column codes = layout.codes();
   for (const double end : {static_cast<double>(largest_of(to)), -static_cast<double>(smallest_of(to))}) {
     for (const double past : {-1.0, -0.5, 0.0, 0.5, 1.0}) codes.push_back(round_to(layout.type, end + past));
   }
-  for (const Bits code : codes) {
-    const Answer got = answer_of(operation_named("cast"), layout.type, to, {&code, 1});
+  for (const auto& [code, got] : casts(layout.type, to, codes)) {
     const Answer right = truncated(layout.value(code), to);
     ASSERT_TRUE(got.bits == right.bits && (got.conditions & ~kNanOperand) == right.conditions)
         << to_hex(layout.type, code) << " to " << name_of(to);
@@ -103,21 +113,19 @@ void check_cast_from(Type from, const Layout& layout) {
     const Bits round = random_bits(8, i) >> 39U << (i % 40);
     values.insert(values.end(), {round - 1, round, round + 1, 0 - round, random_bits(9, i)});
   }
-  for (Bits value : values) {
-    value &= mask_of(from);
+  for (Bits& value : values) value &= mask_of(from);
+  for (const auto& [value, got] : casts(from, layout.type, values)) {
     const double right = layout.round([&](mpfr_ptr to) {
       return is_signed_integer(from) ? mpfr_set_si(to, to_signed(from, value), MPFR_RNDN)
                                      : mpfr_set_ui(to, value, MPFR_RNDN);
     });
-    const Answer got = answer_of(operation_named("cast"), from, layout.type, {&value, 1});
     ASSERT_TRUE(same(layout.value(got.bits), right) && got.conditions == when(std::isinf(right), kWrapped))
         << name_of(from) << ' ' << to_hex(from, value);
   }
 }
 
 void check_cast_between(const Layout& from, const Layout& to) {
-  for (const Bits code : from.codes()) {
-    const Answer got = answer_of(operation_named("cast"), from.type, to.type, {&code, 1});
+  for (const auto& [code, got] : casts(from.type, to.type, from.codes())) {
     const double right = to.nearest(from.value(code));
     ASSERT_TRUE(same(to.value(got.bits), right) &&
                 (got.conditions & ~kNanOperand) ==

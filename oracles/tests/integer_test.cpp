@@ -258,24 +258,28 @@ struct Table {
 
 void check(const Operation& operation, Type type, Type result_type, const Table& table) {
   const auto& [a, b, c] = table.numbers;
-  Column results(a.size());
-  std::vector<Conditions> met(a.size());
-  meaning_of(operation, type,
-             result_type)({&operation,
-                           type,
-                           result_type,
-                           {table.bits[0].data(), table.bits[1].data(), table.bits[2].data()},
-                           results,
-                           met});
   const Reference reference = references().at(operation.name);
   const Range range(result_type);
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const Answer right = reference({a[i], b[i], c[i], range});
-    if (results[i] == right.bits && met[i] == right.conditions) continue;
-    FAIL() << fmt::format(
-        "{} from {} to {} at {}, {}, {}: {:#x} with conditions {:#b}, but GMP gives {:#x} with {:#b}",
-        operation.name, name_of(type), name_of(result_type), a[i].get_str(), b[i].get_str(), c[i].get_str(),
-        results[i], met[i], right.bits, right.conditions);
+  std::vector<Answer> right;
+  for (std::size_t i = 0; i < a.size(); ++i) right.push_back(reference({a[i], b[i], c[i], range}));
+  for (const Isa isa : available_isas()) {
+    use_isa(isa);
+    Column results(a.size());
+    std::vector<Conditions> met(a.size());
+    meaning_of(operation, type,
+               result_type)({&operation,
+                             type,
+                             result_type,
+                             {table.bits[0].data(), table.bits[1].data(), table.bits[2].data()},
+                             results,
+                             met});
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i] == right[i].bits && met[i] == right[i].conditions) continue;
+      FAIL() << fmt::format(
+          "{} from {} to {} at {}, {}, {}: {:#x} with conditions {:#b}, but GMP gives {:#x} with {:#b}",
+          operation.name, name_of(type), name_of(result_type), a[i].get_str(), b[i].get_str(), c[i].get_str(),
+          results[i], met[i], right[i].bits, right[i].conditions);
+    }
   }
 }
 
@@ -303,11 +307,7 @@ TEST(IntegerMeanings, AgreeWithGmpInValueAndConditions) {
     for (const Type type : served(operation)) {
       const std::vector<Type> operands = operand_types(operation, type);
       const Table& table = tables.try_emplace(operands, operands).first->second;
-      for (const Isa isa : available_isas()) {
-        use_isa(isa);
-        for (const Type result_type : result_types(operation, type))
-          check(operation, type, result_type, table);
-      }
+      for (const Type result_type : result_types(operation, type)) check(operation, type, result_type, table);
     }
   }
 }
