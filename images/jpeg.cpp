@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "images/formats.hpp"
 #include "images/levels.hpp"
+#include "images/picture_file.hpp"
 #include "images/stb.hpp"
 
 namespace lockstep {
@@ -56,6 +57,7 @@ Outline read_outline(std::string_view file) {
   Outline outline;
   std::size_t copied = 0;
   std::size_t at = 2;
+  unsigned scans = 0;
   for (unsigned marker = 0; marker != kEndOfImage;) {
     at = next_marker(file, at);
     if (marker == kStartOfScan || (marker >= kFirstRestart && marker <= kLastRestart)) {
@@ -75,6 +77,8 @@ Outline read_outline(std::string_view file) {
     } else if (marker >= kBaselineFrame && marker <= kProgressiveFrame) {
       if (!outline.blank.pixels.empty()) throw Error("the JPEG has more than one frame");
       outline.blank = blank_picture(word_at(segment, 3), word_at(segment, 1));
+    } else if (marker == kStartOfScan && ++scans > kMostJpegScans) {
+      throw Error("the JPEG has more than {} scans", kMostJpegScans);
     } else if (marker > kProgressiveFrame && marker <= kLastFrameKind) {
       throw Error("lossless, hierarchical and arithmetic-coded JPEG are not supported");
     }

@@ -11,6 +11,7 @@ namespace lockstep {
 constexpr std::uint64_t kMostPixels = 1U << 24U;
 constexpr std::uint32_t kLongestSide = 32768;
 constexpr std::uint64_t kMostPictureFileBytes = 256U << 20U;
+constexpr unsigned kMostJpegScans = 100;  // Each may take a few bytes, and a pass over the whole picture.
 
 // Reads a BMP, PNG or JPEG file, known by its contents. Samples are as stored, widened to 16 bits: gamma,
 // colour profiles and orientation tags are ignored, and alpha is not premultiplied.

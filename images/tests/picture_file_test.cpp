@@ -302,6 +302,9 @@ TEST(JpegFile, DamageIsRefused) {
   expect_refused(jpeg(8, block(), segment(0xc9, "")), "not supported");
   expect_refused(jpeg(8, block(), bytes({0xff, 0xe0, 0, 1})), "length of 1");
   expect_refused(bytes({0xff, 0xd8, 0xff, 0xd9}), "no picture");
+  std::string scans;
+  for (unsigned i = 0; i < kMostJpegScans; ++i) scans += segment(0xda, bytes({1, 1, 0, 0, 63, 0})) + block();
+  expect_refused(jpeg(8, block(), scans), "more than 100 scans");
 }
 
 TEST(PictureFile, SizesAreRefusedFromTheHeader) {

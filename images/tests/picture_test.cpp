@@ -89,6 +89,36 @@ TEST(Samples, EqualWhatTheGeneratorsMake) {
   EXPECT_EQ(read_picture(samples / "ramp.png"), ramp_picture(8, 16));
 }
 
+// The picture in tests/foreign, with as many channels as a file's name says.
+Picture foreign_picture(const std::string& name) {
+  Picture picture{.width = 9, .height = 7};
+  for (unsigned i = 0; i < picture.width * picture.height; ++i) {
+    const unsigned x = i % picture.width;
+    const unsigned y = i / picture.width;
+    Pixel pixel =
+        pixel_from_bytes(40 + (9 * x), 60 + (11 * y), 200, name.starts_with("alpha") ? 255 - (x * y) : 255);
+    if (name.starts_with("grey")) pixel[1] = pixel[2] = pixel[0];
+    picture.pixels.push_back(pixel);
+  }
+  return picture;
+}
+
+// Pillow and ImageMagick wrote them.
+TEST(ForeignFiles, AreReadAsTheyWereMeant) {
+  unsigned files = 0;
+  for (const auto& entry : fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/images/tests/foreign")) {
+    const std::string name = entry.path().filename();
+    const Picture picture = read_picture(entry);
+    const Picture right = foreign_picture(name);
+    ASSERT_EQ(std::pair(picture.width, picture.height), std::pair(right.width, right.height)) << name;
+    const unsigned loss = name.ends_with(".jpg") ? level(6, 255) : 0;
+    for (std::size_t i = 0; i < 4 * right.pixels.size(); ++i)
+      ASSERT_NEAR(picture.pixels[i / 4][i % 4], right.pixels[i / 4][i % 4], loss) << name << ' ' << i;
+    ++files;
+  }
+  EXPECT_EQ(files, 11);
+}
+
 TEST(Difference, ShowsEqualPixelsInDimGrey) {
   const Picture picture{.width = 2, .height = 1, .pixels = {{65535, 65535, 65535, 0}, {65535, 0, 0, 9}}};
   EXPECT_THAT(difference(picture, picture).pixels,
