@@ -41,10 +41,11 @@ std::size_t gap_size(std::string_view text) {
   return is_one_of(text[0], kBlanks) ? 1 : 0;
 }
 
+// Two slashes do not end it, since 7//2 is no 7 with a comment.
 std::size_t word_size(std::string_view text) {
   std::size_t size = 1;
   while (size < text.size() && !is_one_of(text[size], kMarks) && !is_one_of(text[size], kBlanks) &&
-         !is_one_of(text[size], "#/"))
+         text[size] != '#' && !text.substr(size).starts_with("/*"))
     ++size;
   return size;
 }

@@ -31,7 +31,7 @@ TomlFile::TomlFile(std::string_view text, std::string file, const std::vector<st
   if (text.find('\0') != std::string_view::npos) throw error(1, "the file is not UTF-8 text");
   std::string quoted;
   try {
-    quoted = quote_values(text, free_keys);
+    quoted = quote_values(with_plain_spaces(text), free_keys);
     refuse_excess(quoted);
     root_ = toml::parse(quoted);
   } catch (const Misprint& cause) {
@@ -53,6 +53,7 @@ void TomlFile::refuse_excess(std::string_view text) const {
     };
     const char c = text[at];
     if (!is_ascii(c)) throw refuse("only strings and comments may hold characters other than ASCII");
+    if (c == '`') throw refuse("a backquote is out of place; leave out Markdown's fences");
     if (c == ',' || c == '=' || c == '\n') dots = 0;
     if (c == '.' && ++dots == kMostKeyParts) {
       throw refuse(fmt::format("a key is nested more than {} deep", kMostKeyParts));

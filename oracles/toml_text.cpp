@@ -92,6 +92,18 @@ std::string toml_string(std::string_view text) {
   return quoted + '"';
 }
 
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreak = "\u00a0";
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with(kNoBreak);
+    const std::size_t size = is_space ? kNoBreak.size() : toml_token_size(text);
+    plain += is_space ? " " : text.substr(0, size);
+    text.remove_prefix(size);
+  }
+  return plain;
+}
+
 std::string quote_values(std::string_view text, const std::vector<std::string>& keys) {
   std::string quoted;
   std::size_t tables = 0;

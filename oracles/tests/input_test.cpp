@@ -103,6 +103,7 @@ TEST(PrintedArray, RefusesWhatCouldMeanTwoThings) {
                    {"[1,000]", "'000' starts with 0"},
                    {"1'000", "not an integer"},
                    {"1 - 2", "not an integer"},
+                   {"7//2", "not an integer"},
                    {"-1u", "both negative and unsigned"},
                    {"2147483648u", "out of range"},
                    {"{{1, 2}, {3}}", "a row has 1 values"},
@@ -137,7 +138,8 @@ values = { type = "unsigned long long", FORM = "SCALAR", "values" = 184467440737
 )toml";
 
 TEST(CaseFile, TakesPastedValuesAndAnyLetterCase) {
-  for (const std::string& text : {std::string(kPasted), "\xef\xbb\xbf" + replace_all(kPasted, "\n", "\r\n")})
+  for (const std::string& text : {std::string(kPasted), replace_all(kPasted, " = ", "\u00a0=\u00a0"),
+                                  "\xef\xbb\xbf" + replace_all(kPasted, "\n", "\r\n")})
     EXPECT_EQ(essence(parse_case_file(text, "f")), essence(parse_case_file(kTidy, "f")));
 }
 
@@ -153,6 +155,7 @@ TEST(CaseFile, NamesTheLineOfAPastedValue) {
   EXPECT_THAT(refusal("615ULL", "616ULL"), StartsWith("f:7: '18446744073709551616' is out of range"));
   EXPECT_THAT(refusal("[Inputs]", "observed = 1\n[Inputs]"),
               StartsWith("f:4: the key 'observed' is given twice"));
+  EXPECT_THAT(refusal("Title", "```toml\nTitle"), HasSubstr("leave out Markdown's fences"));
   EXPECT_THAT(refusal("Float(", "float("), StartsWith("f:2: the type 'float' is ambiguous"));
 }
 
