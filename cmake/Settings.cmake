@@ -1,6 +1,7 @@
 # Compiler settings, and the layout that the build tree shares with an installed copy.
 
 option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LOCKSTEP_FUZZ "Guide libFuzzer by coverage; needs clang and LOCKSTEP_SANITIZE" OFF)
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
 option(LOCKSTEP_REQUIRE_GPU "Make the CTest entries that need a GPU fail, not skip, without one" OFF)
 
@@ -25,6 +26,9 @@ if(LOCKSTEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(LOCKSTEP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # The programs find their helper and their fixtures relative to themselves.

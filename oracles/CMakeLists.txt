@@ -2,17 +2,23 @@
 lockstep_library(program program/launch.cpp program/operation.cpp program/parse.cpp program/program.cpp
                  program/root.cpp program/type.cpp program/type_spelling.cpp PUBLIC lockstep_base)
 
+# What reads users' files, and the little that it calls: the fuzzer builds no more of this folder.
+lockstep_library(parsers case_file.cpp case_lanes.cpp case_text.cpp case_words.cpp dialect.cpp expectations.cpp
+                 floats/format.cpp judge.cpp leeway.cpp npy.cpp printed_array.cpp toml_file.cpp toml_text.cpp
+                 value_text.cpp
+                 PUBLIC lockstep_program PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr)
+
 set(loops block_judge.cpp floats/approximate_formulas.cpp floats/estimator.cpp floats/exact_formulas.cpp
           floats/glance.cpp floats/half_turns.cpp integer/meanings.cpp vector/block_digest.cpp vector/tiles.cpp)
-lockstep_library(oracles ${loops} case_file.cpp case_lanes.cpp case_text.cpp case_words.cpp contraction.cpp
-                 dialect.cpp evaluate.cpp expectations.cpp judge.cpp leeway.cpp meaning.cpp npy.cpp
-                 printed_array.cpp texture.cpp toml_file.cpp toml_text.cpp value_text.cpp
-                 floats/exact.cpp floats/exact_erf.cpp floats/format.cpp floats/meanings.cpp floats/variant.cpp
+lockstep_library(oracles ${loops} contraction.cpp evaluate.cpp meaning.cpp texture.cpp
+                 floats/exact.cpp floats/exact_erf.cpp floats/meanings.cpp floats/variant.cpp
                  roots/accumulator.cpp roots/folds.cpp roots/pieces.cpp roots/places.cpp roots/roots.cpp
                  roots/sampling.cpp roots/surfaces.cpp roots/warps.cpp vector/isa.cpp vector/sleef.cpp
-                 PUBLIC lockstep_program PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr PkgConfig::sleef)
+                 PUBLIC lockstep_parsers PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr PkgConfig::sleef)
 # Nothing reads errno or the exception flags, and minding them would keep loops from being vectorized.
-target_compile_options(lockstep_oracles PRIVATE -fno-math-errno -fno-trapping-math)
+foreach(library lockstep_parsers lockstep_oracles)
+  target_compile_options(${library} PRIVATE -fno-math-errno -fno-trapping-math)
+endforeach()
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 lockstep_unit_tests(oracles tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <utility>
 
 #include "base/error.hpp"
@@ -137,15 +136,15 @@ std::string key_of(const Program& program) {
   std::string key = std::to_string(program.rank) + (program.packed ? "p" : "");
   if (program.axis) key += fmt::format("@{}", *program.axis);
   for (const Input& in : program.inputs) {
-    fmt::format_to(std::back_inserter(key), ";{}:{},{},{},{},{},{},{},{},{},{},{}", in.name, name_of(in.type),
-                   name_of(in.form), in.value, in.step, static_cast<int>(in.map), in.components, in.strided,
-                   name_of(in.route), name_of(in.texture.memory), in.texture.normalized,
-                   in.texture.reference_arch);
+    key +=
+        fmt::format(";{}:{},{},{},{},{},{},{},{},{},{},{}", in.name, name_of(in.type), name_of(in.form),
+                    in.value, in.step, static_cast<int>(in.map), in.components, in.strided, name_of(in.route),
+                    name_of(in.texture.memory), in.texture.normalized, in.texture.reference_arch);
     if (in.in_place) key += '!';
     if (in.route == Route::Surface) key += std::to_string(static_cast<int>(in.texture.beyond));
   }
   for (const Output& out : program.outputs) {
-    fmt::format_to(std::back_inserter(key), ";{}:{},{}", out.name, out.strided, name_of(out.route));
+    key += fmt::format(";{}:{},{}", out.name, out.strided, name_of(out.route));
     for (const Expr& component : out.components) key.append("=").append(to_text(component, program));
   }
   return key;
