@@ -121,9 +121,11 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
 }
 
 std::string explanation_text(const ExplainedCase& explained) {
-  return printable(fmt::format(
-      "{}{}{}, in {}\n\n{}\n{}{}", explained.title, explained.title.empty() ? "" : "\n", explained.expression,
-      explained.type, table_of(explained), verdict_text(explained), diagnosis_text(explained.diagnosis)));
+  return printable(fmt::format("{}{}{}, in {}{}{}\n\n{}\n{}{}", explained.title,
+                               explained.title.empty() ? "" : "\n", explained.expression, explained.type,
+                               explained.constants.empty() ? "" : ", with ", join(explained.constants, ", "),
+                               table_of(explained), verdict_text(explained),
+                               diagnosis_text(explained.diagnosis)));
 }
 
 std::string failures_by_cause(const Report& report) {

@@ -23,8 +23,9 @@ struct ExplainedCase {
   std::string expression;
   std::string type;
   std::string dialect;
-  std::uint64_t results = 0;  // in the whole output
-  std::uint64_t at = 0;       // the number of the first of `values`
+  std::uint64_t results = 0;           // in the whole output
+  std::uint64_t at = 0;                // the number of the first of `values`
+  std::vector<std::string> constants;  // "b = 13"
   std::vector<std::string> input_names;
   std::vector<ExplainedValue> values;
   Diagnosis diagnosis;

@@ -58,11 +58,15 @@ ExplainedCase explained(const CaseFile& file, const Dialect& dialect) {
                       .at = file.at,
                       .diagnosis = std::move(found.diagnosis)};
   if (shown.title == shown.expression) shown.title.clear();
+  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
+    if (program.inputs[n].form == Form::Scalar || program.inputs[n].form == Form::Literal)
+      shown.constants.push_back(program.inputs[n].name + " = " + input_text(file, n, 0));
+  }
   // No one element lies behind the result of a reduction or a scatter.
   std::vector<std::size_t> beside;
   for (std::size_t n = 0;
        n < program.inputs.size() && !has_root(program, {Signature::Reduction, Signature::Scatter}); ++n) {
-    if (program.inputs[n].form == Form::Table) continue;
+    if (program.inputs[n].form != Form::Array && program.inputs[n].form != Form::Index) continue;
     beside.push_back(n);
     shown.input_names.push_back(program.inputs[n].name);
   }

@@ -5,3 +5,4 @@ target_sources(lockstep_oracles PRIVATE ${sources})
 # Their time goes into the meanings, and optimising them further would only slow the build.
 set_source_files_properties(${sources} TARGET_DIRECTORY lockstep_oracles PROPERTIES
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_sources(oracles_tests PRIVATE tests/causes_test.cpp)

@@ -16,6 +16,14 @@ using namespace causes;
 struct Suspect {
   Proposal proposal;
   Scale scale;
+
+  // Among the forms of one model.
+  [[nodiscard]] auto merit() const { return std::tuple(scale.is_strong(), scale.gives_all(), scale.bits()); }
+
+  // Those with one rank are tied.
+  [[nodiscard]] std::pair<bool, bool> rank() const {
+    return {proposal.claim == Claim::Bounded, !scale.gives_all()};
+  }
 };
 
 // Observations whose programs differ only in their inputs' forms must fit the same form of a model.
@@ -62,16 +70,13 @@ class Hearing {
         for (const Suspect& one : family.second) {
           if (one.proposal.id != model.id || !one.scale.is_sound()) continue;
           found = true;
-          if (best == nullptr || std::pair(one.scale.is_strong(), one.scale.bits()) >
-                                     std::pair(best->scale.is_strong(), best->scale.bits()))
-            best = &one;
+          if (best == nullptr || one.merit() > best->merit()) best = &one;
         }
         return found;
       };
       if (std::ranges::all_of(families_, fits) && best != nullptr) all.push_back(best);
     }
-    std::ranges::stable_sort(all, {},
-                             [](const Suspect* one) { return one->proposal.claim == Claim::Bounded; });
+    std::ranges::stable_sort(all, {}, &Suspect::rank);
     return all;
   }
 
@@ -83,8 +88,7 @@ void name_causes(const std::vector<const Suspect*>& suspects, Diagnosis& diagnos
   for (const Suspect* suspect : suspects) {
     const Proposal& proposal = suspect->proposal;
     const FaultModel& model = fault_model(proposal.id);
-    const bool ties = !diagnosis.causes.empty() &&
-                      (proposal.claim == Claim::Bounded) == (suspects[0]->proposal.claim == Claim::Bounded);
+    const bool ties = !diagnosis.causes.empty() && suspect->rank() == suspects[0]->rank();
     diagnosis.causes.push_back({std::string(model.id), std::string(model.summary), std::string(model.fix),
                                 proposal.detail.empty() ? proposal.form : proposal.detail, ties});
     diagnosis.causes[0].tied |= ties;

@@ -25,6 +25,9 @@ constexpr double kBitsOfAPlainValue = 2;
 constexpr std::size_t kManyElements = 200;
 constexpr std::size_t kMostErrorsWeighed = 256;
 
+// Where a model leaves wrong values to chance, it must give this many others, and one for each this many.
+constexpr std::uint64_t kFewestGiven = 3;
+
 // For floats, in steps from one value to the next.
 Bits distance_of(const Value& value) {
   if (!is_float(value.type))
@@ -201,7 +204,9 @@ std::string Scale::strength() const {
   return bits_ >= kModerate ? "moderate" : "weak";
 }
 
-bool Scale::is_sound() const { return open_ == 0 || (bits_ >= kStrong && open_ <= 3 * given_); }
+bool Scale::is_sound() const {
+  return open_ == 0 || (bits_ >= kStrong && given_ >= kFewestGiven && open_ <= kFewestGiven * given_);
+}
 
 std::string pattern_of(const Inquiry& inquiry) {
   Wrong wrong = inquiry.values();

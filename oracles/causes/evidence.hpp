@@ -19,6 +19,7 @@ class Scale {
 
   // Whether the wrong values that the model leaves to chance are outweighed by those that it gives.
   [[nodiscard]] bool is_sound() const;
+  [[nodiscard]] bool gives_all() const { return open_ == 0; }
 
  private:
   double bits_ = 0;

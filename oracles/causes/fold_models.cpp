@@ -12,6 +12,7 @@ namespace {
 
 using Number = std::uint64_t;
 
+constexpr Number kSmallestChunk = 256;
 constexpr Number kLargestTile = 1U << 14U;
 
 // How a line is walked. A part that is left out works.
@@ -96,6 +97,12 @@ class Fold {
                 .at(swaps);
         propose_lines({"fold-order", text + " tiles of " + std::to_string(tile)},
                       [&](const Column& line) { return commuted(line, tile, swaps); });
+      }
+      for (Number chunk = std::max(2 * tile, kSmallestChunk); chunk <= kLargestTile; chunk *= 2) {
+        propose_lines(
+            {"fold-order", "tiles of " + std::to_string(tile) + " are reversed in the total of each " +
+                               std::to_string(chunk) + " elements"},
+            [&](const Column& line) { return in_two_passes(line, chunk, tile); });
       }
     }
   }
@@ -195,6 +202,33 @@ class Fold {
       if (operation_.signature == Signature::ExclusiveScan) pass_on();
       return joined(carry, own.total().bits, (swaps & 1U) != 0);
     });
+  }
+
+  // The first pass gives each chunk's total, and the second starts each chunk from the total of those before
+  // it.
+  [[nodiscard]] Column in_two_passes(const Column& line, Number chunk, Number tile) const {
+    const auto backwards = [&](std::span<const Bits> values) {
+      Accumulator total(operation_.combines, type_);
+      for (Number n = (values.size() + tile - 1) / tile; n-- > 0;) {
+        for (const Bits value : values.subspan(n * tile, std::min(tile, values.size() - (n * tile))))
+          total.add(value);
+      }
+      return total;
+    };
+    Column totals;
+    for (Number first = 0; first < line.size(); first += chunk)
+      totals.push_back(
+          backwards(std::span(line).subspan(first, std::min(chunk, line.size() - first))).total().bits);
+    if (operation_.signature == Signature::Reduction) return {backwards(totals).total().bits};
+    Column results;
+    Accumulator so_far = backwards({});
+    for (Number k = 0; k < line.size(); ++k) {
+      if (k % chunk == 0) so_far = backwards(std::span(totals).first(k / chunk));
+      const Bits before = so_far.total().bits;
+      so_far.add(line[k]);
+      results.push_back(operation_.signature == Signature::Scan ? so_far.total().bits : before);
+    }
+    return results;
   }
 
   void propose_walk(const Proposal& proposal, const Walk& walk) {

@@ -209,7 +209,8 @@ std::vector<Fit> Inquiry::fits_of(const Mistake& mistake, std::span<const std::s
         // Where the mistake itself does no harm, an error that happens to fit says nothing for it.
         found = value.is_wrong && accepts(value, written(results[i])) ? Fit::Open : Fit::Yes;
       }
-      if (found == Fit::No && machine.is_open(i)) found = Fit::Open;
+      // The oracle's own answer there is one among several, so in a run it is no evidence even if it fits.
+      if (machine.is_open(i) && (found == Fit::No || !observation_.is_reported)) found = Fit::Open;
       if (found == Fit::No) return fits;
     }
   }

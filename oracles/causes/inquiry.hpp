@@ -57,7 +57,7 @@ struct Source {
 // What goes wrong in an element-wise program, or beneath a root. A part that is left out works.
 struct Mistake {
   std::map<const Expr*, const Formula*> formulas;
-  std::function<Expr(const Expr& tree)> rewrite;
+  std::function<Expr(const Expr& tree)> rewrite;  // an index that it gives a wider type is computed in that
   std::function<std::optional<Bits>(std::size_t input, std::uint64_t element, unsigned component)> load;
   // Not beneath a root.
   std::function<Source(const Value&)> source;

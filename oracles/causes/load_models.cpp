@@ -49,11 +49,15 @@ Bits as_normalized(Type type, Bits code) {
 }
 
 void propose_read_modes(Inquiry& inquiry) {
-  // Whoever reports a fault in a library seldom knows that it reads through textures.
+  // Whoever reports a fault in a library seldom knows that it reads through textures. Zeros alone are too
+  // little to suspect one.
+  const bool may_guess =
+      inquiry.observation().is_reported && std::ranges::any_of(inquiry.values(), [](const Value& value) {
+        return value.is_wrong && value.bits > 1;
+      });
   const auto may_be_texture = [&](const Input& input) {
     return is_integer(input.type) && !input.texture.normalized &&
-           (input.route == Route::Texture ||
-            (inquiry.observation().is_reported && input.form == Form::Array));
+           (input.route == Route::Texture || (may_guess && input.form == Form::Array));
   };
   for (const bool converts : {false, true}) {
     for (const unsigned lane_size : {0U, 1U, 2U}) {
@@ -66,8 +70,7 @@ void propose_read_modes(Inquiry& inquiry) {
                         const Type lane = lane_size == 0 ? input.type : unsigned_type(lane_size);
                         if (!may_be_texture(input) || size_of(lane) > 2 || lane_size >= size_of(input.type))
                           return std::nullopt;
-                        // Zeros alone are too little to suspect a texture of which nobody spoke.
-                        if (input.route != Route::Texture && converts) return std::nullopt;
+
                         Bits read = 0;
                         for (unsigned shift = 0; shift < width_of(input.type); shift += width_of(lane)) {
                           const Bits real = as_normalized(lane, (bits >> shift) & mask_of(lane));
@@ -221,7 +224,7 @@ void propose_loads(Inquiry& inquiry) {
         {"store-too-narrow", "only " + std::to_string(8 * bytes) + " bits are stored"},
         [&](const Value& value) {
           const Bits low = low_bits(8 * bytes);
-          return fit_if(!inquiry.observation().is_reported &&
+          return fit_if(!inquiry.observation().poisons.empty() &&
                         value.bits == ((value.right & low) | (inquiry.before(value) & ~low)));
         });
   }

@@ -22,6 +22,15 @@ Column Machine::run(const Expr& tree) {
 Column Machine::values(const Expr& expr) {
   if (expr.operation == nullptr) {
     Column column(elements_.size());
+    if (const Input& input = inquiry_.program().inputs[expr.input];
+        input.form == Form::Index && input.type != expr.type) {
+      const Input wide{.type = expr.type,
+                       .form = Form::Index,
+                       .value = converted(input.type, expr.type, input.value),
+                       .step = static_cast<Bits>(to_signed(input.type, input.step))};
+      for (std::size_t i = 0; i < column.size(); ++i) column[i] = input_value(wide, {}, elements_[i], 0);
+      return column;
+    }
     for (std::size_t i = 0; i < column.size(); ++i) {
       const std::optional<Bits> value = mistake_.load
                                             ? mistake_.load(expr.input, elements_[i], expr.component)

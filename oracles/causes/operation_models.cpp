@@ -45,6 +45,7 @@ bool narrower_float(Types x) {
 }
 bool wider_float(Types x) { return floats(x) && is_float(x.p) && size_of(x.p) > std::max(size_of(x.t), 2U); }
 bool int_as_float(Types x) { return ints(x) && is_float(x.p) && size_of(x.p) >= 4; }
+bool int_too_long(Types x) { return int_as_float(x) && digits_of(x.p) < digits_of(x.t); }
 bool float_as_int(Types x) { return floats(x) && is_signed_integer(x.p) && size_of(x.p) >= 4; }
 bool between(Types x) {
   return to_float(x) && is_usual_float(x.p) && digits_of(x.p) > digits_of(x.r) &&
@@ -137,7 +138,7 @@ constexpr auto kRows = std::to_array<Row>({
      "div_trunc(select(ne(lt(a, 0), lt(b, 0)), add(sub(a, b), sign(b)), a), b); div_trunc(sub(a, "
      "mod_floor(a, b)), b)"},
     {"formula-overflows", "div_trunc", signed_ints, "mul(div_trunc(abs(a), abs(b)), mul(sign(a), sign(b)))"},
-    {"formula-overflows", "mod_floor", any, "rem_trunc(add(rem_trunc(a, b), b), b)"},
+    {"formula-overflows", "mod_floor", ints, "rem_trunc(add(rem_trunc(a, b), b), b)"},
     {"formula-overflows", "avg_floor", ints,
      "shr(add(a, b), 1); div_trunc(add(a, b), 2); add(a, shr(sub(b, a), 1))"},
     {"formula-overflows", "avg_ceil", ints,
@@ -153,10 +154,10 @@ constexpr auto kRows = std::to_array<Row>({
     {"formula-overflows", "ldexp", floats, "mul(a, exp2(T(b))); mul(a, pow(2, T(b))); mul(a, ldexp(1, b))"},
     {"formula-overflows", "tanh", floats, "div(sub(exp(add(a, a)), 1), add(exp(add(a, a)), 1))"},
 
-    {"integer-through-float", "", int_as_float, "R(op(P(_))); op(T(P(_))); R(P(op(_)))"},
-    {"integer-through-float", "div_trunc", int_as_float, "T(div(P(a), P(b)))"},
-    {"integer-through-float", "div_floor", int_as_float, "T(floor(div(P(a), P(b))))"},
-    {"integer-through-float", "mod_floor", int_as_float, "T(sub(P(a), mul(floor(div(P(a), P(b))), P(b))))"},
+    {"integer-through-float", "", int_too_long, "R(op(P(_))); op(T(P(_))); R(P(op(_)))"},
+    {"integer-through-float", "div_trunc", int_too_long, "T(div(P(a), P(b)))"},
+    {"integer-through-float", "div_floor", int_too_long, "T(floor(div(P(a), P(b))))"},
+    {"integer-through-float", "mod_floor", int_too_long, "T(sub(P(a), mul(floor(div(P(a), P(b))), P(b))))"},
     {"integer-through-float", "sign", int_as_float, "T(copysign(1, P(a)))"},
     {"float-through-integer", kWholes, float_as_int, "T(P(op(_))); copysign(T(P(op(_))), a)"},
     {"float-through-integer", "abs min max fmin fmax sign rem_trunc", float_as_int,
@@ -378,13 +379,13 @@ void propose_formulas(Inquiry& inquiry) {
   const Nodes nodes = nodes_of(inquiry);
   for (const Row& row : kRows) propose_row(inquiry, nodes, row);
   for (const std::string_view alike : kAlike) {
+    if (std::ranges::none_of(nodes, [&](const Expr* node) { return is_among(node->operation->name, alike); }))
+      continue;
     for (const std::string& name : split(alike, ' ')) {
       const std::string text =
           name +
           (operation_named(name).signature == Signature::Unary || name.starts_with("is") ? "(a)" : "(a, b)");
-      for (const std::string& asked : split(alike, ' ')) {
-        if (asked != name) propose_row(inquiry, nodes, {"wrong-operation", asked, any, text});
-      }
+      propose_row(inquiry, nodes, {"wrong-operation", alike, any, text});
     }
   }
 }

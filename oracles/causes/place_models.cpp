@@ -17,6 +17,7 @@ using Place = std::int64_t;
 // A map of places is made of no larger array than this.
 constexpr Number kMostMapped = 1U << 20U;
 constexpr Number kLargestGroup = 1024;
+constexpr Number kFewestReordered = 4;
 constexpr Number kMostPadding = 64;
 constexpr std::size_t kMostInputsAlone = 4;
 
@@ -39,7 +40,8 @@ void propose_renumbering(Inquiry& inquiry, const Proposal& proposal, const Renum
   for (std::size_t n = 0; n < inputs.size(); ++n) {
     if (inputs[n].form == Form::Array || inputs[n].form == Form::Index) varying.push_back(n);
   }
-  if (varying.size() < 2 || varying.size() > kMostInputsAlone) return;
+  // Among a few elements, one operand out of place gives nearly anything.
+  if (count < kFewestReordered || varying.size() < 2 || varying.size() > kMostInputsAlone) return;
   for (const std::size_t n : varying)
     inquiry.propose({proposal.id, proposal.form + ", in " + inputs[n].name}, {.load = load_of(n)});
 }
@@ -69,6 +71,20 @@ void propose_neighbours(Inquiry& inquiry) {
                       [](Number e) { return e + 1; });
   propose_renumbering(inquiry, {"elements-shifted", "each takes the element before"},
                       [](Number e) { return e - 1; });
+  const std::vector<View>& views = inquiry.observation().views;
+  if (std::ranges::count(inquiry.program().inputs, Route::Texture, &Input::route) != 0) {
+    propose_renumbering(inquiry, {"texel-offset", "the next texel along x is fetched"},
+                        [=](Number e) { return (e + 1) % width == 0 ? e : e + 1; });
+    propose_renumbering(inquiry, {"texel-offset", "the texel before along x is fetched"},
+                        [=](Number e) { return e % width == 0 ? e : e - 1; });
+    propose_renumbering(inquiry, {"texel-offset", "the next texel along y is fetched"},
+                        [=](Number e) { return e + width < count ? e + width : e; });
+  }
+  // Through a view that runs backwards or by columns, the same values are its strides' doing.
+  if (std::ranges::any_of(views, [](const View& view) {
+        return view.strides.back() < 0 || view.strides[0] < view.strides.back();
+      }))
+    return;
   propose_renumbering(inquiry, {"axes-confused", "each row runs backwards"},
                       [=](Number e) { return e + width - 1 - (2 * (e % width)); });
   if (shape.size() != 2) return;
@@ -251,8 +267,10 @@ Misplace with_view(const std::function<void(Array&)>& change) {
   };
 }
 
-void drop_signs(Array& array, bool from_lowest) {
-  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+// Bit 0 of `axes` is for the innermost.
+void drop_signs(Array& array, unsigned axes, bool from_lowest) {
+  for (std::size_t axis = array.shape.size(); axis-- > 0; axes >>= 1U) {
+    if ((axes & 1U) == 0) continue;
     Place& stride = array.view.strides[axis];
     if (stride < 0 && from_lowest) array.view.offset += (array.shape[axis] - 1) * static_cast<Number>(stride);
     stride = std::abs(stride);
@@ -263,10 +281,13 @@ void propose_views(Inquiry& inquiry) {
   const Observation& seen = inquiry.observation();
   if (seen.views.empty() || element_count(seen.shape) > kMostMapped) return;
   Memory memory(inquiry);
-  memory.propose("stride-sign", "a view runs up from its lowest address",
-                 with_view([](Array& a) { drop_signs(a, true); }));
-  memory.propose("stride-sign", "a view runs up from its first element",
-                 with_view([](Array& a) { drop_signs(a, false); }));
+  for (const unsigned axes : {3U, 1U, 2U}) {
+    const std::string what = std::array{"", "each row", "each column", "a view"}.at(axes);
+    memory.propose("stride-sign", what + " runs up from its lowest address",
+                   with_view([=](Array& a) { drop_signs(a, axes, true); }));
+    memory.propose("stride-sign", what + " runs up from its first element",
+                   with_view([=](Array& a) { drop_signs(a, axes, false); }));
+  }
   memory.propose("stride-ignored", "a view is taken for dense",
                  with_view([](Array& a) { a.view.strides = dense_view(a.shape).strides; }));
   memory.propose("stride-ignored", "the step along a row is taken for 1",

@@ -93,6 +93,7 @@ struct Widening {
 
   [[nodiscard]] Expr wide(const Expr& expr) const {
     if (!is_in(givers, expr)) return cast_to(wide_type(expr.type), usual(expr));
+    if (expr.operation == nullptr) return {.type = wide_type(expr.type), .input = expr.input};
     return is_named(expr, "cast") ? cast_to(wide_type(expr.type), usual(expr.operands[0]))
                                   : on_wide_operands(expr);
   }
@@ -117,8 +118,22 @@ void propose_widenings(Inquiry& inquiry) {
       "cast cast_sat add sub mul neg abs sign div_trunc div_floor rem_trunc mod_floor shr eq ne lt le gt ge "
       "min max clip "
       "select avg_floor avg_ceil abs_diff gcd div fma sqrt rcp floor ceil trunc rint fmin fmax";
+  std::vector<Nodes> groups = groups_of(nodes, always);
+  Nodes indices;
+  for (const Expr* node : nodes_of(inquiry)) {
+    for (const Expr& leaf : node->operands) {
+      if (leaf.operation == nullptr && inquiry.program().inputs[leaf.input].form == Form::Index &&
+          size_of(leaf.type) < 8)
+        indices.push_back(&leaf);
+    }
+  }
+  for (std::size_t n = 0, without = groups.size(); n <= without && !indices.empty(); ++n) {
+    Nodes group = n < without ? groups[n] : Nodes();
+    group.insert(group.end(), indices.begin(), indices.end());
+    groups.push_back(std::move(group));
+  }
   for (const std::string_view takers : {kBlindToWidth, std::string_view("cast"), std::string_view()}) {
-    for (const Nodes& group : groups_of(nodes, always)) {
+    for (const Nodes& group : groups) {
       inquiry.propose(
           {"intermediate-too-wide", std::string(takers),
            "the result stays in " + name_of(wide_type(group[0]->type)) + place_of(group, inquiry)},

@@ -4,6 +4,7 @@
 
 #include "base/digest.hpp"
 #include "suites/support/buffers.hpp"
+#include "suites/support/terms.hpp"
 #include "suites/support/values.hpp"
 
 namespace lockstep {
@@ -20,6 +21,7 @@ constexpr std::size_t kRightSampled = 2048;
 
 constexpr std::uint64_t kFewValues = 1000;
 constexpr std::uint64_t kRandomElements = 512;
+constexpr std::uint64_t kFurtherLines = 12;
 
 // One from each of `most` stretches, and not at a fixed place in them, which could miss a whole lane.
 void thin_out(std::vector<Sighting>& all, std::size_t most) {
@@ -85,6 +87,30 @@ Trial with_more_values(const Trial& failing) {
   return trial;
 }
 
+std::vector<Trial> further_trials(const Trial& failing) {
+  const Program& program = failing.program;
+  const Expr* root = root_of(program);
+  if (root == nullptr) {
+    const bool varies = std::ranges::any_of(program.inputs, [](const Input& input) {
+      return input.form == Form::Array || input.form == Form::Index;
+    });
+    return varies && failing.layouts.empty() ? std::vector{with_more_values(failing)} : std::vector<Trial>();
+  }
+  // A line gives one result, or one error and its echoes, so it takes several.
+  std::vector<Trial> trials;
+  if (!is_fold(program) || root->operands[0].operation != nullptr || program.inputs[0].form != Form::Array ||
+      program.inputs.size() != 1)
+    return trials;
+  for (std::uint64_t n = 0; n < kFurtherLines; ++n) {
+    // Tame terms of a narrow integer are too small to tell much.
+    const Type type = program.inputs[0].type;
+    trials.emplace_back(failing).inputs[0] =
+        (is_integer(type) && size_of(type) < 4 ? wild_terms : tame_terms)(
+            root->operation->combines, type, element_count(failing.shape), random_bits(0, n));
+  }
+  return trials;
+}
+
 }  // namespace
 
 void Dossier::add(const Trial& trial, const Outcome& outcome) {
@@ -122,10 +148,9 @@ void Dossier::complete(const Failure& smallest, bool alone, const Attempt& attem
     values_ = 0;
   }
   keep(trial, smallest.outcome);
-  if (values_ >= kFewValues || root_of(trial.program) != nullptr || !trial.layouts.empty()) return;
+  if (values_ >= kFewValues) return;
   try {
-    const Trial larger = with_more_values(trial);
-    keep(larger, attempt(larger));
+    for (const Trial& other : further_trials(trial)) keep(other, attempt(other));
   } catch (const NoResult& refusal) {
     // A refusal of values that the case never asked for is no finding of the case's.
     if (refusal.kind > NoResult::Kind::Failed) throw;

@@ -1,0 +1,347 @@
+// Each model against an example that was worked out by hand, and all of them against noise.
+
+#include <algorithm>
+#include <set>
+
+#include <gmock/gmock.h>
+
+#include "base/digest.hpp"
+#include "base/tests/refusal.hpp"
+#include "base/text.hpp"
+#include "oracles/causes/catalogue.hpp"
+#include "oracles/causes/diagnose.hpp"
+#include "oracles/value_text.hpp"
+
+namespace lockstep {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+const Dialect& cuda() {
+  static const Dialect dialect = read_dialect(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/cuda.toml");
+  return dialect;
+}
+
+// The expression, the inputs and what was observed, with "; " between them.
+CaseFile typed(std::string_view text) {
+  const std::vector<std::string> parts = split(replace_all(std::string(text), "; ", ";"), ';');
+  return parse_case_words({parts[0], split(parts[1], ' '), parts.size() > 2 ? parts[2] : "", parts.size() > 3 ? parts[3] : ""});
+}
+
+std::vector<std::string> ids_of(const Diagnosis& diagnosis) {
+  std::vector<std::string> ids;
+  for (const Cause& cause : diagnosis.causes) ids.push_back(cause.id);
+  return ids;
+}
+
+Diagnosis diagnosis_of(std::string_view text) { return explain(typed(text), cuda()).diagnosis; }
+
+// What a case file cannot say.
+using Setting = void (*)(Observation&);
+
+void poisoned(Observation& seen) { seen.poisons = {0xa5a5a5a5}; }
+
+template <std::uint64_t Offset, std::int64_t Step>
+void viewed(Observation& seen) {
+  seen.views = {{Offset, {Step}}, {0, {1}}};
+}
+
+void normalized(Observation& seen) {
+  seen.program.inputs[0].type = Type::U8;
+  seen.program.inputs[0].texture.normalized = true;
+}
+
+// Turns a gather into a sample of a row of texels.
+template <TextureMemory Memory = TextureMemory::Array>
+void sampled(Observation& seen) {
+  Program& program = seen.program;
+  program.inputs[0].route = Route::Texture;
+  program.inputs[0].texture.memory = Memory;
+  Expr& root = program.outputs[0].components[0];
+  root.operation = &operation_named("sample");
+  root.operands.resize(1);
+  for (std::size_t n = 2; n < program.inputs.size(); ++n) root.operands.push_back(program.read(n));
+}
+
+void layered(Observation& seen) {
+  sampled<TextureMemory::Layered>(seen);
+  seen.table.shape = {2, 2};
+}
+
+void sampled_bytes(Observation& seen) {
+  sampled(seen);
+  normalized(seen);
+}
+
+void on_a_surface(Observation& seen) {
+  seen.program.inputs[0].route = Route::Surface;
+  seen.program.outputs[0].components[0].operation = &operation_named("surface_read");
+}
+
+struct Example {
+  std::string_view id;
+  std::string_view text;
+  Setting setting = nullptr;
+};
+
+constexpr auto kExamples = std::to_array<Example>({
+    // 128 / 255 is 0x3f008081, and 1 is 0x3f800000.
+    {"texture-read-as-normalized", "a; a:u8:texture=128,255; 129,0"},
+    {"texture-read-as-integer", "a; a:f32:texture=0x00000003,0x000000ff; 3,255", normalized},
+    {"texture-scale", "a; a:f32:texture=0x00000040,0x00000080; 0.25,0.5", normalized},
+    {"index-wraps", "a; a:i64:index=0,3,4294967301; 12884901885,0,3; 4294967295"},
+    {"tail-unwritten", "a; a:u32=1,2,3,4,5,6; 1,2,3,4,0xa5a5a5a5,0xa5a5a5a5", poisoned},
+    {"output-unwritten", "a; a:u32=1,2,3; 1,0xa5a5a5a5,3", poisoned},
+    {"store-too-narrow", "a; a:u32=0x11223344; 0xa5a53344", poisoned},
+    {"subnormals-flushed", "mul(a, b); a:f32=1e-40,2 b:f32=1e30,3; 0,6"},
+    {"cast-dropped", "i16(i8(a)); a:i64:index=126,1,3; 126,127,128"},
+    // (1 + 2^-12)^2 is 1 + 2^-11 + 2^-24, whose last term is a tie.
+    {"contraction", "sub(mul(a, a), b); a:f32=0x1.001p0 b:f32=0x1.002p0; 0x1p-24"},
+    {"fma-unfused", "fma(a, a, b); a:f32=0x1.001p0 b:f32=-0x1.002p0; 0"},
+    {"negation-by-subtraction", "neg(a); a:f64=0,1; 0,-1"},
+    {"quotient-rounded-first", "div_floor(a, b); a:f64=1 b:f64=0.1; 10"},
+    {"remainder-by-formula", "rem_trunc(a, b); a:f32=1 b:f32=0.1; -0x1p-26"},
+    {"remainder-by-formula", "modf_fraction(a); a:f32=inf,-1; nan,0"},
+    {"remainder-by-formula", "mod_floor(a, b); a:f64=13,0 b:f64=0x1p-1022,-1; -inf,0"},
+    {"reciprocal-multiply", "div(a, b); a:f32=0 b:f32=1e-45; nan"},
+    {"division-truncates", "div_floor(a, b); a:i16=-7,7 b:i16=2,2; -3,3"},
+    {"division-floors", "rem_trunc(a, b); a:i64=-31 b:i64=32; 1"},
+    {"formula-overflows", "avg_floor(a, b); a:u8=200,2 b:u8=100,4; 22,3"},
+    {"formula-overflows", "gcd(a, b); a:i64=6 b:i64=-9223372036854775808; -2"},
+    {"integer-through-float", "add(a, b); a:i32=16777217 b:i32=2; 16777218"},
+    {"integer-through-float", "pow(a, b); a:i64=-1 b:i64=9007199254740993; 1"},
+    {"element-repeated", "sum(a); a:i32=1,20,300; 621"},
+    {"element-repeated", "a; a:i32=10,20,30,40; 10,20,20,30"},
+    {"element-dropped", "sum(a); a:i32=1,20,300,4000,50000,600000; 4321"},
+    {"element-dropped", "atomic_add(t, i, a); t:i32:table=0,0 i:i32=0,1,1 a:i32=5,60,700; 5,60"},
+    {"signedness", "i32(a); a:u8=200,100; -56,100"},
+    {"signedness", "amax(a); a:i32=5,-2,9; -2"},
+    {"shift-count-wraps", "shl(a, b); a:i64=1 b:i64=4294967296; 1"},
+    {"shift-count-clamped", "shr(a, b); a:u8=255 b:u8=9; 1"},
+    {"saturates", "u8(a); a:i32=300,-4; 255,0"},
+    {"not-saturated", "add_sat(a, b); a:u8=200 b:u8=100; 44"},
+    {"zero-sign", "mod_floor(a, b); a:f32=2 b:f32=-1; 0"},
+    {"zero-sign", "signbit(a); a:f64=-0.0,-1; false,true"},
+    {"zero-sign", "div_floor(a, b); a:f32=-0.0 b:f32=1; 0"},
+    {"nan-handling", "max(a, b); a:f32=nan b:f32=3; 3"},
+    {"nan-handling", "signbit(a); a:f16=0xfe00; false"},
+    {"float-compared-as-bits", "min(a, b); a:f32=-1,1 b:f32=-2,2; -1,1"},
+    {"float-compared-as-bits", "atomic_max(t, i, a); t:f32:table=-1,-2 i:i32=0,1 a:f32=-0.0,-1; -1,-1"},
+    {"double-rounding", "f16(a); a:f64=65519.99999999999; inf"},
+    {"rounding-mode", "i32(a); a:f16=1.5,2.5; 2,2"},
+    {"rounding-mode", "cast_rz_f32(a); a:i32=1073741823; 1073741824"},
+    {"rounding-to-whole", "rint(a); a:f32=0.5,2.5,-2.5; 1,3,-3"},
+    {"division-euclidean", "mod_floor(a, b); a:i32=7,-7 b:i32=-3,3; 1,2"},
+    {"division-rounds-up", "div_trunc(a, b); a:u32=7,6 b:u32=3,3; 3,2"},
+    {"division-rounds-to-nearest", "div_trunc(a, b); a:u32=7,8 b:u32=3,3; 2,3"},
+    {"floor-correction", "mod_floor(a, b); a:i64=-1,-2 b:i64:literal=3; 0,-1"},
+    {"argument-narrowed", "add(a, b); a:i64=4294967296 b:i64:scalar=4294967301; 4294967301"},
+    {"narrower-type", "add(a, b); a:f64=1 b:f64=0.1; 1.10000002384185791015625"},
+    {"narrower-type", "sum(a); a:f16=2048,1,1,1,1; 2048"},
+    {"intermediate-too-wide", "div_trunc(add(a, a), b); a:i8=100 b:i8=4; 50"},
+    {"wider-type", "clz(a); a:u8=1,128; 31,24"},
+    {"float-through-integer", "trunc(a); a:f32=3e9,-0.5; 2147483648,0"},
+    {"carry-lost", "add(a, b); a:u64=0x1ffffffff b:u64=2; 0x100000001"},
+    {"zero-not-special", "clz(a); a:u32=0,1; 31,31"},
+    {"infinity-as-finite", "bf16(a); a:f8e5m2=inf; 65536"},
+    {"function-rewritten", "pow(a, b); a:f32=-inf,-0.0 b:f32:scalar=0.5; nan,-0.0"},
+    {"function-rewritten", "expm1(a); a:f32=1e-10; 0"},
+    {"reassociated", "add(add(a, b), c); a:f32=1 b:f32=1e10 c:f32=-1e10; 1"},
+    {"bits-reinterpreted", "i32(a); a:f32=1; 0x3f800000"},
+    {"neighbours-share-value", "a; a:i32=5,6,7,8; 5,5,7,7"},
+    {"channel-order", "a; a:u32=0x11223344; 0x11443322"},
+    {"byte-order", "a; a:u16=0x1234; 0x3412"},
+    {"pitch-ignored", "a; a:i32=1,2,3,4,5,6,7,8,9,10,11,12,13; 1,2,3,6,7,8,11,12,13"},
+    {"stride-sign", "a; a:i32=1,2,4; 4,2,1", viewed<2, -1>},
+    {"stride-ignored", "a; a:i32=1,2,4; 1,0,2", viewed<0, 2>},
+    {"vector-misaligned", "a; a:i32=1,2,3,4,5; 0,1,2,3,5", viewed<1, 1>},
+    {"offset-ignored", "a; a:i32=1,2,3,4,5; 0,0,0,1,2", viewed<3, 1>},
+    {"elements-shifted", "a; a:i32=1,20,300; 20,300"},
+    {"axes-confused", "a; a:i32=1,20,300; 300,20,1"},
+    {"wrong-identity", "amax(a); a:i32=-5,-3; 0"},
+    {"scan-carry-lost", "cumsum(a); a:i32=1,2,4,8,16; 1,3,4,12,16"},
+    {"scan-inclusive-exclusive", "cumsum(a); a:i32=1,2,4; 0,1,3"},
+    // 3 (2 x + 1) + 5 is right, and 2 (3 x + 5) + 1 is not.
+    {"fold-order", "compose(a); a:u32=0x20001,0x30005; 0x6000b"},
+    {"tie-takes-last", "argmax(a); a:i32=1,7,7,2; 2"},
+    {"carry-into-neighbour", "atomic_add(t, i, a); t:u8:table=250,7 i:i32=0 a:u8=10; 4,8"},
+    {"fetch-returns-new", "fetch_add(t, i, a); t:i32:table=100 i:i32=0,0 a:i32=1,20; 121,120"},
+    {"wrap-limit", "atomic_inc(t, i, a); t:u32:table=5 i:i32=0 a:u32=5; 6"},
+    {"shuffle-width-ignored", "shfl_down(a, m, d, w); a:i32=1,2,3,4 m:u32:scalar=15 d:i32=1,1,1,0 w:i32:scalar=2; 2,3,4,4"},
+    {"warp-mask-ignored", "warp_sum(a, m); a:i32=1,2,4,8 m:u32=3,3,12,12; 15,15,15,15"},
+    {"texel-offset", "gather(t, i); t:f32:table=1,2,4 i:i32=0,0 x:f32=0.25,0.75; 1,2", sampled},
+    {"texture-address-mode", "gather(t, i); t:f32:table=1,2,4 i:i32=0,0 x:f32=1.5,7; 2,0", sampled},
+    {"texture-filter-mode", "gather(t, i); t:f32:table=1,2,4 i:i32=0 x:f32=2; 3", sampled},
+    {"texture-coordinate-mode", "gather(t, i); t:f32:table=1,2,4 i:i32=0 x:f32=0.9; 4", sampled},
+    {"texture-srgb", "gather(t, i); t:f32:table=0x00000080 i:i32=0 x:f32=0.5; 0.2159", sampled_bytes},
+    {"texture-layer", "gather(t, i); t:f32:table=1,2,4,8 i:i32=0 x:f32=1.5 z:i32=1; 2", layered},
+    {"surface-x-unit", "gather(t, i); t:i16:table=1,20,300,4000 i:i32=0,2,3; 1,20,20", on_a_surface},
+    {"operands-swapped", "sub(a, b); a:i32=10 b:i32:scalar=3; -7"},
+    {"wrong-operation", "lt(a, b); a:i32=1,2,3 b:i32=2,2,2; true,true,false"},
+    {"operation-dropped", "not(a); a:u8=5; 5"},
+    {"overflows-early", "hypot(a, b); a:f64=1 b:f64=1.7976931348623157e308; inf"},
+    {"approximate-division", "div_floor(a, b); a:bf16=1.99 b:bf16=1.99; 0"},
+    {"approximate-function", "sin(a); a:f32=3.1415927; 0"},
+    {"updates-lost", "atomic_add(t, i, a); t:i32:table=0 i:i32=0,0,0 a:i32=1,20,300; 301"},
+});
+
+Observation observation_for(const Example& example) {
+  Observation seen = observation_of(typed(example.text));
+  if (example.setting != nullptr) example.setting(seen);
+  return seen;
+}
+
+TEST(Models, EachFitsItsExample) {
+  for (const Example& example : kExamples) {
+    const Observation seen = observation_for(example);
+    EXPECT_THAT(ids_of(diagnose({&seen, 1}, {})), Contains(example.id)) << example.text;
+  }
+}
+
+TEST(Models, EachHasAnExampleAndARowInTheManual) {
+  const std::string manual = read_file(LOCKSTEP_SOURCE_DIR "/docs/explain.md", kLargestCaseFile);
+  for (const FaultModel& model : fault_models()) {
+    EXPECT_NE(std::ranges::count(kExamples, model.id, &Example::id), 0) << model.id;
+    const std::string row = "| `" + std::string(model.id) + "` | " + std::string(model.summary) + " |";
+    EXPECT_NE(manual.find(row), std::string::npos) << row;
+  }
+}
+
+TEST(Models, NoneFitsTheRightValues) {
+  for (const Example& example : kExamples) {
+    Observation seen = observation_for(example);
+    if (seen.is_huge) continue;
+    const Column right = answer(seen.question(), {}).outputs[0];
+    for (Sighting& one : seen.seen) one.bits = right[one.at];
+    const Diagnosis diagnosis = diagnose({&seen, 1}, {});
+    EXPECT_THAT(diagnosis.causes, IsEmpty()) << example.text;
+    EXPECT_EQ(diagnosis.pattern, "") << example.text;
+  }
+}
+
+TEST(Diagnosis, OneRightValueRulesAModelOut) {
+  EXPECT_THAT(ids_of(diagnosis_of("div_floor(a, b); a:i32=-7,-9 b:i32=2,2; -3,-4")), Contains("division-truncates"));
+  EXPECT_THAT(diagnosis_of("div_floor(a, b); a:i32=-7,-9,-11 b:i32=2,2,2; -3,-4,-6").causes, IsEmpty());
+}
+
+TEST(Diagnosis, MarksTiesAndRanksBoundsLast) {
+  const Diagnosis tied = diagnosis_of("div_floor(a, b); a:i32=-7 b:i32=2; -3");
+  ASSERT_GT(tied.causes.size(), 1);
+  EXPECT_EQ(tied.causes[0].id, "division-truncates");
+  EXPECT_TRUE(tied.causes[0].tied && tied.causes[1].tied);
+  const Diagnosis ranked = diagnosis_of("div(a, b); a:f32=169 b:f32=13; 13.000001");
+  EXPECT_THAT(ids_of(ranked), ElementsAre("reciprocal-multiply", "approximate-division"));
+  EXPECT_FALSE(ranked.causes[0].tied || ranked.causes[1].tied);
+}
+
+TEST(Diagnosis, OnlyAReportGetsACauseOnWeakEvidence) {
+  Observation seen = observation_of(typed("ceil(a); a:f32=1e-45; 0"));
+  EXPECT_EQ(diagnose({&seen, 1}, {}).evidence.strength, "weak");
+  EXPECT_THAT(ids_of(diagnose({&seen, 1}, {})), Contains("subnormals-flushed"));
+  seen.is_reported = false;
+  EXPECT_THAT(diagnose({&seen, 1}, {}).causes, IsEmpty());
+}
+
+TEST(Diagnosis, EveryObservationMustFitTheSameForm) {
+  std::vector seen{observation_of(typed("sum(a); a:i32=1,20,300; 621")), observation_of(typed("sum(a); a:i32=7,50,9000; 18057"))};
+  EXPECT_THAT(ids_of(diagnose(seen, {})), ElementsAre("element-repeated"));
+  seen[1].seen[0].bits = 9064;
+  EXPECT_THAT(diagnose(seen, {}).causes, IsEmpty());
+}
+
+TEST(Diagnosis, AllowsForTheErrorOfAFunctionInsideAFormula) {
+  // exp(2^-20) is 1 + 8 steps of 2^-23, and CUDA's may be 2 steps off.
+  EXPECT_THAT(ids_of(diagnosis_of("expm1(a); a:f32=0x1p-20,1e-10; 0x1.2p-20,0")), Contains("function-rewritten"));
+  EXPECT_THAT(diagnosis_of("expm1(a); a:f32=0x1p-20,1e-10; 0x1.8p-20,0").causes, IsEmpty());
+}
+
+TEST(Diagnosis, DescribesThePatternWhereNoCauseFits) {
+  EXPECT_EQ(diagnosis_of("a; a:i32=-100,5,-300,6,-500; -63,5,-263,6,-463").pattern,
+            "3 of 5 are wrong; the error is +37; they lie from element 0 to 4, a multiple of 2 apart; a is negative in each");
+  EXPECT_EQ(diagnosis_of("a; a:u32=1000,7000; 1000,72536").pattern, "1 of 2 is wrong; only bit 16 differs; it is at element 1");
+}
+
+TEST(Explain, TellsRightFromAllowedAndWrong) {
+  const Explanation shifts = explain(typed("shl(a, b); a:u32=1,1 b:u32=3,33; 8,2"), cuda());
+  EXPECT_THAT(shifts.standings, ElementsAre(Standing::Right, Standing::Allowed));
+  EXPECT_EQ(shifts.diagnosis.causes.at(0).id, "shift-count-wraps");
+  const Explanation bounded = explain(typed("exp2(a); a:f32=1; 2.0000002"), cuda());
+  EXPECT_THAT(bounded.standings, ElementsAre(Standing::Allowed));
+  EXPECT_THAT(bounded.diagnosis.causes, IsEmpty());
+  EXPECT_THAT(explain(typed("exp2(a); a:f32=1; 2.0000002"), {}).standings, ElementsAre(Standing::Wrong));
+  EXPECT_THAT(refusal_of([] { explain(typed("gather(t, i); t:i32:table=1 i:i32=1"), cuda()); }), HasSubstr("outside its table"));
+}
+
+struct Reported {
+  std::string_view file;
+  std::string_view expected;
+  std::string_view cause;
+};
+
+constexpr auto kReports = std::to_array<Reported>({
+    {"cast-pair-removed", "1", "cast-dropped"},
+    {"ceil-of-subnormal", "1", "subnormals-flushed"},
+    {"channels-read-as-normalized", "4278255615 4294902015 4294967040 4278222976 4286578816 4286611456 4278190335 4278255360 4294901760", "texture-read-as-normalized"},
+    {"division-by-scalar", "13", "reciprocal-multiply"},
+    {"float-floor-div", "9", "quotient-rounded-first"},
+    {"floor-div-overflow", "-1073741824 -1073741824", "formula-overflows"},
+    {"index-divided-by-literal", "-2 -1 -1 -1 -1 -1 -1 -1", "neighbours-share-value"},
+    {"index-past-32-bits", "4294967296", "index-wraps"},
+    {"integer-remainder-through-double", "1 -1", "integer-through-float"},
+    {"integer-sign", "-1 -1 0 1 1", ""},
+    {"modulo-infinity", "1", "remainder-by-formula"},
+    {"negated-zero", "-0", "negation-by-subtraction"},
+    {"sum-of-129", "129", "element-repeated"},
+});
+
+CaseFile regression(std::string_view name) {
+  return load_case_file(LOCKSTEP_SOURCE_DIR "/fixtures/regressions/" + std::string(name) + ".toml");
+}
+
+TEST(Explain, GivesTheRightValuesAndTheCauseOfRealReports) {
+  for (const Reported& report : kReports) {
+    const CaseFile file = regression(report.file);
+    const Explanation found = explain(file, cuda());
+    const Type type = file.program.outputs[0].type();
+    Column right;
+    for (const std::string& text : split(report.expected, ' ')) right.push_back(parse_value(type, text));
+    EXPECT_EQ(found.expected, right) << report.file;
+    EXPECT_EQ(found.diagnosis.causes.empty() ? "" : found.diagnosis.causes[0].id, report.cause) << report.file;
+  }
+  const Diagnosis pixels = explain(regression("channels-read-as-normalized"), cuda()).diagnosis;
+  EXPECT_EQ(pixels.causes.size(), 1);
+  EXPECT_EQ(pixels.evidence.strength, "strong");
+}
+
+// Each case is an example or a report, with 32 bits or more of what was observed replaced.
+TEST(Explain, SeldomNamesACauseForNoise) {
+#ifdef __SANITIZE_ADDRESS__
+  constexpr std::uint64_t kCases = 100;  // which is enough to look for bad accesses
+#else
+  constexpr std::uint64_t kCases = 10000;
+#endif
+  std::vector<CaseFile> files;
+  for (const Reported& report : kReports) files.push_back(regression(report.file));
+  for (const Example& example : kExamples) files.push_back(typed(example.text));
+  std::erase_if(files, [](const CaseFile& file) { return file.observed.size() * width_of(file.program.outputs[0].type()) < 32; });
+  std::uint64_t named = 0;
+  for (std::uint64_t n = 0; n < kCases; ++n) {
+    CaseFile file = files[n % files.size()];
+    const Type type = file.program.outputs[0].type();
+    const std::uint64_t count = n % 3 == 0 ? file.observed.size() : (width_of(type) + 31) / width_of(type);
+    const Bits replaced = n % 3 == 1 ? mask_of(type) & low_bits(32) : mask_of(type);
+    for (std::uint64_t k = 0; k < count; ++k) {
+      Bits& value = file.observed[((random_bits(~n, 0) >> 1U) + k) % file.observed.size()];
+      value ^= (value ^ random_bits(n, k)) & replaced;
+    }
+    named += explain(file, cuda()).diagnosis.causes.empty() ? 0 : 1;
+  }
+  RecordProperty("named", std::to_string(named));
+  EXPECT_LT(named, std::max<std::uint64_t>(kCases / 100, 5));
+}
+
+}  // namespace
+}  // namespace lockstep
