@@ -98,7 +98,7 @@ class Fold {
         propose_lines({"fold-order", text + " tiles of " + std::to_string(tile)},
                       [&](const Column& line) { return commuted(line, tile, swaps); });
       }
-      for (Number chunk = std::max(2 * tile, kSmallestChunk); chunk <= kLargestTile; chunk *= 2) {
+      for (Number chunk = std::max(2 * tile, kSmallestChunk); chunk <= largest_tile(); chunk *= 2) {
         propose_lines(
             {"fold-order", "tiles of " + std::to_string(tile) + " are reversed in the total of each " +
                                std::to_string(chunk) + " elements"},
@@ -130,10 +130,14 @@ class Fold {
  private:
   [[nodiscard]] bool gives_place() const { return operation_.combines.starts_with("arg"); }
 
-  // Those beyond the line's length all act alike.
-  [[nodiscard]] static std::vector<Number> tiles() {
+  // One beyond the line's length does for a report. In a run, a longer line may follow.
+  [[nodiscard]] Number largest_tile() const {
+    return inquiry_.observation().is_reported ? std::min(2 * lines_.length, kLargestTile) : kLargestTile;
+  }
+
+  [[nodiscard]] std::vector<Number> tiles() const {
     std::vector<Number> sizes;
-    for (Number tile = 2; tile <= kLargestTile; tile *= 2) sizes.push_back(tile);
+    for (Number tile = 2; tile <= largest_tile(); tile *= 2) sizes.push_back(tile);
     return sizes;
   }
 

@@ -107,6 +107,7 @@ void propose_narrow_arguments(Inquiry& inquiry) {
   for (const Type narrow :
        {Type::I32, Type::U32, Type::F32, Type::F64, Type::I16, Type::U16, Type::F16, Type::I8, Type::U8}) {
     for (const Form form : {Form::Scalar, Form::Literal, Form::Index}) {
+      if (std::ranges::count(inquiry.program().inputs, form, &Input::form) == 0) continue;
       const std::string text = "the " + name_of(form) + " passes through " + name_of(narrow);
       propose_misread(inquiry, {"argument-narrowed", text},
                       [&](const Input& input, Bits bits) -> std::optional<Bits> {
@@ -155,12 +156,14 @@ void propose_in_words(Inquiry& inquiry, std::string_view id, std::string_view te
     const std::vector<unsigned> from = from_of(type);
     return from.empty() ? bits : reordered(from, type, bits);
   };
+  const bool stores = !from_of(inquiry.first_wrong()->type).empty();
   const Misread misread = [&](const Input& input, Bits bits) {
     const bool applies =
         input.form == Form::Array && value_type(input) == input.type && !from_of(input.type).empty();
     return applies ? std::optional(change(input.type, bits)) : std::nullopt;
   };
   propose_misread(inquiry, {id, std::string(text) + " in each word that is loaded"}, misread);
+  if (!stores) return;
   inquiry.propose({id, std::string(text) + " in each word that is stored"}, {.store = change});
   inquiry.propose({id, std::string(text) + " in each word that is loaded or stored"},
                   {.load =
@@ -184,23 +187,28 @@ void propose_order(Inquiry& inquiry, const Order& order) {
     return Source{value.element, lane(program.outputs[value.output].components.size(), value.component)};
   };
   const std::string text(order.text);
-  inquiry.propose({"channel-order", text + " as they are loaded"}, {.load = load});
-  inquiry.propose({"channel-order", text + " as they are stored"}, {.source = source});
-  inquiry.propose({"channel-order", text + " as they are loaded and stored"},
-                  {.load = load, .source = source});
-  inquiry.propose_root({"channel-order", text + " in the table"}, [&](Flat& flat) {
-    if (flat.program.inputs[0].components != from.size()) return false;
-    for (std::size_t i = 0; i < flat.inputs[0].size(); ++i)
-      flat.inputs[0][i] = inquiry.flat()->inputs[0][i - (i % from.size()) + from[i % from.size()]];
-    return true;
-  });
-  inquiry.propose_root({"channel-order", text + " in the result"}, [&](Flat& flat) {
-    std::vector<Expr>& components = flat.program.outputs[0].components;
-    if (components.size() != from.size() || has_root(flat.program, {Signature::Paint})) return false;
-    for (std::size_t c = 0; c < from.size(); ++c)
-      components[c] = inquiry.flat()->program.outputs[0].components[from[c]];
-    return true;
-  });
+  const bool loads = std::ranges::count(program.inputs, from.size(), &Input::components) != 0;
+  const bool stores = program.outputs[0].components.size() == from.size();
+  if (loads) inquiry.propose({"channel-order", text + " as they are loaded"}, {.load = load});
+  if (stores) inquiry.propose({"channel-order", text + " as they are stored"}, {.source = source});
+  if (loads && stores)
+    inquiry.propose({"channel-order", text + " as they are loaded and stored"},
+                    {.load = load, .source = source});
+  if (loads)
+    inquiry.propose_root({"channel-order", text + " in the table"}, [&](Flat& flat) {
+      if (flat.program.inputs[0].components != from.size()) return false;
+      for (std::size_t i = 0; i < flat.inputs[0].size(); ++i)
+        flat.inputs[0][i] = inquiry.flat()->inputs[0][i - (i % from.size()) + from[i % from.size()]];
+      return true;
+    });
+  if (stores)
+    inquiry.propose_root({"channel-order", text + " in the result"}, [&](Flat& flat) {
+      std::vector<Expr>& components = flat.program.outputs[0].components;
+      if (has_root(flat.program, {Signature::Paint})) return false;
+      for (std::size_t c = 0; c < from.size(); ++c)
+        components[c] = inquiry.flat()->program.outputs[0].components[from[c]];
+      return true;
+    });
   propose_in_words(inquiry, "channel-order", text, [&](Type type) {
     return size_of(type) >= 4 && size_of(type) % from.size() == 0 && (is_integer(type) || from.size() == 2)
                ? from

@@ -67,6 +67,10 @@ Column Machine::step(const Expr& node, std::span<const Column> operands) {
     }
     return results;
   }
+  // Only a function, a division or a root is ever given a bound.
+  if (node.operation->serves == nullptr ||
+      is_among(node.operation->name, "add sub mul neg abs select cast floor trunc"))
+    return results;
   double bound = 0;
   for (const DialectRule* rule : dialect_.promise(*node.operation, operand_type(node), node.type).bounds)
     bound = std::max(bound, rule->bound.ulp);

@@ -326,18 +326,29 @@ constexpr auto kAlike = std::to_array<std::string_view>({kComparisons,
                                                          "tgamma lgamma",
                                                          "isnan isinf"});
 
-// The nodes that have one operation at one pair of types share their formulas.
-using Kind = std::tuple<const Operation*, Type, Type>;
+// Reading a formula takes longer than trying it, so each is read once for each kind of node.
+class Formulas {
+ public:
+  Formulas(std::string_view text, Type other) : text_(text), other_(other) {}
+
+  const std::optional<Formula>& operator()(const Expr& node) const {
+    using Key = std::tuple<const Operation*, Type, Type, Type, std::string_view>;
+    static thread_local std::map<Key, std::optional<Formula>> read;
+    const auto [entry, is_new] =
+        read.try_emplace({node.operation, operand_type(node), node.type, other_, text_});
+    if (is_new) entry->second = formula_for(text_, node, other_);
+    return entry->second;
+  }
+
+ private:
+  std::string_view text_;  // which lasts as long as the program
+  Type other_;
+};
 
 void propose_formula(Inquiry& inquiry, const Nodes& candidates, Proposal proposal, std::string_view text,
                      Type other) {
-  if (candidates.empty() || !inquiry.wants(proposal)) return;
-  std::map<Kind, std::optional<Formula>> bound;
-  const auto formula_of = [&](const Expr& node) -> const std::optional<Formula>& {
-    const auto [entry, is_new] = bound.try_emplace({node.operation, operand_type(node), node.type});
-    if (is_new) entry->second = formula_for(text, node, other);
-    return entry->second;
-  };
+  if (!inquiry.wants(proposal)) return;
+  const Formulas formula_of(text, other);
   Nodes nodes = candidates;
   std::erase_if(nodes, [&](const Expr* node) { return !formula_of(*node); });
   const auto shows = [&](const Expr& node) { return inquiry.could_show(node, *formula_of(node)); };
@@ -345,25 +356,26 @@ void propose_formula(Inquiry& inquiry, const Nodes& candidates, Proposal proposa
     Mistake mistake;
     for (const Expr* node : group) mistake.formulas[node] = &*formula_of(*node);
     const Expr& shown = **std::ranges::find_if(group, [&](const Expr* node) { return shows(*node); });
-    proposal.detail = formula_for("op(_)", shown, other)->text() + " is computed as " +
+    proposal.detail = Formulas("op(_)", other)(shown)->text() + " is computed as " +
                       formula_of(shown)->text() + place_of(group, inquiry);
     inquiry.propose(proposal, mistake);
   }
 }
 
 void propose_row(Inquiry& inquiry, const Nodes& all, const Row& row) {
-  Nodes named = all;
-  std::erase_if(named, [&](const Expr* node) {
-    return !row.operations.empty() && !is_among(node->operation->name, row.operations);
+  Nodes named;
+  std::ranges::copy_if(all, std::back_inserter(named), [&](const Expr* node) {
+    return row.operations.empty() || is_among(node->operation->name, row.operations);
   });
   if (named.empty()) return;
   const bool has_other = row.formulas.find("P(") != std::string_view::npos;
   // The widest type is tried first, since it is the smallest mistake.
   for (const Type other : {Type::F64, Type::F32, Type::F16, Type::BF16, Type::I32, Type::U32, Type::I64,
                            Type::U64, Type::I16, Type::U16, Type::I8, Type::U8}) {
-    Nodes nodes = named;
-    std::erase_if(nodes,
-                  [&](const Expr* node) { return !row.holds({operand_type(*node), node->type, other}); });
+    Nodes nodes;
+    std::ranges::copy_if(named, std::back_inserter(nodes), [&](const Expr* node) {
+      return row.holds({operand_type(*node), node->type, other});
+    });
     for (std::string_view rest = row.formulas; !rest.empty() && !nodes.empty();) {
       const std::string_view text = rest.substr(0, rest.find(';'));
       rest.remove_prefix(std::min(text.size() + 2, rest.size()));
@@ -373,20 +385,26 @@ void propose_row(Inquiry& inquiry, const Nodes& all, const Row& row) {
   }
 }
 
+std::map<std::string, std::string> calls_of_the_alike() {
+  std::map<std::string, std::string> calls;
+  for (const std::string_view alike : kAlike) {
+    for (const std::string& name : split(alike, ' '))
+      calls[name] = name + (operand_types(operation_named(name), Type::F32).size() == 1 ? "(a)" : "(a, b)");
+  }
+  return calls;
+}
+
 }  // namespace
 
 void propose_formulas(Inquiry& inquiry) {
   const Nodes nodes = nodes_of(inquiry);
   for (const Row& row : kRows) propose_row(inquiry, nodes, row);
+  static const std::map<std::string, std::string> calls = calls_of_the_alike();
   for (const std::string_view alike : kAlike) {
     if (std::ranges::none_of(nodes, [&](const Expr* node) { return is_among(node->operation->name, alike); }))
       continue;
-    for (const std::string& name : split(alike, ' ')) {
-      const std::string text =
-          name +
-          (operation_named(name).signature == Signature::Unary || name.starts_with("is") ? "(a)" : "(a, b)");
-      propose_row(inquiry, nodes, {"wrong-operation", alike, any, text});
-    }
+    for (const std::string& name : split(alike, ' '))
+      propose_row(inquiry, nodes, {"wrong-operation", alike, any, calls.at(name)});
   }
 }
 

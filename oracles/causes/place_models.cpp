@@ -21,6 +21,11 @@ constexpr Number kFewestReordered = 4;
 constexpr Number kMostPadding = 64;
 constexpr std::size_t kMostInputsAlone = 4;
 
+// No size beyond a report's own tells anything. In a run, a larger launch may follow.
+Number reach_of(const Inquiry& inquiry) {
+  return inquiry.observation().is_reported ? element_count(inquiry.observation().shape) : UINT64_MAX;
+}
+
 // From an element's number to the one whose operands it gets. Past the end, anything may be read.
 using Renumbering = std::function<Number(Number)>;
 
@@ -51,7 +56,7 @@ void propose_neighbours(Inquiry& inquiry) {
   const Number width = shape.back();
   const Number count = element_count(shape);
   if (count < 2) return;
-  for (Number group = 2; group <= kLargestGroup; group *= 2) {
+  for (Number group = 2; group <= std::min(kLargestGroup, reach_of(inquiry)); group *= 2) {
     propose_renumbering(
         inquiry,
         {"neighbours-share-value", "each run of " + std::to_string(group) + " takes its first element"},
@@ -107,8 +112,8 @@ void propose_slips(Inquiry& inquiry) {
       inquiry,
       {"element-repeated", "the element before " + number + " comes twice, and the later ones move down"},
       [=](Number e) { return e < first ? e : e - 1; });
-  for (Number pitch = first - std::min(first - 1, kMostPadding); pitch <= first + kMostPadding && first > 1;
-       ++pitch) {
+  for (Number pitch = first - std::min(first - 1, kMostPadding);
+       pitch <= std::min(first + kMostPadding, reach_of(inquiry)) && first > 1; ++pitch) {
     if (pitch == first) continue;
     propose_renumbering(
         inquiry, {"pitch-ignored", "rows of " + number + " are read " + std::to_string(pitch) + " apart"},
@@ -164,7 +169,7 @@ void propose_unwritten(Inquiry& inquiry) {
   propose(
       {"tail-unwritten", shape.size() == 1 ? "the last element is left" : "each row's last element is left"},
       [&](const Value& value) { return (value.element + 1) % width == 0; });
-  for (Number group = 2; group <= 8 * kLargestGroup; group *= 2) {
+  for (Number group = 2; group <= std::min(8 * kLargestGroup, reach_of(inquiry)); group *= 2) {
     const std::string text = "the elements after the last whole " + std::to_string(group);
     propose({"tail-unwritten", text + " are left"},
             [&](const Value& value) { return value.element >= count / group * group; });

@@ -98,6 +98,35 @@ TEST(Terminal, AFailureShowsItsInputBothValuesAndTheReplay) {
             "  replay: lockstep run it\n");
 }
 
+CaseResult failure_from(const std::string& id, const std::vector<std::string>& causes) {
+  CaseResult result{.id = id, .status = Status::Fail, .diagnosis = Diagnosis{.evidence = {9, 3}}};
+  for (const std::string& cause : causes)
+    result.diagnosis->causes.push_back({cause, "Of " + cause, "Mend it", "just so", causes.size() > 1});
+  if (causes.empty()) result.diagnosis->pattern = "3 of 9 are wrong";
+  if (!causes.empty()) result.diagnosis->evidence = {9, 3, 40, "strong"};
+  return result;
+}
+
+TEST(Terminal, ADiagnosisSurvivesJsonAndShowsItsTiesOrItsPattern) {
+  const auto shown = [](const CaseResult& result) { return failure_details(parse_case_result(to_json(result)), ""); };
+  EXPECT_EQ(shown(failure_from("a", {"x", "y"})),
+            "  cause: x. Of x\n"
+            "    here: just so\n"
+            "    usual fix: Mend it\n"
+            "  fits as well: y (just so)\n"
+            "  evidence: strong, about 40 bits from 3 wrong values and 6 right ones\n");
+  EXPECT_EQ(shown(failure_from("a", {})), "  no known cause fits: 3 of 9 are wrong\n");
+}
+
+TEST(Terminal, TheSummaryGroupsFailuresByCause) {
+  const Report run{.cases = {failure_from("a", {}), failure_from("b", {"z"}), failure_from("c", {"x", "y"}),
+                             failure_from("d", {"y"}), {.id = "e", .status = Status::Crash}}};
+  EXPECT_THAT(summary(run), HasSubstr("  2 from y, such as c\n    Of y\n"
+                                      "  1 from z, in b\n    Of z\n"
+                                      "  1 with no known cause, in a\n"
+                                      "  1 with no wrong value to explain\n"));
+}
+
 TEST(Terminal, TextFromAFileCannotDriveIt) {
   EXPECT_THAT(failure_details({.message = "\x1b[2Jtitle"}, ""), Not(HasSubstr("\x1b")));
 }

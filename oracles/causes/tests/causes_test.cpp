@@ -1,11 +1,12 @@
 // Each model against an example that was worked out by hand, and all of them against noise.
 
 #include <algorithm>
-#include <set>
+#include <atomic>
 
 #include <gmock/gmock.h>
 
 #include "base/digest.hpp"
+#include "base/parallel.hpp"
 #include "base/tests/refusal.hpp"
 #include "base/text.hpp"
 #include "oracles/causes/catalogue.hpp"
@@ -28,7 +29,8 @@ const Dialect& cuda() {
 // The expression, the inputs and what was observed, with "; " between them.
 CaseFile typed(std::string_view text) {
   const std::vector<std::string> parts = split(replace_all(std::string(text), "; ", ";"), ';');
-  return parse_case_words({parts[0], split(parts[1], ' '), parts.size() > 2 ? parts[2] : "", parts.size() > 3 ? parts[3] : ""});
+  return parse_case_words(
+      {parts[0], split(parts[1], ' '), parts.size() > 2 ? parts[2] : "", parts.size() > 3 ? parts[3] : ""});
 }
 
 std::vector<std::string> ids_of(const Diagnosis& diagnosis) {
@@ -170,7 +172,8 @@ constexpr auto kExamples = std::to_array<Example>({
     {"carry-into-neighbour", "atomic_add(t, i, a); t:u8:table=250,7 i:i32=0 a:u8=10; 4,8"},
     {"fetch-returns-new", "fetch_add(t, i, a); t:i32:table=100 i:i32=0,0 a:i32=1,20; 121,120"},
     {"wrap-limit", "atomic_inc(t, i, a); t:u32:table=5 i:i32=0 a:u32=5; 6"},
-    {"shuffle-width-ignored", "shfl_down(a, m, d, w); a:i32=1,2,3,4 m:u32:scalar=15 d:i32=1,1,1,0 w:i32:scalar=2; 2,3,4,4"},
+    {"shuffle-width-ignored",
+     "shfl_down(a, m, d, w); a:i32=1,2,3,4 m:u32:scalar=15 d:i32=1,1,1,0 w:i32:scalar=2; 2,3,4,4"},
     {"warp-mask-ignored", "warp_sum(a, m); a:i32=1,2,4,8 m:u32=3,3,12,12; 15,15,15,15"},
     {"texel-offset", "gather(t, i); t:f32:table=1,2,4 i:i32=0,0 x:f32=0.25,0.75; 1,2", sampled},
     {"texture-address-mode", "gather(t, i); t:f32:table=1,2,4 i:i32=0,0 x:f32=1.5,7; 2,0", sampled},
@@ -223,7 +226,8 @@ TEST(Models, NoneFitsTheRightValues) {
 }
 
 TEST(Diagnosis, OneRightValueRulesAModelOut) {
-  EXPECT_THAT(ids_of(diagnosis_of("div_floor(a, b); a:i32=-7,-9 b:i32=2,2; -3,-4")), Contains("division-truncates"));
+  EXPECT_THAT(ids_of(diagnosis_of("div_floor(a, b); a:i32=-7,-9 b:i32=2,2; -3,-4")),
+              Contains("division-truncates"));
   EXPECT_THAT(diagnosis_of("div_floor(a, b); a:i32=-7,-9,-11 b:i32=2,2,2; -3,-4,-6").causes, IsEmpty());
 }
 
@@ -246,7 +250,8 @@ TEST(Diagnosis, OnlyAReportGetsACauseOnWeakEvidence) {
 }
 
 TEST(Diagnosis, EveryObservationMustFitTheSameForm) {
-  std::vector seen{observation_of(typed("sum(a); a:i32=1,20,300; 621")), observation_of(typed("sum(a); a:i32=7,50,9000; 18057"))};
+  std::vector seen{observation_of(typed("sum(a); a:i32=1,20,300; 621")),
+                   observation_of(typed("sum(a); a:i32=7,50,9000; 18057"))};
   EXPECT_THAT(ids_of(diagnose(seen, {})), ElementsAre("element-repeated"));
   seen[1].seen[0].bits = 9064;
   EXPECT_THAT(diagnose(seen, {}).causes, IsEmpty());
@@ -254,14 +259,17 @@ TEST(Diagnosis, EveryObservationMustFitTheSameForm) {
 
 TEST(Diagnosis, AllowsForTheErrorOfAFunctionInsideAFormula) {
   // exp(2^-20) is 1 + 8 steps of 2^-23, and CUDA's may be 2 steps off.
-  EXPECT_THAT(ids_of(diagnosis_of("expm1(a); a:f32=0x1p-20,1e-10; 0x1.2p-20,0")), Contains("function-rewritten"));
+  EXPECT_THAT(ids_of(diagnosis_of("expm1(a); a:f32=0x1p-20,1e-10; 0x1.2p-20,0")),
+              Contains("function-rewritten"));
   EXPECT_THAT(diagnosis_of("expm1(a); a:f32=0x1p-20,1e-10; 0x1.8p-20,0").causes, IsEmpty());
 }
 
 TEST(Diagnosis, DescribesThePatternWhereNoCauseFits) {
   EXPECT_EQ(diagnosis_of("a; a:i32=-100,5,-300,6,-500; -63,5,-263,6,-463").pattern,
-            "3 of 5 are wrong; the error is +37; they lie from element 0 to 4, a multiple of 2 apart; a is negative in each");
-  EXPECT_EQ(diagnosis_of("a; a:u32=1000,7000; 1000,72536").pattern, "1 of 2 is wrong; only bit 16 differs; it is at element 1");
+            "3 of 5 are wrong; the error is +37; they lie from element 0 to 4, a multiple of 2 apart; a is "
+            "negative in each");
+  EXPECT_EQ(diagnosis_of("a; a:u32=1000,7000; 1000,72536").pattern,
+            "1 of 2 is wrong; only bit 16 differs; it is at element 1");
 }
 
 TEST(Explain, TellsRightFromAllowedAndWrong) {
@@ -272,7 +280,8 @@ TEST(Explain, TellsRightFromAllowedAndWrong) {
   EXPECT_THAT(bounded.standings, ElementsAre(Standing::Allowed));
   EXPECT_THAT(bounded.diagnosis.causes, IsEmpty());
   EXPECT_THAT(explain(typed("exp2(a); a:f32=1; 2.0000002"), {}).standings, ElementsAre(Standing::Wrong));
-  EXPECT_THAT(refusal_of([] { explain(typed("gather(t, i); t:i32:table=1 i:i32=1"), cuda()); }), HasSubstr("outside its table"));
+  EXPECT_THAT(refusal_of([] { explain(typed("gather(t, i); t:i32:table=1 i:i32=1"), cuda()); }),
+              HasSubstr("outside its table"));
 }
 
 struct Reported {
@@ -284,7 +293,9 @@ struct Reported {
 constexpr auto kReports = std::to_array<Reported>({
     {"cast-pair-removed", "1", "cast-dropped"},
     {"ceil-of-subnormal", "1", "subnormals-flushed"},
-    {"channels-read-as-normalized", "4278255615 4294902015 4294967040 4278222976 4286578816 4286611456 4278190335 4278255360 4294901760", "texture-read-as-normalized"},
+    {"channels-read-as-normalized",
+     "4278255615 4294902015 4294967040 4278222976 4286578816 4286611456 4278190335 4278255360 4294901760",
+     "texture-read-as-normalized"},
     {"division-by-scalar", "13", "reciprocal-multiply"},
     {"float-floor-div", "9", "quotient-rounded-first"},
     {"floor-div-overflow", "-1073741824 -1073741824", "formula-overflows"},
@@ -309,7 +320,8 @@ TEST(Explain, GivesTheRightValuesAndTheCauseOfRealReports) {
     Column right;
     for (const std::string& text : split(report.expected, ' ')) right.push_back(parse_value(type, text));
     EXPECT_EQ(found.expected, right) << report.file;
-    EXPECT_EQ(found.diagnosis.causes.empty() ? "" : found.diagnosis.causes[0].id, report.cause) << report.file;
+    EXPECT_EQ(found.diagnosis.causes.empty() ? "" : found.diagnosis.causes[0].id, report.cause)
+        << report.file;
   }
   const Diagnosis pixels = explain(regression("channels-read-as-normalized"), cuda()).diagnosis;
   EXPECT_EQ(pixels.causes.size(), 1);
@@ -326,9 +338,11 @@ TEST(Explain, SeldomNamesACauseForNoise) {
   std::vector<CaseFile> files;
   for (const Reported& report : kReports) files.push_back(regression(report.file));
   for (const Example& example : kExamples) files.push_back(typed(example.text));
-  std::erase_if(files, [](const CaseFile& file) { return file.observed.size() * width_of(file.program.outputs[0].type()) < 32; });
-  std::uint64_t named = 0;
-  for (std::uint64_t n = 0; n < kCases; ++n) {
+  std::erase_if(files, [](const CaseFile& file) {
+    return file.observed.size() * width_of(file.program.outputs[0].type()) < 32;
+  });
+  std::atomic<std::uint64_t> named = 0;
+  parallel_for(kCases, available_processors(), [&](std::uint64_t n) {
     CaseFile file = files[n % files.size()];
     const Type type = file.program.outputs[0].type();
     const std::uint64_t count = n % 3 == 0 ? file.observed.size() : (width_of(type) + 31) / width_of(type);
@@ -338,9 +352,9 @@ TEST(Explain, SeldomNamesACauseForNoise) {
       value ^= (value ^ random_bits(n, k)) & replaced;
     }
     named += explain(file, cuda()).diagnosis.causes.empty() ? 0 : 1;
-  }
+  });
   RecordProperty("named", std::to_string(named));
-  EXPECT_LT(named, std::max<std::uint64_t>(kCases / 100, 5));
+  EXPECT_LT(named.load(), std::max<std::uint64_t>(kCases / 100, 5));
 }
 
 }  // namespace
