@@ -125,6 +125,7 @@ void propose_narrow_arguments(Inquiry& inquiry) {
 struct Order {
   std::string_view text;
   std::vector<unsigned> from;
+  bool is_of_pixels = true;  // some format packs a word so
 };
 
 std::vector<Order> lane_orders() {
@@ -133,9 +134,9 @@ std::vector<Order> lane_orders() {
           {"the last lane comes first", {3, 0, 1, 2}},
           {"the first lane comes last", {1, 2, 3, 0}},
           {"lanes 1 and 3 are swapped", {0, 3, 2, 1}},
-          {"the middle lanes are swapped", {0, 2, 1, 3}},
-          {"the last two lanes are swapped", {0, 1, 3, 2}},
-          {"the first two lanes are swapped", {1, 0, 2, 3}},
+          {"the middle lanes are swapped", {0, 2, 1, 3}, false},
+          {"the last two lanes are swapped", {0, 1, 3, 2}, false},
+          {"the first two lanes are swapped", {1, 0, 2, 3}, false},
           {"lanes are swapped in pairs", {1, 0, 3, 2}},
           {"three lanes are reversed", {2, 1, 0}},
           {"two lanes are swapped", {1, 0}}};
@@ -209,6 +210,7 @@ void propose_order(Inquiry& inquiry, const Order& order) {
         components[c] = inquiry.flat()->program.outputs[0].components[from[c]];
       return true;
     });
+  if (!order.is_of_pixels) return;
   propose_in_words(inquiry, "channel-order", text, [&](Type type) {
     return size_of(type) >= 4 && size_of(type) % from.size() == 0 && (is_integer(type) || from.size() == 2)
                ? from

@@ -67,7 +67,7 @@ Column Machine::step(const Expr& node, std::span<const Column> operands) {
     }
     return results;
   }
-  // Only a function, a division or a root is ever given a bound.
+  // Asking the dialect is slow, and these are exact everywhere.
   if (node.operation->serves == nullptr ||
       is_among(node.operation->name, "add sub mul neg abs select cast floor trunc"))
     return results;

@@ -296,7 +296,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"operands-swapped", "fma dot4 clip", any, "op(a, c, b)"},
     {"operation-dropped", "neg abs not floor ceil trunc rint round_away saturate byteswap bitreverse clip",
      any, "a"},
-    {"operation-dropped", "gcd", signed_ints, "euclid(a, b); euclid(b, a)"},
+
 });
 
 // One operation of a set is easily taken for another.

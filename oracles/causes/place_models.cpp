@@ -127,6 +127,8 @@ void propose_wrapping(Inquiry& inquiry) {
     const std::string power = "2^" + std::to_string(bits);
     propose_renumbering(inquiry, {"index-wraps", "elements are numbered modulo " + power},
                         [=](Number e) { return e & low_bits(bits); });
+    // Short of that, it is far more likely that a last block was left out.
+    if (bits < 24) continue;
     inquiry.propose_each({"index-wraps", "nothing is written from element " + power + " on"},
                          [&](const Value& value) {
                            return value.element >> bits != 0 ? fit_if(value.bits == inquiry.before(value))

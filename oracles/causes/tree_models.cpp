@@ -167,7 +167,8 @@ struct Inexact {
     if (is_named(node, "div div_rn rcp rcp_rn")) {
       // div.approx takes a reciprocal that it has flushed.
       const bool vanishes = value.type == Type::F32 && std::fabs(operand(node.operands.size() - 1)) > 0x1p126;
-      return is_within(2) || (vanishes && (got == 0 || (std::isnan(got) && std::isinf(operand(0)))));
+      return is_within(2) || overflows_early() ||
+             (vanishes && (got == 0 || (std::isnan(got) && std::isinf(operand(0)))));
     }
     if (!is_named(node, "div_floor div_trunc")) return false;
     const double quotient = operand(0) / operand(1);

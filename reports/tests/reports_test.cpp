@@ -108,7 +108,9 @@ CaseResult failure_from(const std::string& id, const std::vector<std::string>& c
 }
 
 TEST(Terminal, ADiagnosisSurvivesJsonAndShowsItsTiesOrItsPattern) {
-  const auto shown = [](const CaseResult& result) { return failure_details(parse_case_result(to_json(result)), ""); };
+  const auto shown = [](const CaseResult& result) {
+    return failure_details(parse_case_result(to_json(result)), "");
+  };
   EXPECT_EQ(shown(failure_from("a", {"x", "y"})),
             "  cause: x. Of x\n"
             "    here: just so\n"
@@ -119,8 +121,11 @@ TEST(Terminal, ADiagnosisSurvivesJsonAndShowsItsTiesOrItsPattern) {
 }
 
 TEST(Terminal, TheSummaryGroupsFailuresByCause) {
-  const Report run{.cases = {failure_from("a", {}), failure_from("b", {"z"}), failure_from("c", {"x", "y"}),
-                             failure_from("d", {"y"}), {.id = "e", .status = Status::Crash}}};
+  const Report run{.cases = {failure_from("a", {}),
+                             failure_from("b", {"z"}),
+                             failure_from("c", {"x", "y"}),
+                             failure_from("d", {"y"}),
+                             {.id = "e", .status = Status::Crash}}};
   EXPECT_THAT(summary(run), HasSubstr("  2 from y, such as c\n    Of y\n"
                                       "  1 from z, in b\n    Of z\n"
                                       "  1 with no known cause, in a\n"

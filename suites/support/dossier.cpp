@@ -10,7 +10,7 @@
 namespace lockstep {
 namespace {
 
-// Once a dossier has as much as any of these, it takes no more trials.
+// Once a dossier has as much as any of these, it takes only a trial twice as large as all before.
 constexpr std::size_t kMostTrials = 24;
 constexpr std::uint64_t kMostElements = 1U << 17U;
 constexpr std::uint64_t kMostValues = 4096;
@@ -114,7 +114,14 @@ std::vector<Trial> further_trials(const Trial& failing) {
 }  // namespace
 
 void Dossier::add(const Trial& trial, const Outcome& outcome) {
-  if (observations_.size() < kMostTrials && elements_ < kMostElements && values_ < kMostValues)
+  if (outcome.verdict.mismatches.empty()) return;
+  // A case's first trials are much alike, and a model may fit those alone.
+  const std::uint64_t count = element_count(trial.shape);
+  const bool is_due =
+      count <= kMostElements && std::ranges::all_of(observations_, [&](const Observation& one) {
+        return 2 * element_count(one.shape) < count;
+      });
+  if (is_due || (observations_.size() < kMostTrials && elements_ < kMostElements && values_ < kMostValues))
     keep(trial, outcome);
 }
 
