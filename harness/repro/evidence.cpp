@@ -228,7 +228,7 @@ class Collector {
     });
   }
 
-  Standalone write(const Program& program, Replay replay, bool minds_errors) const {
+  [[nodiscard]] Standalone write(const Program& program, Replay replay, bool minds_errors) const {
     Demand demand{std::move(replay.probes), minds_errors, "", static_cast<unsigned>(std::ceil(job_.timeout))};
     // An exception's message starts with its type.
     if (const std::string word = error_.substr(0, error_.find(": "));

@@ -40,10 +40,10 @@ bool is_picture(const fs::path& path) {
          start.starts_with("\xff\xd8");
 }
 
-// The worker's copy has no title of the user's, which would come back in its messages.
 void add_file(Subject& subject, CaseFile file, const std::string& name, const fs::path& scratch) {
   subject.files.push_back(file);
-  file.title = file.source = "";
+  file.title = kStandInTitle;
+  file.source.clear();
   subject.paths.push_back(write_case_file(scratch / "given" / (name + ".toml"), file)[0]);
   subject.ids.push_back(fmt::format("regression/{}/{}/file", name, name_of(file.program.outputs[0].type())));
 }

@@ -8,6 +8,9 @@
 
 namespace lockstep {
 
+// Of a worker's copy of a case file, since a title comes back as a line of its failure's message.
+inline constexpr std::string_view kStandInTitle = "(the reported case)";
+
 // What `repro` was given, as cases to run.
 struct Subject {
   std::string name;  // for files

@@ -82,8 +82,8 @@ std::string verdict_of(const Account& account) {
   const auto count = [&](const auto& holds) { return std::ranges::count_if(account.findings, holds); };
   const auto failing = count([](const Finding& one) { return one.fails(); });
   const auto ran = failing + count([](const Finding& one) { return one.result.status == Status::Pass; });
-  std::string text = fmt::format("It fails on {} of the {} that ran it.", failing,
-                                 ran == 1 ? "1 target" : fmt::format("{} targets", ran));
+  std::string text = ran == 1 ? "It was reproduced."
+                              : fmt::format("It fails on {} of the {} targets that ran it.", failing, ran);
   if (failing == 0) text = ran == 0 ? "No target ran it." : "It was not reproduced.";
   if (count([](const Finding& one) {
         return one.plan.facts.gpu && (one.fails() || one.result.judged != 0);
@@ -119,6 +119,9 @@ std::vector<const Finding*> findings_to_show(const Account& account) {
 
 std::string details_of(const Finding& finding) {
   CaseResult result = finding.result;
+  std::vector<std::string> lines = split(result.message, '\n');
+  std::erase(lines, kStandInTitle);
+  result.message = join(lines, "\n");
   result.replay.clear();
   result.pictures.clear();
   return failure_details(result, "");
@@ -138,6 +141,25 @@ Row attachments_of(const Finding& finding) {
 
 std::string replay_of(const Finding& finding, const Account& account) {
   return "lockstep repro " + account.given + replay_options(finding.plan, account.options);
+}
+
+// Text that Markdown shows as it is, on one line, in a table's cell too.
+std::string markdown_escaped(std::string_view text) {
+  const auto is_letter = [&](std::size_t i) {
+    return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
+  };
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (is_one_of(c, "<>&")) {
+      escaped += fmt::format("&#{};", int{c});
+      continue;
+    }
+    // Between letters, an underscore starts no emphasis.
+    if (is_one_of(c, "\\`*[]|#~$") || (c == '_' && !(is_letter(i - 1) && is_letter(i + 1)))) escaped += '\\';
+    escaped += c == '\n' ? ' ' : c;
+  }
+  return printable(escaped);
 }
 
 // No line of it can close a fence that is longer than all its backticks together.
@@ -193,24 +215,6 @@ std::string markdown_text(const Account& account) {
             fenced((alone.empty() ? "" : alone + '\n') + replay_of(*finding, account) + '\n', "sh");
   }
   return text;
-}
-
-std::string markdown_escaped(std::string_view text) {
-  const auto is_letter = [&](std::size_t i) {
-    return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
-  };
-  std::string escaped;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (is_one_of(c, "<>&")) {
-      escaped += fmt::format("&#{};", int{c});
-      continue;
-    }
-    // Between letters, an underscore starts no emphasis.
-    if (is_one_of(c, "\\`*[]|#~$") || (c == '_' && !(is_letter(i - 1) && is_letter(i + 1)))) escaped += '\\';
-    escaped += c == '\n' ? ' ' : c;
-  }
-  return printable(escaped);
 }
 
 }  // namespace lockstep

@@ -19,7 +19,4 @@ struct Account {
 std::string terminal_text(const Account& account, const fs::path& folder);
 std::string markdown_text(const Account& account);
 
-// Text that Markdown shows as it is, on one line, in a table's cell too.
-std::string markdown_escaped(std::string_view text);
-
 }  // namespace lockstep

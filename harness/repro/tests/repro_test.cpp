@@ -1,5 +1,7 @@
 // `lockstep repro` from the outside, and the pieces whose slips that would not show.
 
+#include <fmt/core.h>
+
 #include "backends/cuda/standalone/trim.hpp"
 #include "base/digest.hpp"
 #include "base/text.hpp"
@@ -18,6 +20,11 @@ using testing::HasSubstr;
 using testing::Not;
 
 const std::string kRegressions = LOCKSTEP_SOURCE_DIR "/fixtures/regressions/";
+
+// NumPy takes this power for a square root, which differs at minus infinity.
+const std::string kRootInputs =
+    "[inputs]\na = { type = 'f32', values = [4.0, -inf, 2.0] }\n"
+    "b = { type = 'f32', form = 'literal', values = [0.5] }\n";
 
 class Repro : public ProgramTest {
  protected:
@@ -41,6 +48,13 @@ class Repro : public ProgramTest {
   void give(const std::string& text) const { write_file(folder.path() / "case.toml", text); }
 };
 
+class ReproOnNumPy : public Repro {
+ protected:
+  void SetUp() override {
+    if (shell("python3 -c 'import numpy'") != 0) GTEST_SKIP() << "python3 has no NumPy";
+  }
+};
+
 TEST_F(Repro, AProgramFailsWhileTheFaultIsThereAndPassesOnceItIsMended) {
   ASSERT_EQ(repro(kRegressions + "floor-div-overflow.toml --backend host --fault floor-div-overflow"), 1)
       << output;
@@ -58,10 +72,10 @@ TEST_F(Repro, AProgramFailsWhileTheFaultIsThereAndPassesOnceItIsMended) {
 }
 
 TEST_F(Repro, AWrittenCaseIsATestUnderAnyName) {
-  ASSERT_EQ(repro("integer/sign/u16/random --seed 5 --backend host --fault sign-ignores-signedness"), 1)
+  ASSERT_EQ(repro("integer/sign/u32/random --seed 5 --backend host --fault sign-ignores-signedness"), 1)
       << output;
   EXPECT_THAT(written("report.md"),
-              HasSubstr("lockstep repro integer/sign/u16/random --backend host --seed 5"));
+              HasSubstr("lockstep repro integer/sign/u32/random --backend host --seed 5"));
   // An installation of its own, whose fixtures can be added to.
   ASSERT_EQ(shell(fmt::format("mkdir -p own/bin own/share/lockstep && cp $(which lockstep) own/bin && "
                               "cp -r {}/fixtures own/share/lockstep",
@@ -69,7 +83,7 @@ TEST_F(Repro, AWrittenCaseIsATestUnderAnyName) {
             0);
   for (const char* name : {"new.toml", "New bug #12 (1).TOML", "new.v2.final.toml", "new-\xc3\xa9's *.toml"})
     write_file(folder.path() / "own/share/lockstep/fixtures/regressions" / name,
-               written("integer-sign-u16-random.toml"));
+               written("integer-sign-u32-random.toml"));
   const std::string run = "own/bin/lockstep run 'regression/?ew*' --backend host";
   for (const auto& [fault, status] : {std::pair{"", "pass"}, {" --fault sign-ignores-signedness", "fail"}}) {
     shell(run + fault);
@@ -79,10 +93,8 @@ TEST_F(Repro, AWrittenCaseIsATestUnderAnyName) {
   EXPECT_THAT(output, HasSubstr("exactly those that were reported"));
 }
 
-TEST_F(Repro, AKnownFaultOfALibraryGetsAProgramOfItsOwn) {
-  give(
-      "title = 'Root'\nexpr = 'neg(pow(a, b))'\n[inputs]\na = { type = 'f32', values = [4.0, -inf, 2.0] }\n"
-      "b = { type = 'f32', form = 'literal', values = [0.5] }\n");
+TEST_F(ReproOnNumPy, AKnownFaultOfALibraryGetsAProgramOfItsOwn) {
+  give("title = 'Root'\nexpr = 'pow(neg(neg(a)), b)'\n" + kRootInputs);
   ASSERT_EQ(repro("case.toml --backend numpy --backend host"), 1) << output;
   EXPECT_THAT(output, ContainsRegex("host +CPU +pass.*numpy +CPU +fail"));
   EXPECT_THAT(written("case.toml"), HasSubstr("expr = \"pow(a, b)\""));
@@ -122,8 +134,8 @@ TEST_F(Repro, APicturesWrongOutputIsDiagnosedAndCompared) {
   write_png(folder.path() / "in.png", picture);
   for (Pixel& pixel : picture.pixels) std::ranges::reverse(pixel);
   write_png(folder.path() / "wrong.png", picture);
-  ASSERT_EQ(repro("in.png wrong.png --backend host --backend numpy"), 0) << output;
-  EXPECT_THAT(output, ContainsRegex("host +CPU +pass +no .*numpy +CPU +pass +no "));
+  ASSERT_EQ(repro("in.png wrong.png --backend host"), 0) << output;
+  EXPECT_THAT(output, ContainsRegex("host +CPU +pass +no "));
   EXPECT_THAT(output, ContainsRegex("The reported values\n  cause: "));
   ASSERT_EQ(repro("in.png --observed wrong.png --backend host --fault lanes-reversed"), 1) << output;
   EXPECT_THAT(output, ContainsRegex("host +CPU +fail +yes "));
@@ -141,16 +153,13 @@ TEST_F(Repro, AProgramForACardBuildsWithoutOneAndKeepsTheFaultAndTheOptions) {
     EXPECT_THAT(written("repro_nvrtc.cu"), HasSubstr(part));
 }
 
-TEST_F(Repro, TextStaysText) {
-  const std::string text =
-      "coding: utf-7 \"'''\"\"\" */ )source\" `x` ``` | <script>&amp; [a](b) $(touch no)\n#error no\rraise "
-      "no\n"
-      "\xe2\x80\xae \x1b[2J ?"
-      "?/";
-  give(
-      fmt::format("title = {}\nsource = {}\nexpr = 'fmax(a, b)'\n[inputs]\na = {{ type = 'f32', values = "
-                  "['0x7f800001'] }}\nb = {{ type = 'f32', values = [1.0] }}\n",
-                  toml_string(text), toml_string(text + "\\")));
+TEST_F(ReproOnNumPy, TextStaysText) {
+  const std::string right_to_left{'\xe2', '\x80', '\xae'};
+  const std::string text = R"(coding: utf-7 "'""" */ )source" `x` ``` | <script>&amp; [a](b) $(touch no))"
+                           "\n#error no\rraise no\n\x1b[2J" +
+                           right_to_left + "?\?/";
+  give(fmt::format("title = {}\nsource = {}\nexpr = 'pow(a, b)'\n{}", toml_string(text),
+                   toml_string(text + "\\"), kRootInputs));
   fs::rename(folder.path() / "case.toml", folder.path() / "it's `a` $(b).toml");
   for (const char* backend : {"numpy", "host --fault last-element-unwritten"}) {
     fs::remove_all(folder.path() / "out");
@@ -213,7 +222,8 @@ TEST(Probes, AcceptJustWhatTheJudgeAccepts) {
     Latitude& latitude = expected.latitudes.at(0);
     latitude = {.flushes_result = true};
     for (std::uint64_t at = 0; at < operands.size(); ++at) {
-      latitude.leeways.push_back({expected.outputs[0][at], 0.25, at % 3 * 2.0, at % 2 * 1e-3});
+      latitude.leeways.push_back(
+          {expected.outputs[0][at], 0.25, static_cast<double>(at % 3 * 2), at % 2 == 0 ? 0 : 1e-3});
       latitude.others.emplace_back(at, Leeway{random_bits(1, at) & 0xffffU, 0, 1});
     }
     for (std::uint64_t at = 0; at < operands.size(); ++at) {

@@ -146,7 +146,7 @@ class _Writer:
                 size = output.place.length * output.place.lanes
                 lines += [
                     f"if results[{n}].dtype != {dtype} or np.prod(results[{n}].shape) != {size}:",
-                    f"    sys.exit(f'FAULT: it gives {{results[{n}].dtype}} of shape {{results[{n}].shape}}')",
+                    f"    sys.exit(f'FAULT: it gives {{results[{n}].dtype}}, {{results[{n}].shape}}')",
                 ]
             if program.is_huge:
                 lines.append(f"got{n} = results[{n}] if results[{n}].ndim == 1 else results[{n}].reshape(-1)")
