@@ -1,6 +1,7 @@
 #include "oracles/program/type_spelling.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/error.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 using enum Type;
 
-// Each as `normal_form` gives it. CUDA has only 64-bit platforms, so a pointer's size is no question.
+// In lower case, or as `normal_form` gives them. CUDA has only 64-bit platforms, so a pointer's size is no
+// question.
 constexpr auto kSpellings = std::to_array<std::pair<Type, std::string_view>>({
     {Bool, "boolean,cbool"},
     {I8, "int8,char signed,schar,cschar"},
@@ -41,9 +43,13 @@ constexpr auto kAmbiguous = std::to_array<std::pair<std::string_view, std::strin
     {"byte", "i8 (as in NumPy) or u8 (as in PyTorch)"},
 });
 
-bool lists(std::string_view list, const std::string& name) {
-  return name.find(',') == std::string::npos &&
-         fmt::format(",{},", list).find(fmt::format(",{},", name)) != std::string::npos;
+std::map<std::string, Type> types_by_spelling() {
+  std::map<std::string, Type> types;
+  for (const auto& [type, spellings] : kSpellings) {
+    types[name_of(type)] = type;
+    for (const std::string& spelling : split(spellings, ',')) types[spelling] = type;
+  }
+  return types;
 }
 
 // In lower case and less its module, its outer underscores and `_t`. C's words may come in any order, and
@@ -70,10 +76,9 @@ std::optional<Type> find_spelled_type(std::string_view name) {
   if (name.find_first_of("<>|") == 0) return find_numpy_code(name);
   // To NumPy, these two are complex.
   if (name.ends_with("cfloat") || name.ends_with("cdouble")) return std::nullopt;
-  const std::string normal = normal_form(name);
-  const std::string whole = lower_case(name);
-  for (const auto& [type, spellings] : kSpellings) {
-    if (normal == name_of(type) || lists(spellings, normal) || lists(spellings, whole)) return type;
+  static const std::map<std::string, Type> kTypes = types_by_spelling();
+  for (const std::string& form : {lower_case(name), normal_form(name)}) {
+    if (const auto found = kTypes.find(form); found != kTypes.end()) return found->second;
   }
   return std::nullopt;
 }
@@ -81,7 +86,8 @@ std::optional<Type> find_spelled_type(std::string_view name) {
 void refuse_ambiguous_type(std::string_view name) {
   const std::string normal = normal_form(name);
   for (const auto& [spellings, choices] : kAmbiguous) {
-    if (lists(spellings, normal)) throw Error("the type '{}' is ambiguous; say {}", shortened(name), choices);
+    if (std::ranges::count(split(spellings, ','), normal) != 0)
+      throw Error("the type '{}' is ambiguous; say {}", shortened(name), choices);
   }
 }
 
