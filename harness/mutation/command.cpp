@@ -90,13 +90,10 @@ void run_errand(const Errand& errand, const std::function<bool(CaseResult)>& tak
   }
 }
 
-std::string obstacle_on(const TargetFacts& target, const mutation::Answer& answer, const Request& request) {
+std::string obstacle_on(const TargetFacts& target, const mutation::Answer& answer) {
   if (target.backend != "host") return "";
   if (!answer.needs_card.empty()) return "it takes a card: " + answer.needs_card;
-  const bool is_named = std::ranges::count(request.names, answer.fault) != 0;
-  return answer.tier == Tier::Nightly && !is_named
-             ? "it takes billions of elements; name it to try it on the CPU"
-             : "";
+  return answer.tier == Tier::Nightly ? "it takes a card: billions of elements take minutes on the CPU" : "";
 }
 
 int run(const Request& request) {
@@ -115,20 +112,19 @@ int run(const Request& request) {
     console.say((scores.empty() ? "" : "\n") +
                 heading({.target = plan.facts, .versions = plan.versions, .seed = options.seed}));
     Score& score = scores.emplace_back();
-    hunt_faults(
-        answers,
-        {.cases = catalogue.cases(),
-         .seed = options.seed,
-         .jobs = options.jobs,
-         .at_once = plan.facts.gpu ? std::min(options.jobs, kMostOnACard) : options.jobs,
-         .run = [&](const Errand& errand,
-                    const auto& take) { run_errand(errand, take, plan, options, cache.path()); },
-         .obstacle = [&](const mutation::Answer& one) { return obstacle_on(plan.facts, one, request); },
-         .found =
-             [&](const Finding& finding) {
-               score.add(finding);
-               console.say(finding_text(finding));
-             }});
+    hunt_faults(answers,
+                {.cases = catalogue.cases(),
+                 .seed = options.seed,
+                 .jobs = options.jobs,
+                 .at_once = plan.facts.gpu ? std::min(options.jobs, kMostOnACard) : options.jobs,
+                 .run = [&](const Errand& errand,
+                            const auto& take) { run_errand(errand, take, plan, options, cache.path()); },
+                 .obstacle = [&](const mutation::Answer& one) { return obstacle_on(plan.facts, one); },
+                 .found =
+                     [&](const Finding& finding) {
+                       score.add(finding);
+                       console.say(finding_text(finding));
+                     }});
     console.say('\n' + score.text());
   }
   if (!std::ranges::all_of(scores, &Score::passes)) return 1;

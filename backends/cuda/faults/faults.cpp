@@ -11,6 +11,7 @@
 namespace lockstep::cuda {
 
 std::string Fault::planted_in_kernel(std::string text) const {
+  if (rewrite != nullptr) return rewrite(std::move(text));
   return is_in_prelude ? std::move(text) : replace_all(std::move(text), correct, faulty);
 }
 
@@ -23,9 +24,8 @@ bool Fault::reaches(const Program& program) const {
   if (wrap != nullptr) return true;
   try {
     const Kernel kernel = write_kernel(program);
-    const std::string text =
-        is_in_prelude ? prelude(false, kernel.uses_narrow_floats, kernel.helpers) : kernel.text;
-    return replace_all(text, correct, faulty) != text;
+    if (!is_in_prelude) return planted_in_kernel(kernel.text) != kernel.text;
+    return prelude(false, kernel.uses_narrow_floats, kernel.helpers).find(correct) != std::string::npos;
   } catch (const NoResult&) {
     return false;
   }

@@ -24,6 +24,8 @@ struct Fault {
   std::string_view helpers;
   bool is_in_prelude = false;  // or in what goes before the kernels
 
+  std::string (*rewrite)(std::string kernel) = nullptr;  // where no one text would do
+
   std::unique_ptr<Binding> (*wrap)(std::unique_ptr<Binding>) = nullptr;
 
   [[nodiscard]] std::string planted_in_kernel(std::string text) const;

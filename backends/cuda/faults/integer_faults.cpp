@@ -2,10 +2,25 @@
 
 #include <array>
 
+#include <fmt/core.h>
+
 #include "backends/cuda/faults/kinds.hpp"
+#include "base/text.hpp"
 
 namespace lockstep::cuda {
 namespace {
+
+// The writer numbers a tree's values in the order of their use.
+std::string without_narrowing(std::string kernel) {
+  constexpr int kMostValues = 32;
+  for (int n = 0; n < kMostValues; ++n) {
+    const auto pair = [&](int widened) {
+      return fmt::format("(i8)(v{});\n  const i32 v{} = (i32)(v{});", n, n + 2, widened);
+    };
+    kernel = replace_all(std::move(kernel), pair(n + 1), pair(n));
+  }
+  return kernel;
+}
 
 constexpr auto kFaults = std::to_array<Fault>({
     {.name = "floor-div-overflow",
@@ -120,12 +135,11 @@ template <class T> LS_FUNCTION T faulty_gcd(T x, T y) {
     {.name = "narrow-sum-not-wrapped",
      .summary =
          "the i8 result of a tree's first operation is held in an int, which no single operation shows",
-     .correct = "i8 v2 = (i8)(",
-     .faulty = "i32 v2 = ("},
+     .correct = "i8 v2 = (i8)(v",
+     .faulty = "i32 v2 = (v"},
     {.name = "narrowing-cast-dropped",
      .summary = "a tree's cast to i8 is dropped if a cast back to i32 follows",
-     .correct = "(i8)(v0);\n  const i32 v2 = (i32)(v1);",
-     .faulty = "(i8)(v0);\n  const i32 v2 = (i32)(v0);"},
+     .rewrite = without_narrowing},
     {.name = "kernel-bad-address",
      .summary = "byteswap writes to an address that was never allocated",
      .correct = "ls_byteswap(",
