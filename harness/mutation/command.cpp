@@ -1,7 +1,6 @@
 #include "harness/mutation/command.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <memory>
 
 #include <fmt/core.h>
@@ -64,21 +63,18 @@ int list(const Request& request) {
 
 // No failure is excused as known, so such a case does not pass without a fault, and can catch none.
 void run_errand(const Errand& errand, const std::function<bool(CaseResult)>& take, const Plan& plan,
-                const Options& options, const fs::path& cache) {
+                const Options& options) {
   const TemporaryFolder scratch;
-  const bool hangs = errand.planted != nullptr && errand.planted->symptom == Symptom::Timeout;
-  Job job{.target = plan.built_in,
-          .ids = errand.ids,
-          .dialect = plan.dialect,
-          .expectations = to_toml(Expectations{}),
-          .seed = options.seed,
-          .jobs = errand.jobs,
-          .timeout = (hangs ? kTimeoutForAHang : options.timeout).count(),
-          .cache = cache,
-          .remembers = true,
-          .scratch = scratch.path(),
-          .folder = scratch.path()};
-  if (errand.planted != nullptr) job.target.fault = errand.planted->fault;
+  Job job = job_for(options, errand.ids, scratch.path());
+  job.target = plan.built_in;
+  job.dialect = plan.dialect;
+  job.expectations = to_toml(Expectations{});
+  job.jobs = errand.jobs;
+  job.folder = scratch.path();
+  if (errand.planted != nullptr) {
+    job.target.fault = errand.planted->fault;
+    if (errand.planted->symptom == Symptom::Timeout) job.timeout = kTimeoutForAHang.count();
+  }
   const auto ignore = [](std::size_t, std::size_t) {};
   const auto finished = [&](std::size_t /*number*/, CaseResult result) {
     if (!take(std::move(result))) throw Enough();
@@ -96,35 +92,33 @@ std::string obstacle_on(const TargetFacts& target, const mutation::Answer& answe
   return answer.tier == Tier::Nightly ? "it takes a card: billions of elements take minutes on the CPU" : "";
 }
 
-int run(const Request& request) {
-  const Options& options = request.options;
+int run(Request request) {
   std::vector<mutation::Answer> answers = shipped_answers();
   std::erase_if(answers, [&](const mutation::Answer& answer) { return !request.chooses(answer.fault); });
   const Catalogue catalogue({});
-  unwind_on_interrupt();
-  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
   Console console;
   // Faulty modules are of no use to later runs, and a score should owe nothing to earlier ones.
   const TemporaryFolder cache;
+  request.options.cache_dir = cache.path();
+  const Options options = ready_to_run(request.options, console);
 
   std::vector<Score> scores;
   for (const Plan& plan : plan_run(options, survey_machine(options, console))) {
-    console.say((scores.empty() ? "" : "\n") +
-                heading({.target = plan.facts, .versions = plan.versions, .seed = options.seed}));
+    console.say((scores.empty() ? "" : "\n") + heading(empty_report(plan, options)));
     Score& score = scores.emplace_back();
-    hunt_faults(answers,
-                {.cases = catalogue.cases(),
-                 .seed = options.seed,
-                 .jobs = options.jobs,
-                 .at_once = plan.facts.gpu ? std::min(options.jobs, kMostOnACard) : options.jobs,
-                 .run = [&](const Errand& errand,
-                            const auto& take) { run_errand(errand, take, plan, options, cache.path()); },
-                 .obstacle = [&](const mutation::Answer& one) { return obstacle_on(plan.facts, one); },
-                 .found =
-                     [&](const Finding& finding) {
-                       score.add(finding);
-                       console.say(finding_text(finding));
-                     }});
+    hunt_faults(
+        answers,
+        {.cases = catalogue.cases(),
+         .seed = options.seed,
+         .jobs = options.jobs,
+         .at_once = plan.facts.gpu ? std::min(options.jobs, kMostOnACard) : options.jobs,
+         .run = [&](const Errand& errand, const auto& take) { run_errand(errand, take, plan, options); },
+         .obstacle = [&](const mutation::Answer& one) { return obstacle_on(plan.facts, one); },
+         .found =
+             [&](const Finding& finding) {
+               score.add(finding);
+               console.say(finding_text(finding));
+             }});
     console.say('\n' + score.text());
   }
   if (!std::ranges::all_of(scores, &Score::passes)) return 1;

@@ -18,10 +18,14 @@ namespace {
 using enum Finding::Kind;
 using Cases = std::vector<const Case*>;
 
+// A wrong value inside a tree may make a later operation trap. That is no catch, and a few are no sign of a
+// broken fault.
+constexpr unsigned kMostCrashes = 3;
+
 // A compiler that runs out of time leaves an error, where a kernel that does leaves none.
 bool shows(const CaseResult& result, Symptom symptom) {
   switch (symptom) {
-    case Symptom::Values: return result.status == Status::Fail && (result.mismatched != 0 || result.strayed);
+    case Symptom::Values: return result.mismatched != 0 || result.strayed;
     case Symptom::Error: return result.status == Status::Fail && !result.errors.empty();
     case Symptom::Crash: return result.status == Status::Crash;
     case Symptom::Timeout: break;
@@ -148,9 +152,11 @@ class Hunter {
     }
     std::optional<Finding> finding;
     if (errand.ids.empty()) return finding;
+    unsigned crashes = 0;
     hunt_.run(errand, [&](CaseResult result) {
       if (!is_failure(result.status)) return true;
       const bool is_caught = shows(result, answer.symptom);
+      if (!is_caught && result.status == Status::Crash && ++crashes <= kMostCrashes) return true;
       finding = {answer, is_caught ? Caught : Broken,
                  is_caught ? "" : result.id + " fails, but not as this fault should make it",
                  std::move(result)};
@@ -174,7 +180,7 @@ class Hunter {
         return *std::move(finding);
     }
     const auto passing = std::ranges::count_if(tier, [&](const Case* one) { return passes_unplanted(one); });
-    return {answer, Missed, fmt::format("it fails none of the {} cases that pass without it", passing)};
+    return {answer, Missed, fmt::format("none of the {} cases that pass without it catches it", passing)};
   }
 
   struct Verdict {

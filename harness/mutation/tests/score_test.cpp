@@ -110,6 +110,13 @@ TEST_F(Hunting, AFailureOfAnotherKindIsNoCatch) {
   EXPECT_EQ(hunt().kind, Broken);
 }
 
+TEST_F(Hunting, ACrashIsNoCatchUnlessValuesWereWrong) {
+  with_fault = {{kFirst, {.status = Status::Crash}}};
+  EXPECT_EQ(hunt().kind, Missed);
+  with_fault[kChanged] = {.status = Status::Crash, .mismatched = 1};
+  EXPECT_EQ(hunt().result.id, kChanged);
+}
+
 TEST_F(Hunting, NoticesTextThatNoKernelHasEvenIfItCouldNotRun) {
   answer.fault = "half-texel-shift";
   without = {{kFirst, {.status = Status::Unsupported}}};
