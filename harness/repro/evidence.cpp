@@ -91,6 +91,15 @@ std::optional<CaseFile> file_behind(const Job& job, const std::string& id) {
   return std::nullopt;
 }
 
+// For a trial that is not run again, since that could end this process or show no wrong value. Only a file
+// that leaves nothing out is sure to fail as it does. Throws an Error.
+CaseFile exact_file_for(const Trial& trial) {
+  CaseFile file = restatements(trial)[0];
+  if (!trial.is_dense() || key_of(file.program) != key_of(trial.program))
+    throw Error("a case file cannot describe how its arrays lie in memory");
+  return file;
+}
+
 class Collector {
  public:
   Collector(const Job& job, const Case& subject, Backend& backend, const Dialect& dialect)
@@ -189,23 +198,13 @@ class Collector {
                                                          example_of(trial, mismatches[0]));
     keep_program(
         [&] { return write(trial.program, replay_of(trial, &failure.outcome, dialect_, backend_), false); });
-    keep_file([&] {
-      if (mismatches.empty())
-        throw Error("every value is right, and the fault is a write outside the output");
-      return case_file_for(failure, again);
-    });
+    keep_file([&] { return mismatches.empty() ? exact_file_for(trial) : case_file_for(failure, again); });
   }
 
   void exhibit_without_values(const Trial& trial) {
     exhibits_.example = to_text(trial.program.outputs[0].components[0], trial.program);
     keep_program([&] { return write(trial.program, replay_of(trial, nullptr, dialect_, backend_), true); });
-    // Running it again could end this process, so only a file that leaves nothing out will do.
-    keep_file([&] {
-      CaseFile file = restatements(trial)[0];
-      if (!trial.is_dense() || key_of(file.program) != key_of(trial.program))
-        throw Error("a case file cannot describe how its arrays lie in memory");
-      return file;
-    });
+    keep_file([&] { return exact_file_for(trial); });
   }
 
   void exhibit_huge(const Program& program, const Launch& launch, const Witness& witness) {

@@ -35,8 +35,9 @@ std::string what_happened(const Finding& finding) {
                          ? fmt::format("{} of {} wrong", result.mismatched, result.judged)
                          : first_line(result.message);
   if (finding.fails() && cases > 1) text = fmt::format("{} of {} cases fail", report.failures(), cases);
-  if (result.diagnosis && !result.diagnosis->causes.empty()) text += "; " + result.diagnosis->causes[0].id;
-  return text;
+  if (!result.diagnosis || result.diagnosis->causes.empty()) return text;
+  const Cause& likeliest = result.diagnosis->causes[0];
+  return fmt::format("{}; {}{}", text, likeliest.id, likeliest.tied ? " or another" : "");
 }
 
 Row row_of(const Finding& finding, bool compares) {
