@@ -45,6 +45,7 @@ void expect_folded(Check& check, const Program& program, const Shape& shape, boo
     expect_on(decided_by_the_first, stream);
     expect_on(decided_by_the_last, stream);
   }
+  if (combines == "min" || combines == "max") expect_on(beaten_by_zero, stream);
   const bool wraps = is_integer(program.inputs[0].type) && (combines == "add" || combines == "mul");
   if (draws) expect_on(wraps ? wild_terms : tame_terms, check.random());
 }

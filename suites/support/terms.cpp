@@ -116,6 +116,13 @@ Column decided_by_the_last(std::string_view combines, Type type, std::uint64_t c
   return terms;
 }
 
+Column beaten_by_zero(std::string_view combines, Type type, std::uint64_t count, std::uint64_t stream) {
+  const Bits sign = has_sign(type) ? Bits{1} << (width_of(type) - 1) : 0;
+  Column terms = middling(type, count, stream);
+  for (Bits& term : terms) term = (combines == "max" ? term | sign : term & ~sign) | 1U;
+  return terms;
+}
+
 Column wild_terms(std::string_view combines, Type type, std::uint64_t count, std::uint64_t stream) {
   Bits odd = combines == "mul" ? 1 : 0;
   if (combines == "compose") odd = Bits{1} << (width_of(type) / 2);

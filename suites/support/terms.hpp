@@ -20,6 +20,10 @@ bool one_term_decides(std::string_view combines);
 Column decided_by_the_first(std::string_view combines, Type type, std::uint64_t count, std::uint64_t stream);
 Column decided_by_the_last(std::string_view combines, Type type, std::uint64_t count, std::uint64_t stream);
 
+// For a minimum or a maximum that might start from 0: all are on the other side of it, where the type has
+// one.
+Column beaten_by_zero(std::string_view combines, Type type, std::uint64_t count, std::uint64_t stream);
+
 // A small whole number, in any type.
 Bits whole_number(Type type, std::int64_t value);
 
