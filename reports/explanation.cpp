@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -89,6 +90,16 @@ std::string verdict_text(const ExplainedCase& explained) {
   return text + '\n';
 }
 
+// A case that cannot tell some causes apart goes with the one that most cases admit. Null if it has none.
+const Cause* best_supported(const std::vector<Cause>& causes,
+                            const std::map<std::string, std::size_t>& support) {
+  const Cause* best = nullptr;
+  for (const Cause& cause : causes) {
+    if (best == nullptr || (cause.tied && support.at(cause.id) > support.at(best->id))) best = &cause;
+  }
+  return best;
+}
+
 }  // namespace
 
 std::string ExplainedCase::verdict() const {
@@ -129,7 +140,6 @@ std::string explanation_text(const ExplainedCase& explained) {
 }
 
 std::string failures_by_cause(const Report& report) {
-  // A case that cannot tell some causes apart goes with the one that most cases admit.
   std::map<std::string, std::size_t> support;
   std::vector<const CaseResult*> failures;
   for (const CaseResult& result : report.cases) {
@@ -144,18 +154,16 @@ std::string failures_by_cause(const Report& report) {
   };
   std::vector<Group> groups;
   for (const CaseResult* result : failures) {
-    const Cause* best = nullptr;
-    for (const Cause& cause : result->diagnosis->causes) {
-      if (best == nullptr || (cause.tied && support[cause.id] > support[best->id])) best = &cause;
-    }
+    const Cause* best = best_supported(result->diagnosis->causes, support);
     auto group = std::ranges::find_if(groups, [&](const Group& one) {
       return one.cause == best || (one.cause != nullptr && best != nullptr && one.cause->id == best->id);
     });
     if (group == groups.end()) group = groups.insert(group, {best, result});
     ++group->count;
   }
-  std::ranges::stable_sort(groups, std::greater(),
-                           [](const Group& one) { return std::pair(one.cause != nullptr, one.count); });
+  std::ranges::sort(groups, {}, [](const Group& one) {
+    return std::tuple(one.cause == nullptr, SIZE_MAX - one.count, one.first);
+  });
   std::string text;
   for (const auto& [cause, first, count] : groups) {
     text +=

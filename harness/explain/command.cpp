@@ -33,7 +33,9 @@ CaseFile case_from(const ExplainOptions& options) {
   CaseWords typed = options.typed;
   typed.expr = words[0];
   typed.inputs.assign(words.begin() + 1, words.end());
-  return parse_case_words(typed);
+  CaseFile file = parse_case_words(typed);
+  file.title.clear();
+  return file;
 }
 
 // With its lanes put back.
@@ -57,7 +59,7 @@ ExplainedCase explained(const CaseFile& file, const Dialect& dialect) {
                       .results = element_count(result_shape(program, {file.count}, file.table)),
                       .at = file.at,
                       .diagnosis = std::move(found.diagnosis)};
-  if (shown.title == shown.expression) shown.title.clear();
+
   for (std::size_t n = 0; n < program.inputs.size(); ++n) {
     if (program.inputs[n].form == Form::Scalar || program.inputs[n].form == Form::Literal)
       shown.constants.push_back(program.inputs[n].name + " = " + input_text(file, n, 0));

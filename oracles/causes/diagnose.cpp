@@ -76,7 +76,8 @@ class Hearing {
       };
       if (std::ranges::all_of(families_, fits) && best != nullptr) all.push_back(best);
     }
-    std::ranges::stable_sort(all, {}, &Suspect::rank);
+    std::ranges::sort(
+        all, {}, [](const Suspect* one) { return std::pair(one->rank(), &fault_model(one->proposal.id)); });
     return all;
   }
 

@@ -90,6 +90,13 @@ Bits key_of(const Inquiry& inquiry, const Value& value) {
   return key;
 }
 
+// Equal for wrong values that count once. A scan repeats one error in all that follows.
+std::pair<Bits, Bits> error_of(const Inquiry& inquiry, const Value& value) {
+  if (has_root(inquiry.program(), {Signature::Scan, Signature::ExclusiveScan}) && !is_poison(inquiry, value))
+    return {difference_of(value), 0};
+  return {value.right, value.bits};
+}
+
 using Wrong = std::vector<Value>;
 
 bool all_share(const Wrong& wrong, const std::function<Bits(const Value&)>& part) {
@@ -182,18 +189,14 @@ void Scale::add(const Inquiry& inquiry, const Finding& finding) {
     all.insert(key);
     if (!value.is_wrong) continue;
     wrong.insert(key);
-    // A scan repeats one error in all that follows.
-    const bool repeats = has_root(inquiry.program(), {Signature::Scan, Signature::ExclusiveScan}) &&
-                         !is_poison(inquiry, value);
-    if (errors_.size() < kMostErrorsWeighed &&
-        errors_.emplace(repeats ? difference_of(value) : value.right, repeats ? 0 : value.bits).second)
+    if (errors_.size() < kMostErrorsWeighed && errors_.insert(error_of(inquiry, value)).second)
       bits_ += claim == Claim::Bounded ? kBitsOfAPlainValue : bits_of(inquiry, value);
   }
   if (claim != Claim::Exact || wrong.empty()) return;
   // A root's wrong results tend to come in a run.
   bits_ += log2_of_choices(
       all.size(),
-      has_a_root ? std::min<std::size_t>({wrong.size(), all.size() - wrong.size(), 2}) : wrong.size());
+      has_a_root ? std::min({wrong.size(), all.size() - wrong.size(), std::size_t{2}}) : wrong.size());
   is_singled_out_ |= !has_a_root && all.size() >= kManyElements && wrong.size() < all.size();
 }
 

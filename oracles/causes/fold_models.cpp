@@ -32,11 +32,7 @@ class Fold {
         type_(operand_type(flat_.root())),
         lines_(lines_of(flat_.program, flat_.shape)) {}
 
-  void propose_counts() {
-    const auto propose = [&](std::string_view id, const std::string& text,
-                             const std::function<unsigned(Number, Number)>& times) {
-      propose_walk({id, text}, {[&](const Column& line, Number k) { return times(line.size(), k); }});
-    };
+  void propose_ends() {
     propose("element-repeated", "the last element is taken twice",
             [](Number n, Number k) { return k + 1 == n ? 2 : 1; });
     propose("element-repeated", "the first element is taken twice",
@@ -45,6 +41,12 @@ class Fold {
             [](Number n, Number k) { return k + 1 == n ? 0 : 1; });
     propose("element-dropped", "the first element is left out",
             [](Number, Number k) { return k == 0 ? 0 : 1; });
+    if (is_float(type_))
+      propose_walk({"nan-handling", "NaNs are passed over"},
+                   {[&](const Column& line, Number k) { return is_nan(type_, line[k]) ? 0 : 1; }});
+  }
+
+  void propose_tiles() {
     for (const Number tile : tiles()) {
       const std::string size = std::to_string(tile);
       propose("element-dropped", "the elements after the last whole " + size + " are left out",
@@ -62,9 +64,6 @@ class Fold {
       propose_walk({"scan-carry-lost", "each tile of " + size + " gets only the total of the one before"},
                    {.restart = tile, .keeps_last_tile = true});
     }
-    if (is_float(type_))
-      propose_walk({"nan-handling", "NaNs are passed over"},
-                   {[&](const Column& line, Number k) { return is_nan(type_, line[k]) ? 0 : 1; }});
   }
 
   void propose_starts() {
@@ -235,6 +234,12 @@ class Fold {
     return results;
   }
 
+  // `times` takes the line's length and an element's place in it.
+  void propose(std::string_view id, const std::string& text,
+               const std::function<unsigned(Number, Number)>& times) {
+    propose_walk({id, text}, {[&](const Column& line, Number k) { return times(line.size(), k); }});
+  }
+
   void propose_walk(const Proposal& proposal, const Walk& walk) {
     propose_lines(proposal, [&](const Column& line) { return walked(line, walk); });
   }
@@ -310,7 +315,10 @@ void propose_folds(Inquiry& inquiry) {
     return;
   }
   Fold fold(inquiry);
-  fold.propose_counts();
+  fold.propose_ends();
+  // Each form walks the whole line, and the rest have hundreds.
+  if (inquiry.trees().empty()) return;
+  fold.propose_tiles();
   fold.propose_starts();
   fold.propose_orders();
   fold.propose_accumulators();

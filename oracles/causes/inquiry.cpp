@@ -23,6 +23,25 @@ std::vector<std::uint64_t> numbers_below(std::uint64_t count) {
   return numbers;
 }
 
+Source source_of(const Mistake& mistake, const Value& value) {
+  return mistake.source ? mistake.source(value) : Source{value.element, value.component};
+}
+
+Bits written(const Mistake& mistake, Type type, Bits bits) {
+  return mistake.store ? mistake.store(type, bits) : bits;
+}
+
+// The functions inside a mistake may be off by up to `slack` ULP.
+Fit fit_within(const Inquiry& inquiry, const Value& value, Bits result, int slack, const auto& result_with) {
+  if (inquiry.fit(value, result) == Fit::Yes) return Fit::Yes;
+  for (int error = -slack; error <= slack; ++error) {
+    if (error == 0 || result_with(error) != value.bits) continue;
+    // Where the mistake itself does no harm, an error that happens to fit says nothing for it.
+    return value.is_wrong && inquiry.accepts(value, result) ? Fit::Open : Fit::Yes;
+  }
+  return Fit::No;
+}
+
 }  // namespace
 
 Inquiry::Inquiry(const Observation& observation, const Dialect& dialect)
@@ -187,7 +206,7 @@ std::vector<Fit> Inquiry::fits_of(const Mistake& mistake, std::span<const std::s
   std::map<const Expr*, Batch> batches;
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     const Value& value = values_[chosen[k]];
-    const Source source = mistake.source ? mistake.source(value) : Source{value.element, value.component};
+    const Source source = source_of(mistake, value);
     if (source.kind == Source::Kind::Unwritten) fits[k] = fit_if(value.bits == before(value));
     if (source.kind != Source::Kind::Written) continue;
     Batch& batch = batches[&program().outputs[value.output].components[source.component]];
@@ -199,16 +218,12 @@ std::vector<Fit> Inquiry::fits_of(const Mistake& mistake, std::span<const std::s
     const Column results = machine.run(*tree);
     for (std::size_t i = 0; i < results.size(); ++i) {
       const Value& value = values_[chosen[batch.places[i]]];
-      const auto written = [&](Bits bits) { return mistake.store ? mistake.store(value.type, bits) : bits; };
-      Fit& found = fits[batch.places[i]] = fit(value, written(results[i]));
-      for (int error = -machine.slack(); error <= machine.slack() && found == Fit::No; ++error) {
-        if (error == 0 ||
-            written(Machine(*this, dialect_, mistake, {&batch.elements[i], 1}, error).run(*tree)[0]) !=
-                value.bits)
-          continue;
-        // Where the mistake itself does no harm, an error that happens to fit says nothing for it.
-        found = value.is_wrong && accepts(value, written(results[i])) ? Fit::Open : Fit::Yes;
-      }
+      const auto result_with = [&](int error) {
+        return written(mistake, value.type,
+                       Machine(*this, dialect_, mistake, {&batch.elements[i], 1}, error).run(*tree)[0]);
+      };
+      Fit& found = fits[batch.places[i]] =
+          fit_within(*this, value, written(mistake, value.type, results[i]), machine.slack(), result_with);
       // The oracle's own answer there is one among several, so in a run it is no evidence even if it fits.
       if (machine.is_open(i) && (found == Fit::No || !observation_.is_reported)) found = Fit::Open;
       if (found == Fit::No) return fits;

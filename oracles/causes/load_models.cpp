@@ -48,7 +48,17 @@ Bits as_normalized(Type type, Bits code) {
   return fetch_texel({.type = type, .texture = {.normalized = true}}, code);
 }
 
-void propose_read_modes(Inquiry& inquiry) {
+// Each lane is normalized, and then converted back or cut to its low bits.
+Bits through_floats(Type type, Type lane, Bits bits, bool converts) {
+  Bits read = 0;
+  for (unsigned shift = 0; shift < width_of(type); shift += width_of(lane)) {
+    const Bits real = as_normalized(lane, (bits >> shift) & mask_of(lane));
+    read |= (converts ? converted(Type::F32, lane, real) : real & mask_of(lane)) << shift;
+  }
+  return read;
+}
+
+void propose_reads_of_integers(Inquiry& inquiry) {
   // Whoever reports a fault in a library seldom knows that it reads through textures. Zeros alone are too
   // little to suspect one.
   const bool may_guess =
@@ -71,16 +81,13 @@ void propose_read_modes(Inquiry& inquiry) {
                         if (!may_be_texture(input) || size_of(lane) > 2 || lane_size >= size_of(input.type))
                           return std::nullopt;
 
-                        Bits read = 0;
-                        for (unsigned shift = 0; shift < width_of(input.type); shift += width_of(lane)) {
-                          const Bits real = as_normalized(lane, (bits >> shift) & mask_of(lane));
-                          read |= (converts ? converted(Type::F32, lane, real) : real & mask_of(lane))
-                                  << shift;
-                        }
-                        return read;
+                        return through_floats(input.type, lane, bits, converts);
                       });
     }
   }
+}
+
+void propose_normalized_reads(Inquiry& inquiry) {
   const auto propose_normalized = [&](const Proposal& proposal, Bits (*read)(Type, Bits)) {
     propose_misread(inquiry, proposal, [&](const Input& input, Bits bits) {
       return input.texture.normalized ? std::optional(read(input.type, bits)) : std::nullopt;
@@ -221,7 +228,8 @@ void propose_order(Inquiry& inquiry, const Order& order) {
 }  // namespace
 
 void propose_loads(Inquiry& inquiry) {
-  propose_read_modes(inquiry);
+  propose_reads_of_integers(inquiry);
+  propose_normalized_reads(inquiry);
   propose_narrow_arguments(inquiry);
   for (const Order& order : lane_orders()) propose_order(inquiry, order);
   propose_in_words(inquiry, "byte-order", "the bytes are reversed", [](Type type) {

@@ -190,20 +190,23 @@ class Atomics {
     }
   }
 
-  void propose_steps_of_their_own() {
-    if (is_float(type_) && is_among(combines_, "min max")) {
-      for (const bool zero_too : {true, false}) {
-        const std::string form = zero_too ? "-0 is compared as a signed integer, as if it were positive"
-                                          : "+0 is compared as an unsigned integer, as if it were negative";
-        propose_steps({"float-compared-as-bits", form}, [&](Column& table, Bits place, Bits update) {
-          const bool positive = zero_too ? decode(type_, update) >= 0 : decode(type_, update) > 0;
-          const Type as = positive ? signed_type(size_of(type_)) : unsigned_type(size_of(type_));
-          table[place] = answer_of(operation_named((combines_ == "max") == positive ? "max" : "min"), as, as,
-                                   std::array{table[place], update})
-                             .bits;
-        });
-      }
+  // The usual trick: a signed atomic for a positive update, and the opposite unsigned one for a negative.
+  void propose_sign_tests() {
+    if (!is_float(type_) || !is_among(combines_, "min max")) return;
+    for (const bool zero_too : {true, false}) {
+      const std::string form = zero_too ? "-0 is compared as a signed integer, as if it were positive"
+                                        : "+0 is compared as an unsigned integer, as if it were negative";
+      propose_steps({"float-compared-as-bits", form}, [&](Column& table, Bits place, Bits update) {
+        const bool positive = zero_too ? decode(type_, update) >= 0 : decode(type_, update) > 0;
+        const Type as = positive ? signed_type(size_of(type_)) : unsigned_type(size_of(type_));
+        table[place] = answer_of(operation_named((combines_ == "max") == positive ? "max" : "min"), as, as,
+                                 std::array{table[place], update})
+                           .bits;
+      });
     }
+  }
+
+  void propose_limits() {
     if (!is_among(combines_, "inc dec")) return;
     propose_steps({"wrap-limit", "it never wraps"}, [&](Column& table, Bits place, Bits) {
       table[place] = (table[place] + (combines_ == "inc" ? 1 : ~Bits{0})) & mask_of(type_);
@@ -299,7 +302,7 @@ class Atomics {
 
 void propose_roots(Inquiry& inquiry) {
   const Program& program = inquiry.program();
-  if (inquiry.flat() == nullptr || has_root(program, {Sample, Paint})) return;
+  if (inquiry.flat() == nullptr || inquiry.trees().empty() || has_root(program, {Sample, Paint})) return;
   propose_types(inquiry);
   propose_other_roots(inquiry);
   if (has_root(program, {Shuffle, Warp})) propose_warps(inquiry);
@@ -308,7 +311,8 @@ void propose_roots(Inquiry& inquiry) {
   Atomics atomics(inquiry);
   atomics.propose_counts();
   atomics.propose_carries();
-  atomics.propose_steps_of_their_own();
+  atomics.propose_sign_tests();
+  atomics.propose_limits();
   atomics.propose_new_values();
   atomics.propose_races();
 }

@@ -87,7 +87,7 @@ class Unit {
   }
 
   void propose_surfaces() {
-    const auto size = static_cast<std::int64_t>(texture_.components * size_of(texture_.type));
+    const auto size = std::int64_t{texture_.components} * size_of(texture_.type);
     const auto propose_x = [&](const std::string& form,
                                const std::function<std::int64_t(std::int64_t)>& change) {
       propose({"surface-x-unit", form}, [&](Flat& flat) {

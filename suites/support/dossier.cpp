@@ -166,8 +166,7 @@ void Dossier::complete(const Failure& smallest, bool alone, const Attempt& attem
 
 std::optional<Diagnosis> Dossier::diagnosis() {
   if (observations_.empty()) return std::nullopt;
-  std::ranges::stable_sort(observations_, {},
-                           [](const Observation& one) { return element_count(one.shape); });
+  std::ranges::sort(observations_, {}, [](const Observation& one) { return element_count(one.shape); });
   return diagnose(observations_, dialect_);
 }
 
