@@ -127,6 +127,12 @@ std::string first_line(std::string_view text) { return std::string(text.substr(0
 std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](char c) { return c != '\n' && std::iscntrl(static_cast<unsigned char>(c)) != 0; }, ' ');
+  // U+202A to U+202E and U+2066 to U+2069 reorder what follows them.
+  for (const auto& [start, lasts] :
+       {std::pair{"\xe2\x80", "\xaa\xab\xac\xad\xae"}, {"\xe2\x81", "\xa6\xa7\xa8\xa9"}}) {
+    for (const char last : std::string_view(lasts))
+      text = replace_all(std::move(text), std::string(start) + last, " ");
+  }
   return text;
 }
 

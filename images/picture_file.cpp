@@ -25,6 +25,13 @@ Picture read_picture(const fs::path& path) {
   }
 }
 
+bool is_png_with_alpha(const fs::path& path) {
+  constexpr std::size_t kColourType = 25;  // in the header, which comes first
+  constexpr char kHasAlpha = 4;
+  const std::string file = read_file(path, kMostPictureFileBytes);
+  return file.starts_with("\x89PNG") && file.size() > kColourType && (file[kColourType] & kHasAlpha) != 0;
+}
+
 void write_png(const fs::path& path, const Picture& picture) {
   std::string file;
   try {

@@ -19,6 +19,9 @@ constexpr unsigned kMostJpegScans = 100;  // Each may take a few bytes, and a pa
 // changed samples in a BMP or JPEG go unseen, as can a JPEG that was cut and then given a new end marker.
 Picture read_picture(const fs::path& path);
 
+// Whether an opaque picture's alpha was written so. In a BMP, the fourth byte may be mere padding.
+bool is_png_with_alpha(const fs::path& path);
+
 // RGBA, with 8 bits a sample where that loses nothing, else 16.
 void write_png(const fs::path& path, const Picture& picture);
 

@@ -31,6 +31,7 @@ TEST(Text, StaysTextInShellsAndTerminals) {
   EXPECT_EQ(shell_word("integer/add/i8/edges"), "integer/add/i8/edges");
   EXPECT_EQ(shell_word("it's $(x)"), R"('it'\''s $(x)')");
   EXPECT_EQ(shell_word(""), "''");
+  EXPECT_EQ(printable("a\xe2\x81\xa9z\xe2\x80\xa6"), "a z\xe2\x80\xa6");
   EXPECT_EQ(printable("a\x1b[2J\nb"), "a [2J\nb");
   EXPECT_EQ(plain_name("../a b*"), "___a_b_");
   EXPECT_EQ(first_lines("a\n\nb\nc\n", 2), "a\nb\n(1 more lines)");

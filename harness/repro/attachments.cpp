@@ -132,8 +132,14 @@ std::string attach_report(const fs::path& folder, const Subject& subject) {
     return shell_word("given/" + name);
   };
   if (subject.picture) {
-    return attach(subject.name + ".png", *subject.picture) +
-           (subject.wrong_picture ? " " + attach(subject.name + "-wrong.png", *subject.wrong_picture) : "");
+    std::string words = attach(subject.name + ".png", *subject.picture);
+    if (!subject.wrong_picture) return words;
+    // As it is, since its format says whether it has alpha.
+    const std::string ending = subject.wrong_file.extension();
+    const std::string copy =
+        fmt::format("given/{}-wrong.{}", subject.name, ending.empty() ? "img" : plain_name(ending.substr(1)));
+    write_file(folder / copy, read_file(subject.wrong_file, kMostPictureFileBytes));
+    return words + ' ' + copy;
   }
   if (!subject.files.empty()) {
     write_case_file(folder / "given" / (subject.name + ".toml"), subject.files[0]);
@@ -153,8 +159,9 @@ void attach_case_files(const fs::path& folder, const Subject& subject, std::vect
     if (illustrated.insert(finding.plan.facts.backend).second) attach_pictures(folder, finding);
     if (!finding.exhibits.file) continue;
     CaseFile file = *finding.exhibits.file;
-    file.title = subject.title;
-    file.source = subject.source;
+    const bool is_another = subject.has_observed() && !finding.is_as_reported;
+    file.title = is_another ? "Other wrong values than those of: " + subject.title : subject.title;
+    file.source = is_another ? "" : subject.source;
     const CaseFiles files = case_files(file, "case");
     const std::string name =
         names.empty() ? subject.name : fmt::format("{}-{}", subject.name, names.size() + 1);

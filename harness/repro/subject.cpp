@@ -93,8 +93,11 @@ Subject of_picture(const std::vector<std::string>& paths, const fs::path& scratc
                                        fs::path(paths[0]).filename().string())};
   const Picture& picture = subject.picture.emplace(read_picture(paths[0]));
   std::optional<Picture>& wrong = subject.wrong_picture;
-  if (paths.size() > 1) wrong = read_picture(paths[1]);
-  if (wrong && wrong->pixels.size() != picture.pixels.size()) {
+  if (paths.size() > 1) {
+    subject.wrong_file = paths[1];
+    wrong = read_picture(subject.wrong_file);
+  }
+  if (wrong && (wrong->width != picture.width || wrong->height != picture.height)) {
     throw Error("{} is {}x{}, and its wrong output {} is {}x{}", paths[0], picture.width, picture.height,
                 paths[1], wrong->width, wrong->height);
   }
@@ -106,10 +109,16 @@ Subject of_picture(const std::vector<std::string>& paths, const fs::path& scratc
   file.program.outputs.push_back({"out", {file.program.add({"pixel", unsigned_type(width / 2)})}});
   if (wrong) {
     file.observed = words_of(std::span(wrong->pixels).subspan(first, count), width);
-    if (is_opaque(*wrong)) subject.compared = low_bits(3 * width);
+    std::vector<std::string> remarks;
+    if (is_opaque(*wrong) && !is_png_with_alpha(paths[1])) {
+      subject.compared = low_bits(3 * width);
+      if (!is_opaque(picture))
+        remarks.emplace_back("The wrong output has no alpha, so only the colours are compared.");
+    }
     if (count < picture.pixels.size())
-      subject.remark = fmt::format("Its rows {} to {} are compared.", first / picture.width,
-                                   ((first + count) / picture.width) - 1);
+      remarks.push_back(fmt::format("Its rows {} to {} are compared.", first / picture.width,
+                                    ((first + count) / picture.width) - 1));
+    subject.remark = join(remarks, " ");
   }
   for (const Route route : {Route::Global, Route::Vector, Route::Shared, Route::Texture}) {
     file.program.inputs[0].route = route;

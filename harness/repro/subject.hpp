@@ -25,6 +25,7 @@ struct Subject {
 
   std::optional<Picture> picture;
   std::optional<Picture> wrong_picture;
+  fs::path wrong_file;
   Bits compared = ~Bits{0};  // the bits of an observed value that the reporter's format kept
   std::string remark;        // on what was made of the report
 

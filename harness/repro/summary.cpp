@@ -85,6 +85,10 @@ std::string verdict_of(const Account& account) {
   const auto ran = failing + count([](const Finding& one) { return one.result.status == Status::Pass; });
   std::string text = ran == 1 ? "It was reproduced."
                               : fmt::format("It fails on {} of the {} targets that ran it.", failing, ran);
+  if (account.subject.has_observed() &&
+      count([](const Finding& one) { return one.fails() && one.is_as_reported; }) == 0)
+    text = fmt::format("It fails on {} of the {} targets that ran it, but nowhere with the reported values.",
+                       failing, ran);
   if (failing == 0) text = ran == 0 ? "No target ran it." : "It was not reproduced.";
   if (count([](const Finding& one) {
         return one.plan.facts.gpu && (one.fails() || one.result.judged != 0);
@@ -159,6 +163,7 @@ std::string markdown_escaped(std::string_view text) {
     // Between letters, an underscore starts no emphasis.
     if (is_one_of(c, "\\`*[]|#~$") || (c == '_' && !(is_letter(i - 1) && is_letter(i + 1)))) escaped += '\\';
     escaped += c == '\n' ? ' ' : c;
+    if (c == '@') escaped += "&#8288;";  // A joiner, or a tracker would notify whoever has that name.
   }
   return printable(escaped);
 }

@@ -9,6 +9,8 @@ namespace lockstep {
 namespace {
 
 constexpr auto kModels = std::to_array<FaultModel>({
+    {"printed-short", "The values are right, and were printed with too few digits",
+     "Report them in full: with tolist(), %a or their bits"},
     {"texture-read-as-normalized",
      "A texture of integers is read as normalized floats, and the floats are taken for integers",
      "Bind it with CU_TRSF_READ_AS_INTEGER, or cudaReadModeElementType"},

@@ -47,8 +47,9 @@ class Hearing {
       return first || earlier(proposal) != suspects.end();
     };
     if (is_first || !suspects.empty()) {
-      for (const auto propose : {propose_formulas, propose_rewrites, propose_bounds, propose_loads,
-                                 propose_places, propose_folds, propose_roots, propose_textures})
+      for (const auto propose :
+           {propose_formulas, propose_rewrites, propose_bounds, propose_loads, propose_places, propose_folds,
+            propose_roots, propose_textures, propose_printing})
         propose(inquiry);
     }
     std::vector<Suspect> remaining;

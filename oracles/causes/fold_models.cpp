@@ -80,10 +80,13 @@ class Fold {
 
   void propose_orders() {
     if (gives_place()) {
-      propose_lines({"tie-takes-last", "the last of the best is chosen"}, [&](Column line) {
+      const auto backwards = [&](Column line) {
         std::ranges::reverse(line);
         return Column{line.size() - 1 - walked(line, {})[0]};
-      });
+      };
+      propose_lines({"tie-takes-last", "the last of the best is chosen"}, backwards);
+      propose_lines({"fold-order", "the order is reversed, so the last of the best is found first"},
+                    backwards);
     }
     if (operation_.combines != "compose") return;
     std::vector<Number> sizes = tiles();

@@ -160,5 +160,6 @@ void propose_places(Inquiry& inquiry);
 void propose_folds(Inquiry& inquiry);
 void propose_roots(Inquiry& inquiry);
 void propose_textures(Inquiry& inquiry);
+void propose_printing(Inquiry& inquiry);
 
 }  // namespace lockstep::causes

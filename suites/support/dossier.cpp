@@ -87,6 +87,19 @@ Trial with_more_values(const Trial& failing) {
   return trial;
 }
 
+bool folds_an_array(const Program& program) {
+  return is_fold(program) && root_of(program)->operands[0].operation == nullptr &&
+         program.inputs.size() == 1 && program.inputs[0].form == Form::Array;
+}
+
+// The same input, copied and not folded.
+Trial echo_of(Trial fold) {
+  fold.program.outputs[0].components[0] = fold.program.read(0);
+  fold.program.axis.reset();
+  if (!fold.layouts.empty()) fold.layouts.back() = {};
+  return fold;
+}
+
 std::vector<Trial> further_trials(const Trial& failing) {
   const Program& program = failing.program;
   const Expr* root = root_of(program);
@@ -98,9 +111,7 @@ std::vector<Trial> further_trials(const Trial& failing) {
   }
   // A line gives one result, or one error and its echoes, so it takes several.
   std::vector<Trial> trials;
-  if (!is_fold(program) || root->operands[0].operation != nullptr || program.inputs[0].form != Form::Array ||
-      program.inputs.size() != 1)
-    return trials;
+  if (!folds_an_array(program)) return trials;
   for (std::uint64_t n = 0; n < kFurtherLines; ++n) {
     // Tame terms of a narrow integer are too small to tell much.
     const Type type = program.inputs[0].type;
@@ -148,20 +159,35 @@ void Dossier::keep(const Trial& trial, const Outcome& outcome) {
   add(std::move(seen));
 }
 
+void Dossier::start_over() {
+  observations_.clear();
+  elements_ = values_ = 0;
+}
+
 void Dossier::complete(const Failure& smallest, bool alone, const Attempt& attempt) {
+  const auto outcome_of = [&](const Trial& other) -> Outcome {
+    try {
+      return attempt(other);
+    } catch (const NoResult& refusal) {
+      // A refusal of what the case never asked for is no finding of the case's.
+      if (refusal.kind > NoResult::Kind::Failed) throw;
+      return {};
+    }
+  };
   const Trial& trial = smallest.trial;
-  if (alone) {
-    observations_.clear();
-    values_ = 0;
-  }
+  if (alone) start_over();
   keep(trial, smallest.outcome);
-  if (values_ >= kFewValues) return;
-  try {
-    for (const Trial& other : further_trials(trial)) keep(other, attempt(other));
-  } catch (const NoResult& refusal) {
-    // A refusal of values that the case never asked for is no finding of the case's.
-    if (refusal.kind > NoResult::Kind::Failed) throw;
+  // To a fold, elements that never reached it look like elements that it dropped.
+  if (folds_an_array(trial.program)) {
+    const Trial echo = echo_of(trial);
+    if (const Outcome copied = outcome_of(echo); !copied.verdict.mismatches.empty()) {
+      start_over();
+      keep(echo, copied);
+      return;
+    }
   }
+  if (values_ >= kFewValues) return;
+  for (const Trial& other : further_trials(trial)) keep(other, outcome_of(other));
 }
 
 std::optional<Diagnosis> Dossier::diagnosis() {

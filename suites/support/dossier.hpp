@@ -25,6 +25,7 @@ class Dossier {
   [[nodiscard]] std::optional<Diagnosis> diagnosis();
 
  private:
+  void start_over();
   void keep(const Trial& trial, const Outcome& outcome);
 
   const Dialect& dialect_;

@@ -22,6 +22,15 @@ std::string without_narrowing(std::string kernel) {
   return kernel;
 }
 
+// A helper takes operands of one type, so one that is given the int would not compile.
+std::string without_wrapping(std::string kernel) {
+  for (const std::string& line : split(kernel, '\n')) {
+    const std::size_t call = line.find("ls_");
+    if (call != std::string::npos && line.find("v2", call) != std::string::npos) return kernel;
+  }
+  return replace_all(std::move(kernel), "i8 v2 = (i8)(v", "i32 v2 = (v");
+}
+
 constexpr auto kFaults = std::to_array<Fault>({
     {.name = "floor-div-overflow",
      .summary = "floor division as (x - y - 1) / y and (x - y + 1) / y, which overflows",
@@ -135,8 +144,7 @@ template <class T> LS_FUNCTION T faulty_gcd(T x, T y) {
     {.name = "narrow-sum-not-wrapped",
      .summary =
          "the i8 result of a tree's first operation is held in an int, which no single operation shows",
-     .correct = "i8 v2 = (i8)(v",
-     .faulty = "i32 v2 = (v"},
+     .rewrite = without_wrapping},
     {.name = "narrowing-cast-dropped",
      .summary = "a tree's cast to i8 is dropped if a cast back to i32 follows",
      .rewrite = without_narrowing},

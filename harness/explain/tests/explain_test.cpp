@@ -31,6 +31,12 @@ TEST_F(ExplainCommand, SaysWhetherValuesAreRightAllowedOrUnexplained) {
   }
 }
 
+TEST_F(ExplainCommand, AFoldIsNotBlamedForWhatNeverReachedIt) {
+  ASSERT_EQ(shell("lockstep run reduce/sum/u8/whole --backend host --fault upload-of-whole-words"), 1)
+      << output;
+  EXPECT_THAT(output, Not(HasSubstr("cause: ")));
+}
+
 TEST_F(ExplainCommand, BadUsageGetsItsCause) {
   for (const auto& [words, text] : {std::pair{"", "needs a case file"},
                                     {"missing.toml", "missing.toml"},

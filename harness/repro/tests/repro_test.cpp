@@ -141,6 +141,30 @@ TEST_F(Repro, APicturesWrongOutputIsDiagnosedAndCompared) {
   EXPECT_THAT(output, ContainsRegex("host +CPU +fail +yes "));
 }
 
+TEST_F(Repro, AlphaThatWasLostIsAFault) {
+  Picture picture = noise_picture(5, 3, 1);
+  write_png(folder.path() / "in.png", picture);
+  for (Pixel& pixel : picture.pixels) pixel[3] = UINT16_MAX;
+  write_png(folder.path() / "opaque.png", picture);
+  ASSERT_EQ(repro("in.png opaque.png --backend host"), 0) << output;
+  EXPECT_THAT(output, ContainsRegex("host +CPU +pass +no "));
+  EXPECT_EQ(written("given/in-wrong.png"), read_file(folder.path() / "opaque.png"));
+}
+
+TEST_F(Repro, AWrongOutputOfAnotherShapeIsRefused) {
+  write_png(folder.path() / "in.png", noise_picture(5, 3, 1));
+  write_png(folder.path() / "turned.png", noise_picture(3, 5, 1));
+  EXPECT_EQ(repro("in.png turned.png --backend host"), 2);
+  EXPECT_THAT(output, HasSubstr("is 3x5"));
+}
+
+TEST_F(Repro, AnotherFaultIsNotTakenForTheReportedOne) {
+  ASSERT_EQ(repro(kRegressions + "floor-div-overflow.toml --backend host --fault floor-div-truncates"), 1)
+      << output;
+  EXPECT_THAT(written("report.md"), HasSubstr("nowhere with the reported values"));
+  EXPECT_THAT(written("floor-div-overflow.toml"), Not(HasSubstr("https")));
+}
+
 TEST_F(Repro, AProgramForACardBuildsWithoutOneAndKeepsTheFaultAndTheOptions) {
   ASSERT_EQ(
       shell("CUDA_VISIBLE_DEVICES=-1 lockstep repro --out out --backend nvrtc --arch 80 --code ptx --ftz "
