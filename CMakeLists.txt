@@ -14,6 +14,9 @@ foreach(folder IN LISTS LOCKSTEP_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
 
+lockstep_precompile(lockstep_parsers lockstep_oracles lockstep_backends lockstep_adapters lockstep_suites
+                    lockstep_harness oracles_tests backends_tests suites_tests harness_tests)
+
 include(Packaging)
 
 add_test(NAME unit.includes COMMAND "${CMAKE_COMMAND}" "-DFOLDERS=${LOCKSTEP_FOLDERS}"

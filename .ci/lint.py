@@ -2,7 +2,6 @@
 
 import argparse
 import concurrent.futures
-import contextlib
 import functools
 import hashlib
 import json
@@ -15,8 +14,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-DATABASE = ROOT / "build" / "compile_commands.json"
-STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lockstep-lint"
+DATABASE = ROOT / "build" / "lint" / "compile_commands.json"
+STAMPS = ROOT / ".ci" / "tidy-passed"
 TIDY = "clang-tidy-19"
 
 
@@ -51,9 +50,15 @@ def content_digest(path: Path) -> str:
 
 
 def compile_commands() -> dict[Path, list[str]]:
+    """The build's, without its precompiled headers, which clang cannot read. They are written to DATABASE."""
+    entries = json.loads((ROOT / "build" / DATABASE.name).read_text())
+    entries = [entry for entry in entries if "cmake_pch" not in entry["file"]]
     commands = defaultdict(list)
-    for entry in json.loads(DATABASE.read_text()):
+    for entry in entries:
+        entry["command"] = re.sub(r" -Winvalid-pch .*?cmake_pch\.hxx\S*", "", entry["command"])
         commands[real(entry["file"])].append(entry["command"])
+    DATABASE.parent.mkdir(exist_ok=True)
+    DATABASE.write_text(json.dumps(entries))
     return commands
 
 
@@ -70,25 +75,20 @@ def inputs_by_source(jobs: int) -> dict[Path, set[Path]]:
     return inputs
 
 
-def stamp_for(source: Path, commands: list[str], inputs: set[Path], tool: str) -> Path:
-    """A name for all that clang-tidy's verdict depends on. It is the same in every checkout."""
-    configs = {folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)}
+def stamp_for(source: Path, commands: list[str], inputs: set[Path], tool: str) -> str:
+    """A name for all of the project that clang-tidy's verdict depends on. It is the same on every machine."""
+    configs = {folder / ".clang-tidy" for folder in source.parents}
     files = inputs | {config for config in configs if config.exists()} | {real(__file__)}
-    lines = [command.replace(" -Werror ", " ") for command in commands]
-    lines += [f"{path} {content_digest(path)}" for path in files]
+    lines = [" ".join(re.findall(r"(?<= )-(?!Werror)[OWf]\S+|-std=\S+|-D\w+", one)) for one in commands]
+    lines += [f"{path} {content_digest(path)}" for path in files if path.is_relative_to(ROOT)]
     text = "\n".join([tool, *sorted(line.replace(str(ROOT), "") for line in lines)])
-    return STAMPS / hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def tidy_one(source: Path, stamp: Path | None) -> subprocess.CompletedProcess[str]:
+def tidy_one(source: Path) -> subprocess.CompletedProcess[str]:
     # The analyzer is slow on GoogleTest's macros, and tests have few paths that they do not run.
     checks = ["--checks=-clang-analyzer-*"] if "tests" in source.relative_to(ROOT).parts else []
-    result = capture(TIDY, "-p", DATABASE.parent, "--quiet", *checks, source)
-    if result.returncode == 0 and stamp:
-        with contextlib.suppress(OSError):  # An unwritable cache costs only time.
-            STAMPS.mkdir(parents=True, exist_ok=True)
-            stamp.touch()
-    return result
+    return capture(TIDY, "-p", DATABASE.parent, "--quiet", *checks, source)
 
 
 def tidy(files: list[Path], jobs: int) -> bool:
@@ -99,16 +99,19 @@ def tidy(files: list[Path], jobs: int) -> bool:
             print(f"clang-tidy: no target compiles {os.path.relpath(path)}, so it is not checked")
     sources = [path for path in commands if path in files or not inputs[path].isdisjoint(files)]
     tool = capture(TIDY, "--version").stdout.partition("Host CPU")[0]
-    stamps = {path: stamp_for(path, commands[path], inputs[path], tool) for path in sources if inputs[path]}
-    stale = [path for path in sources if path not in stamps or not stamps[path].exists()]
+    stamps = {path: stamp_for(path, commands[path], inputs[path], tool) for path in commands if inputs[path]}
+    passed = set(STAMPS.read_text().split() if STAMPS.exists() else []) & set(stamps.values())
+    stale = [path for path in sources if stamps.get(path) not in passed]
     stale.sort(key=lambda path: -len(inputs[path]))  # The slowest first, so that none is left to run alone.
     print(f"clang-tidy: checking {len(stale)} of {len(sources)} sources; the rest passed as they are")
 
     failures = 0
     shown = set()  # A finding in a header comes once from each source that includes it.
     with concurrent.futures.ThreadPoolExecutor(jobs) as pool:
-        for result in pool.map(lambda path: tidy_one(path, stamps.get(path)), stale):
+        for path, result in zip(stale, pool.map(tidy_one, stale), strict=True):
             if result.returncode == 0:
+                passed.add(stamps[path])
+                STAMPS.write_text("".join(f"{stamp}\n" for stamp in sorted(passed)))
                 continue
             failures += 1
             for finding in re.split(r"(?m)^(?=.*:\d+:\d+: error: )", result.stdout or result.stderr):

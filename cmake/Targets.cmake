@@ -21,6 +21,20 @@ function(lockstep_unit_tests name)
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900)
 endfunction()
 
+# lockstep_precompile(TARGETS...) parses the standard headers, and GoogleTest's for a test, once for each target.
+# That is half of what a source costs. The linter does without, so a missing #include still shows.
+function(lockstep_precompile)
+  set(headers algorithm array chrono cmath filesystem functional map memory mutex numeric optional set span
+              string vector fmt/core.h)
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  foreach(target IN LISTS ARGN)
+    target_precompile_headers(${target} PRIVATE ${headers})
+    if(target MATCHES "_tests$")
+      target_precompile_headers(${target} PRIVATE <gmock/gmock.h>)
+    endif()
+  endforeach()
+endfunction()
+
 # lockstep_embed(TARGET FILES...) lets TARGET take each file as a string literal: #include "FILENAME.inc".
 function(lockstep_embed target)
   foreach(file IN LISTS ARGN)

@@ -5,8 +5,10 @@ lockstep_library(harness console.cpp doctor.cpp options.cpp report_folder.cpp ru
   PUBLIC lockstep_suites lockstep_adapters PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(options.cpp plan/plan.cpp plan/targets.cpp PROPERTIES
                             COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
+# A run spends its time in the other folders.
+target_compile_options(lockstep_harness PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # It runs once, and optimising CLI11 would be the longest step of the build.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(lockstep main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_harness)
