@@ -194,7 +194,7 @@ Bits parse_pasted_value(Type type, std::string_view text) {
   if ((is_decimal || number.is_hex()) && suffix.size() <= 3) {
     if (number.negative && suffix.find('u') != std::string_view::npos)
       throw refusal(text, "is both negative and unsigned");
-    plain.resize(plain.size() - suffix.size());
+    plain.erase(plain.size() - suffix.size());
   }
   return parse_value(type, plain);
 }
