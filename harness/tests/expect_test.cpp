@@ -218,6 +218,10 @@ TEST(Scopes, AVersionIsAGlobOrAFloorOrAnotherToolsVersion) {
 
 TEST(Fixtures, EachIsReadWrittenBackUnchangedAndNamesRealCases) {
   const Catalogue catalogue({});
+  const auto names_a_case = [&](const Globs& globs) {
+    return std::ranges::any_of(catalogue.cases(),
+                               [&](const Case& one) { return any_glob_matches(globs, one.id); });
+  };
   for (const fs::directory_entry& file : fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/fixtures/dialects"))
     EXPECT_NO_THROW(load_dialect(file.path())) << file.path();
   for (const fs::directory_entry& file :
@@ -225,8 +229,10 @@ TEST(Fixtures, EachIsReadWrittenBackUnchangedAndNamesRealCases) {
     const Expectations expectations = load_expectations(file.path());
     EXPECT_EQ(to_toml(parse_expectations(to_toml(expectations), "again")), to_toml(expectations));
     for (const KnownFailure& entry : expectations.known) {
-      const auto is_covered = [&](const Case& one) { return any_glob_matches(entry.cases, one.id); };
-      EXPECT_TRUE(std::ranges::any_of(catalogue.cases(), is_covered)) << entry.reason;
+      EXPECT_TRUE(entry.cases.empty() || names_a_case(entry.cases)) << entry.reason;
+      // An operation has forms in a tree that no case asks of it alone.
+      for (const std::string& glob : entry.trees)
+        EXPECT_TRUE(names_a_case({glob.substr(0, glob.rfind('/')) + "/*"})) << glob;
     }
   }
 }

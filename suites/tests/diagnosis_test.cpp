@@ -87,7 +87,7 @@ TEST_F(Diagnosed, WarpsFoldsAndAtomics) {
   misread([](Ran& run) { run.inputs[3] = {32}; });
   EXPECT_EQ(cause_of("reduce/shfl_down/i8/full"), "shuffle-width-ignored");
   misread([](Ran& run) {
-    if (run.inputs[0].size() == 33) run.inputs[0].back() = 0;
+    if (root_of(run.program) != nullptr && run.inputs[0].size() == 33) run.inputs[0].back() = 0;
   });
   EXPECT_EQ(cause_of("reduce/sum/i8/whole"), "element-dropped");
   misread([](Ran& run) {
