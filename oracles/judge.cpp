@@ -53,6 +53,7 @@ bool same_value(Type type, Bits a, Bits b) {
 Tally& Tally::operator+=(const Tally& other) {
   judged += other.judged;
   allowed += other.allowed;
+  unjudged += other.unjudged;
   mismatched += other.mismatched;
   for (std::size_t kind = 0; kind < kClasses; ++kind) by_class[kind] += other.by_class[kind];
   return *this;

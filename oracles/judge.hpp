@@ -34,12 +34,13 @@ struct Mismatch {
   MismatchClass kind = MismatchClass::Finite;
 };
 
-// Counts are of output values. `mismatched` is a part of `judged`, and `allowed` is not.
+// Counts are of output values. `mismatched` is a part of `judged`; `allowed` and `unjudged` are not.
 struct Tally {
   std::uint64_t judged = 0;
-  std::uint64_t allowed = 0;
+  std::uint64_t allowed = 0;  // the dialect leaves them undefined
   std::uint64_t mismatched = 0;
   std::array<std::uint64_t, kClasses> by_class{};  // the parts of `mismatched`
+  std::uint64_t unjudged = 0;                      // the oracle cannot tell whether they are right
 
   void add_mismatch(MismatchClass kind) {
     ++mismatched;

@@ -158,6 +158,7 @@ CaseResult read_result(const Json& json) {
                     .replay = json.value("replay", ""),
                     .by_class = read_troubles(json, "by_class"),
                     .errors = read_troubles(json, "errors"),
+                    .unjudged = json.value("unjudged", std::uint64_t{0}),
                     .strayed = json.value("strayed", false),
                     .lacks = json.value("lacks", false),
                     .seeded = json.value("seeded", false),
@@ -200,6 +201,7 @@ std::string to_json(const CaseResult& result) {
             {"allowed", result.allowed},
             {"mismatched", result.mismatched},
             {"seconds", to_microseconds(result.seconds)}};
+  if (result.unjudged != 0) json["unjudged"] = result.unjudged;
   if (result.by_digest) {
     json["judged_afresh"] = result.judged - *result.by_digest;
     json["judged_by_digest"] = *result.by_digest;

@@ -92,6 +92,7 @@ struct CaseResult {
   std::string replay;
   std::vector<Trouble> by_class;
   std::vector<Trouble> errors;
+  std::uint64_t unjudged = 0;
   bool strayed = false;  // it wrote outside an output
   bool lacks = false;    // the backend called one of its programs unsupported
   bool seeded = false;   // some of its inputs were random

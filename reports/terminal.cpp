@@ -167,13 +167,16 @@ std::string failure_details(const CaseResult& result, const std::string& folder)
 std::string summary(const Report& report) {
   std::uint64_t judged = 0;
   std::uint64_t allowed = 0;
+  std::uint64_t unjudged = 0;
   for (const CaseResult& result : report.cases) {
     judged += result.judged;
     allowed += result.allowed;
+    unjudged += result.unjudged;
   }
   std::string text = fmt::format("{} in {:.1f} s", status_counts(report), report.seconds);
-  if (judged + allowed != 0)
+  if (judged + allowed + unjudged != 0)
     text += fmt::format("; {} values judged, {} left open by the dialect", judged, allowed);
+  if (unjudged != 0) text += fmt::format(", {} not judged", unjudged);
   return printable(text + '\n' + failures_by_cause(report) + sweep_counts(report) + worst_errors(report) +
                    reasons_for(report, Status::Known) + reasons_for(report, Status::Unsupported) +
                    reasons_for(report, Status::Skipped));

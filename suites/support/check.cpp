@@ -230,6 +230,7 @@ CaseResult Check::result() const {
   CaseResult now = result_;
   now.judged = tally_.judged;
   now.allowed = tally_.allowed;
+  now.unjudged = tally_.unjudged;
   now.mismatched = tally_.mismatched;
   now.seeded = drawn_ != 0;
   if (failure_) {
@@ -249,8 +250,9 @@ CaseResult Check::result() const {
     if (!is_failure(now.status)) now.status = Status::Fail;
   } else if (now.status == Status::Pass && tally_.judged == 0) {
     now.status = Status::Unsupported;
-    now.message.insert(0, now.message.empty() ? "the dialect leaves every input undefined"
-                                              : "the dialect leaves every input undefined\n");
+    const std::string why =
+        tally_.unjudged == 0 ? "the dialect leaves every input undefined" : "no value could be judged";
+    now.message.insert(0, now.message.empty() ? why : why + '\n');
   }
   return now;
 }
