@@ -223,7 +223,7 @@ TEST(Judge, DoesNotJudgeAnyOutputOfAnAllowedElement) {
   program.outputs.push_back({"pair", {program.read(0), program.read(1)}});
   const Expected expected = evaluate(program, {{6, 7}, {0, 2}}, 2, open_on(condition::kDivisionByZero));
   const Verdict verdict = judge(program, expected, {{99, 3}, {99, 99, 7, 99}});
-  EXPECT_THAT(verdict.tally, testing::FieldsAre(3, 3, 1, testing::_));
+  EXPECT_THAT(verdict.tally, testing::FieldsAre(3, 3, 1, testing::_, 0));
   EXPECT_THAT(verdict.mismatches, ElementsAre(testing::FieldsAre(1, 1, 1, 2, 99, MismatchClass::Finite)));
   EXPECT_THROW(judge(program, expected, {{3}, {6, 0, 7, 2}}), std::logic_error);
 }
@@ -234,7 +234,7 @@ TEST(Judge, CountsAllMismatchesAndKeepsTheFirstFew) {
   ASSERT_EQ(verdict.mismatches.size(), kMismatchesKept);
   EXPECT_EQ(verdict.mismatches.back().element, kMismatchesKept);
   verdict.tally += {1, 2, 3};
-  EXPECT_THAT(verdict.tally, testing::FieldsAre(101, 2, 102, testing::_));
+  EXPECT_THAT(verdict.tally, testing::FieldsAre(101, 2, 102, testing::_, 0));
 }
 
 }  // namespace
