@@ -22,6 +22,8 @@ std::vector<Tool> tools() {
        declare_explain},
       {"repro", "Run a report on each backend, and write a folder that shows the fault", declare_repro},
       {"report", "Merge runs, compare them with a baseline, and write a site", declare_report},
+      {"accept", "Accept coverage that a report shows as lost, so that later nights can be green",
+       declare_accept},
       {"farm", "Run on every card of a Slurm cluster, and gather one report", declare_farm},
       {"doctor", "Say what this machine has and why CUDA does not start, or check an adapter",
        declare_doctor},

@@ -75,8 +75,8 @@ bool has_all_reports(const Job& job, const Night& night) {
     const merge::Found found = merge::find_files({folder}, {});
     merge::Names names;
     std::set<std::string> cards;
-    for (const merge::Run& one : merge::gather(found, names, {}).runs) {
-      if (one.head.target.backend.empty() || !one.head.stopped.empty()) return false;
+    for (const merge::Run& one : merge::read_runs(found, names, {}).runs) {
+      if ((!one.counts_tonight() && !one.is_replay) || !one.head.stopped.empty()) return false;
       if (!one.head.target.card.empty()) cards.insert(one.head.target.card);
     }
     return found.gaps.empty() && cards.size() >= run.cards;

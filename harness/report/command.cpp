@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "harness/console.hpp"
+#include "reports/merge/accept.hpp"
 #include "reports/merge/merge.hpp"
 
 namespace lockstep {
@@ -32,6 +33,31 @@ Action declare_report(Declarer& add) {
     const merge::Outcome outcome = merge::merge_runs(*request);
     print(outcome.summary);
     return outcome.complaint.empty() ? outcome.exit_status : complain(outcome.complaint);
+  };
+}
+
+Action declare_accept(Declarer& add) {
+  const auto words = std::make_shared<std::vector<std::string>>();
+  const auto request = std::make_shared<merge::AcceptRequest>();
+  add.words("WORDS",
+            "The --out of a report, and then the targets or nodes whose losses are in order; * is any text",
+            *words);
+  add.value("--case", "GLOB", "Only the loss of these cases; may be given again",
+            [request](const std::string& text) { request->cases.push_back(text); });
+  add.value("--why", "TEXT", "The reason, which the page will show",
+            [request](const std::string& text) { request->why = text; });
+  add.examples(
+      "Examples:\n"
+      "  lockstep accept site '*'\n"
+      "  lockstep accept site cupy-cpu --case 'reduce/*' --why 'not in this build'\n"
+      "  lockstep accept nights/latest/site gpu07 --why retired");
+  return [words, request] {
+    if (words->size() < 2)
+      throw Error(
+          "accept needs a site, and then the targets or nodes whose losses to accept, or '*' for all");
+    request->site = words->front();
+    request->names.assign(words->begin() + 1, words->end());
+    return print(merge::accept_losses(*request));
   };
 }
 

@@ -5,5 +5,6 @@
 namespace lockstep {
 
 Action declare_report(Declarer& add);
+Action declare_accept(Declarer& add);
 
 }  // namespace lockstep

@@ -1,11 +1,13 @@
 # A library of its own, which the folder's unit tests and their sanitizer build need not wait for.
-lockstep_library(merge benchmarks.cpp compare.cpp escape.cpp find.cpp findings.cpp gaps.cpp gather.cpp junit.cpp
-                 merge.cpp night.cpp rapid.cpp scan.cpp site.cpp snapshot.cpp summary.cpp wording.cpp
+lockstep_library(merge accept.cpp baseline.cpp benchmarks.cpp compare.cpp coverage.cpp escape.cpp find.cpp
+                 findings.cpp gaps.cpp gather.cpp junit.cpp losses.cpp merge.cpp night.cpp out_folder.cpp rapid.cpp
+                 scan.cpp shards.cpp site.cpp snapshot.cpp summary.cpp traces.cpp wording.cpp
                  PUBLIC lockstep_reports)
 target_include_directories(lockstep_merge SYSTEM PRIVATE "${RAPIDJSON_INCLUDE_DIR}")
 # Only the sources that touch each case or each byte repay a slower build.
-set_source_files_properties(benchmarks.cpp compare.cpp find.cpp findings.cpp gaps.cpp junit.cpp merge.cpp site.cpp
-                            snapshot.cpp summary.cpp wording.cpp
+set_source_files_properties(accept.cpp baseline.cpp benchmarks.cpp compare.cpp find.cpp findings.cpp gaps.cpp
+                            junit.cpp losses.cpp merge.cpp out_folder.cpp shards.cpp site.cpp snapshot.cpp
+                            summary.cpp traces.cpp wording.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
 lockstep_precompile(lockstep_merge)
 

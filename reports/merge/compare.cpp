@@ -1,10 +1,10 @@
 #include "reports/merge/compare.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/core.h>
 
+#include "base/letters.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::merge {
@@ -12,12 +12,92 @@ namespace {
 
 bool is_an_error(const Reason& reason) { return reason.causes.empty() && !reason.is_vague; }
 
-// Two errors are not told apart, since their words may change from run to run.
 bool has_another_cause(const Reason& now, const Reason& before, Status status) {
   if (status == Status::Fail && is_an_error(now) != is_an_error(before)) return true;
   return !now.causes.empty() && !before.causes.empty() &&
          std::ranges::find_first_of(now.causes, before.causes, {}, &Cause::id, &Cause::id) ==
              now.causes.end();
+}
+
+// The length of the path that `text` starts with, with any line and column; or of the address; or else 0.
+std::size_t place_at(std::string_view text) {
+  constexpr std::size_t kDigitsOfAWord = 8;  // as many as that may be a value or an error's code
+  const auto end_of = [&](std::size_t found) { return std::min(found, text.size()); };
+  if (text.starts_with("0x")) {
+    const std::size_t end = end_of(text.find_first_not_of(kHexDigits, 2));
+    return end > 2 + kDigitsOfAWord ? end : 0;
+  }
+  if (!any_glob_matches({"/*", "./*", "../*"}, text.substr(0, 3))) return 0;
+  const std::size_t end = end_of(text.find_first_of(" \t'\"`,:;()"));
+  return end == 1 ? 0 : end_of(text.find_first_not_of("0123456789:(),", end));
+}
+
+// Scratch folders and addresses change from run to run.
+std::string without_places(std::string_view line) {
+  std::string kept;
+  for (bool starts_word = true; !line.empty();) {
+    const std::size_t skipped = starts_word ? place_at(line) : 0;
+    if (skipped == 0) kept += line[0];
+    starts_word = is_one_of(line[0], " \t'\"`([<=:,@");
+    line.remove_prefix(std::max<std::size_t>(skipped, 1));
+  }
+  return kept;
+}
+
+// For each error, how often it came on fixed inputs. A crash may have only its message.
+std::map<std::string, std::uint64_t> errors_of(const Failure& failure, const Names& names) {
+  std::map<std::string, std::uint64_t> errors;
+  for (const Trouble& error : failure.symptoms->errors)
+    errors[without_places(error.name)] += error.on_fixed_inputs;
+  const Reason& reason = names.reasons()[failure.reason];
+  if (errors.empty() && is_an_error(reason)) errors[without_places(reason.text)] = 0;
+  return errors;
+}
+
+bool has_another_error(const Failure& now, const Failure& before, const Names& names) {
+  const std::map<std::string, std::uint64_t> known = errors_of(before, names);
+  return std::ranges::any_of(errors_of(now, names), [&](const auto& error) {
+    return !known.contains(error.first) || error.second > known.at(error.first);
+  });
+}
+
+// Whether the baseline's failure of a case makes tonight's an older one.
+bool is_same_failure(const Failure& now, const Failure& before, bool has_same_seed, const Names& names) {
+  if (now.status != before.status ||
+      has_another_cause(names.reasons()[now.reason], names.reasons()[before.reason], now.status))
+    return false;
+  if (!now.symptoms || !before.symptoms) return true;
+  const Failure::Symptoms& is = *now.symptoms;
+  const Failure::Symptoms& was = *before.symptoms;
+  const bool has_same_inputs = has_same_seed || !is.seeded;
+  if ((has_same_inputs && is.mismatched > was.mismatched) || is.on_fixed_inputs > was.on_fixed_inputs)
+    return false;
+  return (was.strayed || !is.strayed) && !has_another_error(now, before, names);
+}
+
+bool is_new(const FailedCase& one, const std::vector<FailedCase>& earlier, const Names& names) {
+  const Failure& now = names.failures()[one.failure];
+  const auto is_same = [&](const FailedCase& other) {
+    const Failure& before = names.failures()[other.failure];
+    return is_same_failure(now, before, now.seed == before.seed, names);
+  };
+  return std::ranges::none_of(std::ranges::equal_range(earlier, one.id, {}, &FailedCase::id), is_same);
+}
+
+// Each run's failure is weighed, so that an older one on one machine hides no new one on another. The worst
+// result stands for the case only if it is new.
+void mark_new_failures(Target& target, const std::vector<FailedCase>& earlier, const Names& names) {
+  for (const bool is_worst : {true, false}) {
+    for (const FailedCase& one : target.failures) {
+      Entry& entry = *target.find(one.id);
+      if (entry.change == Change::New || (is_worst && one.run != entry.run) || !is_new(one, earlier, names))
+        continue;
+      entry.change = Change::New;
+      entry.status = names.failures()[one.failure].status;
+      entry.reason = names.failures()[one.failure].reason;
+      entry.run = one.run;
+    }
+  }
 }
 
 // A pass proves nothing after a failure that came and went, or one on inputs that were not drawn again.
@@ -26,59 +106,22 @@ bool would_recur(const Entry& before, bool has_same_seed) {
          (has_same_seed || !before.needs_seed);
 }
 
-void compare_case(Entry& now, const Entry& before, bool has_same_seed, Names& names) {
-  if (now.failed()) {
-    if (now.status == before.status &&
-        !has_another_cause(names.reasons()[now.reason], names.reasons()[before.reason], now.status))
-      now.change = Change::None;
-  } else if (!now.ran() && !now.is_missing() && before.ran()) {
-    now.presence = Presence::Lost;
-    const std::string why = names.reasons()[now.reason].text;
-    now.reason = names.number(Reason{fmt::format("Ran in the baseline, and is now {}{}{}",
-                                                 name_of(now.status), why.empty() ? "" : ": ", why)});
-  } else if ((now.status == Status::Pass || now.status == Status::Compiled) &&
-             would_recur(before, has_same_seed)) {
-    now.change = Change::Fixed;
-    now.reason = before.reason;
-  }
-}
+// A case that is `fixed` gave the right values.
+bool went_wrong(const Entry& entry) { return entry.failed() && entry.status != Status::Fixed; }
 
-// Whether it ran some of its shards, and left the rest to other cards.
-bool shares_out(const Target& target) {
-  const std::vector<std::string> shards = split(target.setting(kShard), ',');
-  return !target.setting(kShard).empty() && !shards[0].ends_with(fmt::format("/{}", shards.size()));
-}
-
-// For each kind of target whose cards share out shards, the ids that one of them has.
-std::map<std::string, std::vector<bool>> shared_cases(const Night& night, const Names& names) {
-  std::map<std::string, std::vector<bool>> kinds;
-  for (const auto& [name, target] : night.targets) {
-    if (!shares_out(target)) continue;
-    std::vector<bool>& ids = kinds[kind_of(target.facts)];
-    ids.resize(names.ids().size());
-    for (const Entry& entry : target.entries) ids[entry.id] = true;
-  }
-  return kinds;
-}
-
-// A gap accounts for its target's absent cases, which then need no reason of their own. Those that are
-// `elsewhere` have only moved to another card.
-void compare_cases(Target& target, const Target& before, bool has_gap, const std::vector<bool>* elsewhere,
-                   Names& names) {
-  const std::uint32_t reason = has_gap ? 0 : names.number(Reason{"In the baseline, and in no report now"});
-  std::vector<Entry>& entries = target.entries;
-  const std::size_t count = entries.size();
+// A card stays suspect while it fails, whatever has become of its siblings.
+void follow_failures(Target& target, const Target& before) {
   const bool has_same_seed = target.setting(kSeed) == before.setting(kSeed);
-  std::size_t at = 0;
   for (const Entry& earlier : before.entries) {
-    while (at < count && entries[at].id < earlier.id) ++at;
-    if (at < count && entries[at].id == earlier.id) {
-      compare_case(entries[at], earlier, has_same_seed, names);
-    } else if (elsewhere == nullptr || !(*elsewhere)[earlier.id]) {
-      entries.push_back({.id = earlier.id, .reason = reason, .presence = Presence::Absent});
+    Entry* now = earlier.failed() || earlier.status == Status::Known ? target.find(earlier.id) : nullptr;
+    if (now == nullptr) continue;
+    if (went_wrong(*now) && earlier.blame == Blame::Card) now->blame = Blame::Card;
+    if ((now->status == Status::Pass || now->status == Status::Compiled) &&
+        would_recur(earlier, has_same_seed)) {
+      now->change = Change::Fixed;
+      now->reason = earlier.reason;
     }
   }
-  if (count != 0 && entries.size() != count) std::ranges::sort(entries, {}, &Entry::id);
 }
 
 std::vector<std::string> changes_between(const Target& before, const Target& now) {
@@ -109,9 +152,6 @@ struct Votes {
   std::uint32_t wrong = 0;
 };
 
-// A case that is `fixed` gave the right values.
-bool went_wrong(const Entry& entry) { return entry.failed() && entry.status != Status::Fixed; }
-
 std::vector<Votes> votes_of(const std::vector<Target*>& siblings, std::size_t ids, bool with_seed) {
   std::vector<Votes> votes(ids);
   for (const Target* target : siblings) {
@@ -124,8 +164,7 @@ std::vector<Votes> votes_of(const std::vector<Target*>& siblings, std::size_t id
   return votes;
 }
 
-void lay_blame(Target& target, const std::vector<Votes>& votes, bool with_seed,
-               std::map<std::string, Suspect>& suspects) {
+void lay_blame(Target& target, const std::vector<Votes>& votes, bool with_seed) {
   for (Entry& entry : target.entries) {
     if (!went_wrong(entry) || entry.needs_seed != with_seed) continue;
     const auto [right, wrong] = votes[entry.id];
@@ -133,49 +172,28 @@ void lay_blame(Target& target, const std::vector<Votes>& votes, bool with_seed,
     // Between two cards, the oracle has the casting vote.
     if (right > wrong || (right == 1 && wrong == 1)) {
       entry.blame = Blame::Card;
-      Suspect& suspect = suspects[target.facts.card];
-      suspect.places.push_back({&target, &entry});
-      suspect.siblings = std::max<std::size_t>(suspect.siblings, right);
+      target.siblings = std::max(target.siblings, right);
     }
   }
 }
 
 }  // namespace
 
-void compare(Night& night, const Night& baseline, Names& names) {
-  std::set<std::string> with_gaps;
-  for (const Gap& gap : night.gaps) with_gaps.insert(gap.target);
+void compare(Night& night, const Night& baseline, const Names& names) {
   for (auto& [name, target] : night.targets) {
-    for (Entry& entry : target.entries) entry.change = entry.failed() ? Change::New : Change::None;
     const auto before = baseline.targets.find(name);
-    target.changes = before == baseline.targets.end()
-                         ? std::vector<std::string>{"the target is not in the baseline"}
-                         : changes_between(before->second, target);
-  }
-  const std::map<std::string, std::vector<bool>> shared = shared_cases(night, names);
-  for (const auto& [name, before] : baseline.targets) {
-    const auto [now, is_gone] = night.targets.try_emplace(name, Target{before.facts, before.settings});
-    if (is_gone && with_gaps.insert(name).second) {
-      const std::string host = before.setting(kHost);
-      night.gaps.push_back(
-          {name,
-           fmt::format("it is in the baseline{}{}, and has no report", host.empty() ? "" : ", on ", host),
-           name});
+    if (before == baseline.targets.end()) {
+      mark_new_failures(target, {}, names);
+      target.changes = {"the target is not in the baseline"};
+    } else {
+      mark_new_failures(target, before->second.failures, names);
+      follow_failures(target, before->second);
+      target.changes = changes_between(before->second, target);
     }
-    Target& target = now->second;
-    const bool may_move = !is_gone && shares_out(target);
-    compare_cases(target, before, with_gaps.contains(name),
-                  may_move ? &shared.at(kind_of(target.facts)) : nullptr, names);
-  }
-  for (const Gap& gap : baseline.gaps) {
-    if (!gap.target.empty() && !night.targets.contains(gap.target) && with_gaps.insert(gap.target).second)
-      night.gaps.push_back(
-          {gap.target, "it has no report, and had no sound one in the baseline", gap.target});
   }
 }
 
-std::vector<Suspect> find_suspects(Night& night, const Names& names) {
-  std::map<std::string, Suspect> by_card;
+void lay_blame(Night& night, const Names& names) {
   // A failure on random inputs alone is held only against the cards that had those inputs.
   for (const bool with_seed : {false, true}) {
     std::map<std::string, std::vector<Target*>> families;
@@ -185,7 +203,19 @@ std::vector<Suspect> find_suspects(Night& night, const Names& names) {
     for (const auto& [software, siblings] : families) {
       if (siblings.size() == 1) continue;
       const std::vector<Votes> votes = votes_of(siblings, names.ids().size(), with_seed);
-      for (Target* target : siblings) lay_blame(*target, votes, with_seed, by_card);
+      for (Target* target : siblings) lay_blame(*target, votes, with_seed);
+    }
+  }
+}
+
+std::vector<Suspect> suspects_of(const Night& night) {
+  std::map<std::string, Suspect> by_card;
+  for (const auto& [name, target] : night.targets) {
+    for (const Entry& entry : target.entries) {
+      if (entry.blame != Blame::Card) continue;
+      Suspect& suspect = by_card[target.facts.card];
+      suspect.places.push_back({&target, &entry});
+      suspect.siblings = std::max<std::size_t>(suspect.siblings, target.siblings);
     }
   }
   std::vector<Suspect> suspects;

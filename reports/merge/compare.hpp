@@ -4,10 +4,13 @@
 
 namespace lockstep::merge {
 
-// Marks what is new, fixed and missing, and notes what changed on each target.
-void compare(Night& night, const Night& baseline, Names& names);
+// Marks what is new and fixed, and notes what changed on each target.
+void compare(Night& night, const Night& baseline, const Names& names);
 
-// Sets each failure's blame. The card with the most comes first.
-std::vector<Suspect> find_suspects(Night& night, const Names& names);
+// Sets each failure's blame.
+void lay_blame(Night& night, const Names& names);
+
+// The card with the most blame comes first.
+std::vector<Suspect> suspects_of(const Night& night);
 
 }  // namespace lockstep::merge

@@ -12,39 +12,45 @@
 namespace lockstep::merge {
 namespace {
 
-// docs/reports.md lists the names of targets.
-bool is_named_as_target(const fs::path& folder) {
-  return any_glob_matches({"host", "*-cpu", "*-GPU-*", "*-MIG-*", "*-compute_*-cubin*", "*-compute_*-ptx*"},
-                          gap_at(folder, "").target);
-}
+bool is_named_as_target(const fs::path& folder) { return is_name_of_target(gap_at(folder, "").target); }
 
-// By its name, so that an empty one is missed, or else by how Google Benchmark starts its files.
-bool holds_benchmarks(const fs::path& file) {
+enum class Contents : std::uint8_t { Other, Report, Benchmarks };
+
+// By how each starts. A file of benchmarks is known by its name too, so that an empty one is missed.
+Contents contents_of(const fs::path& file) {
   std::error_code ignored;
-  if (file.extension() != ".json" || !fs::is_regular_file(file, ignored)) return false;
-  if (file.filename().string().starts_with("bench")) return true;
+  if (file.extension() != ".json" || !fs::is_regular_file(file, ignored)) return Contents::Other;
   std::array<char, 64> bytes{};
   std::ifstream(file).read(bytes.data(), bytes.size() - 1);
   std::string start = bytes.data();
   std::erase_if(start, [](char c) { return is_one_of(c, kBlanks); });
-  return start.starts_with(R"({"context":{)");
+  if (glob_matches(R"({"schema":*,"target":{*)", start)) return Contents::Report;
+  const bool is_so_named = file.filename().string().starts_with("bench");
+  return is_so_named || start.starts_with(R"({"context":{)") ? Contents::Benchmarks : Contents::Other;
 }
 
-fs::path real(const fs::path& path) {
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(path, error);
-  return error ? path : resolved;
+bool has_any(const std::vector<fs::path>& paths, std::string_view glob) {
+  return std::ranges::any_of(
+      paths, [&](const fs::path& path) { return glob_matches(glob, path.filename().string()); });
+}
+
+// Why the folder, which holds those paths, should have a report. Empty if it has one, or need not.
+std::string lack_in(const fs::path& folder, const std::vector<fs::path>& paths, bool shows) {
+  if (has_any(paths, "report.json")) return "";
+  if (has_any(paths, "report.json.*")) return "the folder has no report.json, but a packed or renamed one";
+  const bool needs_one = is_named_as_target(folder) && (!shows || has_any(paths, "journal"));
+  return needs_one ? "the target's folder has no report" : "";
 }
 
 class Finder {
  public:
   explicit Finder(const std::vector<fs::path>& others) {
-    for (const fs::path& other : others) others_.insert(real(other));
+    for (const fs::path& other : others) others_.insert(real_path(other));
   }
 
   // Whether anything there is shown, be it only as a gap.
-  bool walk(const fs::path& folder) {
-    const auto [visit, is_first] = visited_.try_emplace(real(folder), false);
+  bool walk(const fs::path& folder, bool is_in_replay = false) {
+    const auto [visit, is_first] = visited_.try_emplace(real_path(folder), false);
     if (!is_first) return visit->second;
     std::error_code error;
     std::vector<fs::path> paths;
@@ -52,40 +58,43 @@ class Finder {
          at.increment(error))
       paths.push_back(at->path());
     std::ranges::sort(paths);
+    // A target's pictures are in folders that are named after cases.
+    if (is_named_as_target(folder) || has_any(paths, "report.json")) std::erase(paths, folder / "pictures");
     bool shows = false;
-    for (const fs::path& path : paths) shows |= take(path);
-    if (error) {
-      found.gaps.push_back(gap_at(folder, "the folder cannot be read: " + error.message()));
-    } else if (!shows && is_named_as_target(folder)) {
-      found.gaps.push_back(gap_at(folder, "the target's folder has no report"));
-    } else if (!shows) {
-      return false;
-    }
-    return visit->second = true;
+    for (const fs::path& path : paths) shows |= take(path, is_in_replay);
+    const std::string lack =
+        error ? "the folder cannot be read: " + error.message() : lack_in(folder, paths, shows);
+    if (!lack.empty()) found.gaps.push_back(gap_at(folder, lack));
+    return visit->second = shows || !lack.empty();
   }
 
   void add(std::vector<fs::path>& files, const fs::path& file) {
-    if (files_.insert(real(file)).second) files.push_back(file);
+    if (files_.insert(real_path(file)).second) files.push_back(file);
   }
 
   Found found;
 
  private:
-  bool take(const fs::path& path) {
-    const fs::path name = path.filename();
-    if (name == "report.json" || name == "expected.json") {
-      add(name == "report.json" ? found.reports : found.rosters, path);
+  bool take(const fs::path& path, bool is_in_replay) {
+    const std::string name = path.filename();
+    const Contents contents = name == "report.json" ? Contents::Report : contents_of(path);
+    if (contents == Contents::Report || name == "expected.json") {
+      add(contents == Contents::Report ? found.reports : found.rosters, path);
+      if (is_in_replay) found.replays.insert(path);
       return true;
     }
-    if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      return name != "replay" && name != "pictures" && name != kDataFolder && !others_.contains(real(path)) &&
-             walk(path);
-    }
-    if (std::error_code ignored; !fs::exists(path, ignored) && is_named_as_target(path)) {
-      found.gaps.push_back(gap_at(path, "the link to the target's folder leads nowhere"));
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (fs::is_directory(status))
+      return !others_.contains(real_path(path)) && walk(path, is_in_replay || name == "replay");
+    // It may be the link to a node's folder, whose disk is gone. Editors keep their locks as hidden links.
+    if (error && !name.starts_with('.') &&
+        fs::symlink_status(path, error).type() != fs::file_type::not_found) {
+      found.gaps.push_back(gap_at(path, "it cannot be opened, or is a link that leads nowhere"));
       return true;
     }
-    if (holds_benchmarks(path)) add(found.benchmarks, path);
+    if (contents == Contents::Benchmarks) add(found.benchmarks, path);
+    if (name == kLossesFile) add(found.losses, path);
     return false;
   }
 
@@ -96,6 +105,17 @@ class Finder {
 
 }  // namespace
 
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : resolved;
+}
+
+bool is_name_of_target(const std::string& name) {
+  return any_glob_matches({"host", "*-cpu", "*-GPU-*", "*-MIG-*", "*-compute_*-cubin*", "*-compute_*-ptx*"},
+                          name);
+}
+
 Gap gap_at(const fs::path& folder, std::string why) {
   const fs::path name = (folder.has_filename() ? folder : folder.parent_path()).filename();
   Gap gap{folder, std::move(why), name};
@@ -104,6 +124,7 @@ Gap gap_at(const fs::path& folder, std::string why) {
     gap.target = name.stem();
     gap.shard = shard.substr(1);
   }
+  gap.kind = "no sound report " + gap.shard;
   return gap;
 }
 
@@ -116,7 +137,7 @@ Found find_files(const std::vector<fs::path>& roots, const std::vector<fs::path>
     if (error) throw Error("cannot read {}: {}", root.string(), error.message());
     const std::size_t benchmarks = found.benchmarks.size();
     if (!fs::is_directory(status)) {
-      finder.add(holds_benchmarks(root) ? found.benchmarks : found.reports, root);
+      finder.add(contents_of(root) == Contents::Benchmarks ? found.benchmarks : found.reports, root);
     } else if (!finder.walk(root) && found.benchmarks.size() == benchmarks) {
       found.gaps.push_back({root, "the folder holds no report"});
     }

@@ -6,6 +6,7 @@
 
 #include "reports/best_cause.hpp"
 #include "reports/merge/compare.hpp"
+#include "reports/merge/losses.hpp"
 #include "reports/merge/wording.hpp"
 
 namespace lockstep::merge {
@@ -113,23 +114,26 @@ std::string Findings::details_of(const Place& place) const {
          (found == details.end() ? "" : found->second);
 }
 
-bool Findings::tested_nothing() const {
-  for (std::size_t state = 0; state < kMissing; ++state) {
-    if (Entry{.status = static_cast<Status>(state)}.ran() && counts.cases.at(state) != 0) return false;
-  }
-  return true;
-}
+bool Findings::tested_nothing() const { return std::ranges::none_of(night.runs, &Run::has_tested); }
 
 int Findings::exit_status() const {
-  const bool is_incomplete = !night.gaps.empty() || counts.cases[kMissing] != 0;
-  if (fresh.count != 0 || (has_baseline && is_incomplete)) return 1;
+  const bool is_incomplete = !night.gaps.empty() || counts.cases[kMissing] != 0 || reduced.count != 0;
+  if (fresh.count != 0 || !suspects.empty() || (has_baseline && is_incomplete)) return 1;
   return is_incomplete || tested_nothing() ? 2 : 0;
 }
 
-Findings examine(Night& night, Names& names, const std::optional<Night>& baseline) {
-  if (baseline) compare(night, *baseline, names);
+Findings examine(Night& night, Names& names, const std::optional<Night>& baseline,
+                 const std::vector<Acceptance>& accepted) {
+  if (baseline) {
+    compare(night, *baseline, names);
+    inherit_coverage(night, *baseline, names);
+  }
+  lay_blame(night, names);
+  apply_acceptances(night, accepted, names);
+  mark_losses(night, names);
   Findings findings{night, names, baseline.has_value(), baseline ? baseline->gaps.size() : 0};
-  findings.suspects = find_suspects(night, names);
+  findings.baseline_is_brief = baseline && baseline->traces.empty() && !baseline->targets.empty();
+  findings.suspects = suspects_of(night);
   std::vector<const Target*> targets;
   for (auto& [name, target] : night.targets) {
     for (const Entry& entry : target.entries) ++target.counts.cases.at(state_of(entry));
@@ -152,6 +156,8 @@ Findings examine(Night& night, Names& names, const std::optional<Night>& baselin
       section_of(findings, causes, [](const Entry& entry, bool) { return entry.change == Change::Fixed; });
   findings.lost = section_of(
       findings, causes, [](const Entry& entry, bool) { return entry.is_missing() && entry.reason != 0; });
+  findings.reduced = section_of(findings, causes,
+                                [](const Entry& entry, bool) { return entry.presence == Presence::Reduced; });
   return findings;
 }
 

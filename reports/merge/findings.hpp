@@ -42,7 +42,7 @@ struct Section {
 // A card that fails what most of its siblings pass.
 struct Suspect {
   std::vector<Place> places;
-  std::size_t siblings = 0;  // the most that pass any one of those
+  std::size_t siblings = 0;  // the most that pass any one of those; 0 if only an earlier night showed it
 };
 
 // What a night shows, beside its baseline if it has one. It points into the night and the names.
@@ -51,16 +51,19 @@ struct Findings {
   const Names& names;
   bool has_baseline = false;
   std::size_t baseline_gaps = 0;
+  bool baseline_is_brief = false;  // a snapshot of the first release, with statuses and causes alone
 
   std::vector<std::string> labels;  // of each reason
   Section fresh;                    // with no baseline, every failure
   Section fixed;
   Section lost;  // missing cases that no gap accounts for
+  Section reduced;
   Section standing;
   std::vector<Suspect> suspects;
   std::vector<Tallied> changes;
   std::vector<Pace> paces;
   Counts counts;
+  std::string accept_command;  // for all its losses, if it has any
 
   [[nodiscard]] const std::string& id_of(const Place& place) const { return names.ids()[place.entry->id]; }
   [[nodiscard]] std::string details_of(const Place& place) const;
@@ -68,7 +71,8 @@ struct Findings {
   [[nodiscard]] int exit_status() const;
 };
 
-// Marks the night's entries, and adds to it what only the baseline has.
-Findings examine(Night& night, Names& names, const std::optional<Night>& baseline);
+// Marks the night's entries, and adds to it what only the baseline has and no one has accepted.
+Findings examine(Night& night, Names& names, const std::optional<Night>& baseline,
+                 const std::vector<Acceptance>& accepted);
 
 }  // namespace lockstep::merge

@@ -1,7 +1,6 @@
 #include "reports/merge/gaps.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "base/letters.hpp"
@@ -12,42 +11,20 @@ namespace lockstep::merge {
 namespace {
 
 constexpr int kRosterSchema = 1;
-constexpr std::size_t kShardsNamed = 16;
 
-using Shards = std::set<std::uint64_t>;
-
-// "2/8" is {2, 8}. Both are 0 for other text.
-std::pair<std::uint64_t, std::uint64_t> shard_of(const std::string& text) {
-  const std::vector<std::string> parts = split(text, '/');
-  std::array<std::uint64_t, 2> numbers{};
-  for (std::size_t n = 0; n < numbers.size() && parts.size() == numbers.size(); ++n)
-    std::from_chars(parts[n].data(), parts[n].data() + parts[n].size(), numbers.at(n));
-  if (numbers[0] == 0 || numbers[0] > numbers[1]) return {0, 0};
-  return {numbers[0], numbers[1]};
+bool takes_over(const Report& later, const Report& stopped) {
+  return later.stopped.empty() && later.target.name == stopped.target.name && later.shard == stopped.shard &&
+         later.seed == stopped.seed && later.started >= stopped.started &&
+         (later.host == stopped.host || !stopped.target.card.empty());
 }
 
-std::string lacking(const Shards& present, std::uint64_t count) {
-  std::vector<std::string> names;
-  for (std::uint64_t n = 1; n <= count && names.size() < kShardsNamed; ++n) {
-    if (!present.contains(n)) names.push_back(std::to_string(n));
+bool is_finished_by_others(const Run& run, const Night& night, const Names& names) {
+  std::vector<bool> is_done(names.ids().size());
+  for (const Run& other : night.runs) {
+    if (!takes_over(other.head, run.head)) continue;
+    for (const Entry& entry : other.entries) is_done[entry.id] = true;
   }
-  const std::uint64_t more = count - present.size() - names.size();
-  return fmt::format("no report for shard{} {}{} of {}", names.size() == 1 ? "" : "s", join(names, ", "),
-                     more == 0 ? "" : fmt::format(" and {} more", more), count);
-}
-
-// Either each card runs every shard, or the cards share them out.
-void check_family(Night& night, const std::map<std::string, Shards>& targets, std::uint64_t count) {
-  const bool each_runs_all =
-      std::ranges::any_of(targets, [&](const auto& target) { return target.second.size() == count; });
-  Shards together;
-  for (const auto& [name, shards] : targets) {
-    together.insert(shards.begin(), shards.end());
-    if ((each_runs_all || targets.size() == 1) && shards.size() != count)
-      night.gaps.push_back({name, lacking(shards, count), name});
-  }
-  if (targets.size() > 1 && together.size() != count)
-    night.gaps.push_back({targets.begin()->first + " and its like on other cards", lacking(together, count)});
+  return std::ranges::all_of(run.entries, [&](const Entry& entry) { return is_done[entry.id]; });
 }
 
 // As it is spelled, and with its links followed: a report may be linked into a folder, or the folder linked.
@@ -63,6 +40,7 @@ struct Wanted {
   std::map<std::string, std::string> fields;
   std::uint64_t cards = 0;
   std::string note;
+  std::string node;
   std::optional<std::string> lost;  // then no report answers it
 };
 
@@ -74,7 +52,7 @@ std::map<std::string, std::string> fields_of(const Report& head) {
 }
 
 Wanted read_wanted(const rapidjson::Value& entry) {
-  std::vector<std::string> keys{"cards", "folder", "lost", "note"};
+  std::vector<std::string> keys{"cards", "folder", "lost", "node", "note"};
   for (const auto& [key, value] : fields_of({})) keys.push_back(key);
   Wanted wanted;
   for (const auto& field : entry.GetObject()) {
@@ -84,6 +62,8 @@ Wanted read_wanted(const rapidjson::Value& entry) {
       wanted.cards = field.value.GetUint64();
     } else if (key == "lost") {
       wanted.lost = text_of(field.value);
+    } else if (key == "node") {
+      wanted.node = text_of(field.value);
     } else {
       (key == "note" ? wanted.note : wanted.fields[key]) = text_of(field.value);
     }
@@ -100,9 +80,8 @@ struct Answer {
 bool fits(const Answer& answer, const Wanted& wanted, const Spellings& folder) {
   const auto has = [&](const auto& field) {
     const auto& [key, value] = field;
-    // A scheduler knows a machine by its short name.
     return key == "folder" || answer.fields.at(key) == value ||
-           (key == "host" && answer.fields.at(key).starts_with(value + '.'));
+           (key == "host" && is_machine(answer.fields.at(key), value));
   };
   return (answer.file[0].starts_with(folder[0]) ||
           (!folder[1].empty() && answer.file[1].starts_with(folder[1]))) &&
@@ -114,6 +93,7 @@ void check_wanted(Night& night, const std::vector<Answer>& answers, const Wanted
   const auto within = wanted.fields.find("folder");
   const Spellings folder =
       spellings_of(fs::absolute(file).parent_path() / (within == wanted.fields.end() ? "" : within->second));
+  if (!wanted.node.empty()) night.nodes.insert(wanted.node);
   bool is_answered = false;
   std::set<std::string> cards;
   for (const Answer& answer : answers) {
@@ -132,51 +112,51 @@ void check_wanted(Night& night, const std::vector<Answer>& answers, const Wanted
     parts.push_back(fmt::format("{} {}", key, value));
     if (key == "target") gap.target = value;
     if (key == "shard") gap.shard = value;
+    if (key == "host") gap.node = value;
   }
+  if (!wanted.node.empty()) gap.node = wanted.node;
   gap.what = parts.empty() ? file.string() : join(parts, ", ");
+  gap.kind = fmt::format("expected {}; {} cards reported", gap.what, cards.size());
   night.gaps.push_back(std::move(gap));
 }
 
 }  // namespace
 
-void add_stopped_runs(Night& night) {
-  for (const auto& [name, target] : night.targets) {
-    const bool has_all = std::ranges::none_of(target.entries, &Entry::is_missing);
-    for (const std::uint32_t number : target.runs) {
-      const Report& head = night.runs[number].head;
-      const auto finishes_it = [&](std::uint32_t other) {
-        return night.runs[other].head.stopped.empty() && night.runs[other].head.shard == head.shard;
-      };
-      if (head.stopped.empty() || (has_all && std::ranges::any_of(target.runs, finishes_it))) continue;
-      night.gaps.push_back({night.runs[number].file, "the run stopped: " + first_line(head.stopped),
-                            target.facts.name, head.shard});
-    }
+void add_stopped_runs(Night& night, const Names& names) {
+  for (const Run& run : night.runs) {
+    const Report& head = run.head;
+    if (head.stopped.empty() || is_finished_by_others(run, night, names)) continue;
+    night.gaps.push_back(
+        {.what = run.file,
+         .why = fmt::format("the run on {} stopped: {}", head.host, first_line(head.stopped)),
+         .target = head.target.name,
+         .shard = head.shard,
+         .kind = fmt::format("stopped {} {}", head.host, head.shard)});
   }
 }
 
-void add_missing_shards(Night& night) {
-  // By the number of shards and the target but for its card, and then by target.
-  std::map<std::pair<std::uint64_t, std::string>, std::map<std::string, Shards>> families;
+void add_idle_targets(Night& night) {
+  if (std::ranges::none_of(night.runs, &Run::has_tested)) return;
+  std::map<std::pair<std::string, std::string>, bool> is_idle;  // by target and machine
   for (const Run& run : night.runs) {
-    const auto [number, count] = shard_of(run.head.shard);
-    if (count == 0) continue;
-    const TargetFacts& target = run.head.target;
-    const std::string kind = join({kind_of(target), run.head.tier, join(run.head.filters, " ")}, "\n");
-    Shards& shards = families[{count, kind}][target.name];
-    shards.insert(number);
-    // A damaged shard has a gap of its own.
-    for (const Gap& gap : night.gaps) {
-      if (gap.target == target.name && shard_of(gap.shard).second == count)
-        shards.insert(shard_of(gap.shard).first);
-    }
+    // One that stopped has a gap of its own.
+    if (!run.counts_tonight() || (!run.head.stopped.empty() && !run.has_tested)) continue;
+    is_idle.try_emplace({run.head.target.name, run.head.host}, true).first->second &= !run.has_tested;
   }
-  for (const auto& [family, targets] : families) check_family(night, targets, family.first);
+  for (const auto& [place, idle] : is_idle) {
+    const auto& [name, host] = place;
+    if (idle)
+      night.gaps.push_back({.what = name,
+                            .why = "it judged and compiled nothing on " + host,
+                            .target = name,
+                            .kind = "idle " + host});
+  }
 }
 
 void add_unmet_expectations(Night& night, const fs::path& file) {
   std::vector<Answer> answers;
   for (const Run& run : night.runs) {
-    if (!run.head.target.backend.empty()) answers.push_back({fields_of(run.head), spellings_of(run.file)});
+    if (run.counts_tonight()) answers.push_back({fields_of(run.head), spellings_of(run.file)});
   }
   try {
     const rapidjson::Document roster = read_document(file);

@@ -2,13 +2,14 @@
 
 #include "reports/merge/night.hpp"
 
-// What a night's sound reports show to be missing from it.
+// What a night's sound reports show to be missing from it. Its runs are not yet merged.
 namespace lockstep::merge {
 
-// But for those whose work another run has finished.
-void add_stopped_runs(Night& night);
+// But for those whose work a later run has finished, on the same card or machine.
+void add_stopped_runs(Night& night, const Names& names);
 
-void add_missing_shards(Night& night);
+// Each target that judged and compiled nothing on one of its machines, while the night tested something.
+void add_idle_targets(Night& night);
 
 // What an expected.json lists, and no report under its folder answers.
 void add_unmet_expectations(Night& night, const fs::path& file);

@@ -21,8 +21,12 @@ struct Failures {
 // Any thread may call it.
 using FailureSink = std::function<void(const Failures&)>;
 
-// Reads the files and merges the runs of each target. Where two have a result for one case, the worse stands.
-// What is damaged or incomplete becomes a gap. With no `sink`, no failure's details are kept either.
-Night gather(const Found& found, Names& names, const FailureSink& sink);
+// A night that has only its runs, and a gap for each that is damaged. With no `sink`, no failure's details
+// are kept either.
+Night read_runs(const Found& found, Names& names, const FailureSink& sink);
+
+// Merges the runs of each target. Where two have a result for one case, the worse stands. What is incomplete
+// becomes a gap.
+void merge_targets(Night& night, const Found& found, Names& names);
 
 }  // namespace lockstep::merge

@@ -75,7 +75,8 @@ Suite suite_of(const Findings& findings, const Target& target, bool folds) {
   properties.insert({{"device", target.facts.device},
                      {"gpu", target.facts.gpu ? "true" : "false"},
                      {"judged", std::to_string(target.counts.judged)},
-                     {"allowed", std::to_string(target.counts.allowed)}});
+                     {"allowed", std::to_string(target.counts.allowed)},
+                     {"not judged", std::to_string(target.counts.unjudged)}});
   for (const auto& [name, value] : properties) {
     suite.body += fmt::format("   <property name=\"{}\" value=\"{}\"/>\n", xml_text(one_line(name)),
                               xml_text(one_line(value)));
@@ -89,6 +90,23 @@ Suite suite_of(const Findings& findings, const Target& target, bool folds) {
   return suite;
 }
 
+// Those that no case's own test shows.
+Suite suite_of_losses(const Findings& findings) {
+  Suite suite{"missing"};
+  for (const Gap& gap : findings.night.gaps)
+    suite.add(one_line(gap.what), 0, kMissing, gap_text(gap, findings.night));
+  for (const Group& group : findings.reduced.groups) {
+    suite.add(one_line(group.label), 0, kMissing,
+              fmt::format("a part of {}, such as {}", reach_of(group), findings.id_of(group.places[0])));
+  }
+  if (findings.tested_nothing()) suite.add("anything", 0, kMissing, "nothing was judged or compiled");
+  for (const Acceptance& one : findings.night.accepted) {
+    suite.add(one_line(fmt::format("{}: {}", one.name, accepted_text(one, findings.names))), 0,
+              static_cast<std::size_t>(Status::Skipped), "accepted on " + one.signature);
+  }
+  return suite;
+}
+
 }  // namespace
 
 std::string junit_xml(const Findings& findings) {
@@ -98,11 +116,7 @@ std::string junit_xml(const Findings& findings) {
     all.tests += suite.tests;
     for (const auto& [element, count] : suite.elements) all.elements[element] += count;
   };
-  Suite gaps{"missing"};
-  for (const Gap& gap : findings.night.gaps)
-    gaps.add(one_line(gap.what), 0, kMissing, gap_text(gap, findings.night));
-  if (findings.tested_nothing()) gaps.add("anything", 0, kMissing, "nothing was judged or compiled");
-  if (gaps.tests != 0) add(std::move(gaps));
+  if (Suite losses = suite_of_losses(findings); losses.tests != 0) add(std::move(losses));
   const auto& cases = findings.counts.cases;
   const bool folds = std::accumulate(cases.begin(), cases.end(), std::uint64_t{0}) > kMostTests;
   for (const auto& [name, target] : findings.night.targets) add(suite_of(findings, target, folds));

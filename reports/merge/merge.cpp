@@ -1,80 +1,108 @@
 #include "reports/merge/merge.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "reports/merge/baseline.hpp"
 #include "reports/merge/escape.hpp"
 #include "reports/merge/findings.hpp"
 #include "reports/merge/gather.hpp"
 #include "reports/merge/junit.hpp"
+#include "reports/merge/losses.hpp"
+#include "reports/merge/out_folder.hpp"
 #include "reports/merge/site.hpp"
 #include "reports/merge/snapshot.hpp"
 #include "reports/merge/summary.hpp"
+#include "reports/merge/traces.hpp"
 
 namespace lockstep::merge {
 namespace {
 
-// Beside itself, no failure would be new.
-void refuse_shared_reports(const Found& baseline, const Found& tonight) {
-  std::error_code ignored;
-  std::set<fs::path> files;
-  for (const fs::path& file : tonight.reports) files.insert(fs::weakly_canonical(file, ignored));
-  for (const fs::path& file : baseline.reports) {
-    if (const fs::path real = fs::weakly_canonical(file, ignored); !real.empty() && files.contains(real))
-      throw Error("{} is in the baseline too, and would be compared with itself", file.string());
+constexpr std::size_t kMostNames = 8;
+
+// Empty if there is nothing to accept.
+std::string accept_command(const Night& night, const fs::path& out) {
+  const std::set<std::string> names = names_of_losses(night);
+  if (names.empty()) return "";
+  std::string words;
+  bool can_name = names.size() <= kMostNames;
+  for (const std::string& name : names) {
+    can_name &= name == one_line(name) && !name.empty() && !name.starts_with('-');
+    words += ' ' + shell_word(name);
   }
+  return fmt::format("lockstep accept {}{}", shell_word(real_path(out).string()), can_name ? words : " '*'");
 }
 
-Night read_baseline(const Request& request, const Found& tonight, Names& names) {
-  const fs::path& folder = request.baseline;
-  const Found found = find_files({folder}, request.runs);
-  if (folder.filename() == kSnapshotFile) return read_snapshot(folder, names);
-  if (std::error_code ignored; found.reports.empty() && fs::exists(folder / kSnapshotFile, ignored))
-    return read_snapshot(folder / kSnapshotFile, names);
-  refuse_shared_reports(found, tonight);
-  Night baseline = gather(found, names, {});
-  if (found.reports.empty()) throw Error("the baseline {} holds no report", folder.string());
-  if (baseline.targets.empty())
-    throw Error("the baseline has no sound report; {}: {}", baseline.gaps[0].what, baseline.gaps[0].why);
-  return baseline;
+// Where the snapshot's copy goes, so that these runs can be a baseline too. Empty for nowhere.
+fs::path place_for_copy(const Request& request) {
+  const auto folder =
+      std::ranges::find_if(request.runs, [](const fs::path& one) { return fs::is_directory(one); });
+  return request.baseline.empty() || folder == request.runs.end() ? "" : real_path(*folder) / kLossesFile;
+}
+
+// A clean night's runs say all that the next one needs. Returns a warning, or nothing.
+std::string leave_copy(const Findings& findings, const std::string& snapshot) {
+  const fs::path& file = findings.night.copy;
+  if (file.empty()) return "";
+  std::error_code ignored;
+  if (is_snapshot(file)) fs::remove(file, ignored);
+  if (findings.exit_status() == 0 && findings.standing.count == 0 && findings.night.accepted.empty())
+    return "";
+  try {
+    if (fs::exists(fs::symlink_status(file, ignored))) throw Error("cannot replace {}", file.string());
+    write_file(file, snapshot);
+    return "";
+  } catch (const Error& error) {
+    return fmt::format("warning: {}; so give the site, and not these runs, as the next baseline\n",
+                       one_line(error.what()));
+  }
 }
 
 std::string complaint_of(const Findings& findings) {
   if (findings.exit_status() != 2) return "";
   const std::vector<Gap>& gaps = findings.night.gaps;
-  return gaps.empty() ? "nothing was judged or compiled" : one_line(gaps[0].what + ": " + gaps[0].why);
+  if (!gaps.empty()) return one_line(gaps[0].what + ": " + gaps[0].why);
+  return findings.tested_nothing() ? "nothing was judged or compiled" : "cases are missing";
+}
+
+void write_pages(const fs::path& folder, const Findings& findings) {
+  write_tables(folder / kDataFolder, findings);
+  write_file(folder / "index.html", first_page(findings));
+  write_file(folder / "junit.xml", junit_xml(findings));
+  write_file(folder / "summary.md", markdown_summary(findings));
 }
 
 }  // namespace
 
 Outcome merge_runs(const Request& request) {
   Names names;
-  std::optional<Night> baseline;
   const Found found = find_files(request.runs, {request.baseline});
-  if (!request.baseline.empty()) baseline = read_baseline(request, found, names);
-
-  const fs::path& out = request.out;
-  std::error_code error;
-  fs::create_directories(out, error);
-  if (error) throw Error("cannot make the folder {}: {}", out.string(), error.message());
-  // An earlier site stays whole until this one is ready.
-  const TemporaryFolder draft(out);
+  const DraftSite draft(request.out);
   const fs::path data = draft.path() / kDataFolder;
-  Night night = gather(found, names, [&](const Failures& failures) { write_failures(data, failures); });
-  write_file(draft.path() / kSnapshotFile, snapshot_of(night, names));
-  const Findings findings = examine(night, names, baseline);
-  baseline.reset();
-  write_tables(data, findings);
-  write_file(draft.path() / "index.html", first_page(findings));
-  write_file(draft.path() / "junit.xml", junit_xml(findings));
-  write_file(draft.path() / "summary.md", markdown_summary(findings));
-
-  fs::rename(out / kDataFolder, draft.path() / "earlier", error);
-  for (const char* name : {kDataFolder, "index.html", "junit.xml", "summary.md", kSnapshotFile}) {
-    fs::rename(draft.path() / name, out / name, error);
-    if (error) throw Error("cannot write {}: {}", (out / name).string(), error.message());
+  Night night = read_runs(found, names, [&](const Failures& failures) { write_failures(data, failures); });
+  Baseline baseline = read_baseline(request, night, names);
+  if (baseline.night) set_aside_leftovers(night, names, baseline.night->traces);
+  merge_targets(night, found, names);
+  if (!request.why_no_baseline.empty()) {
+    night.gaps.push_back(
+        {.what = "baseline",
+         .why = "one night had none, so what was lost until then is not known: " + request.why_no_baseline,
+         .kind = kForgotten});
   }
-  return {terminal_summary(findings) + fmt::format("site: {}\n", one_line((out / "index.html").string())),
+  night.baseline = baseline.mark();
+  night.copy = place_for_copy(request);
+
+  Findings findings = examine(night, names, baseline.night, baseline.accepted);
+  findings.accept_command = accept_command(night, request.out);
+  const std::string snapshot = snapshot_of(night, names, baseline.is_replaced ? &*baseline.night : nullptr);
+  baseline.night.reset();
+  write_file(draft.path() / kSnapshotFile, snapshot);
+  write_pages(draft.path(), findings);
+  draft.publish();
+  const std::string warning = leave_copy(findings, snapshot);
+  return {fmt::format("{}{}site: {}\n", terminal_summary(findings), warning,
+                      one_line((request.out / "index.html").string())),
           findings.exit_status(), complaint_of(findings)};
 }
 

@@ -12,6 +12,7 @@ struct Request {
   std::vector<fs::path> runs;
   fs::path baseline;  // empty for none
   fs::path out;
+  std::string why_no_baseline;  // if there should have been one
 };
 
 struct Outcome {

@@ -44,12 +44,19 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
     return true;
   }
 
+  bool Bool(bool value) {
+    if (is_in_case() && is_at("lacks")) now_.lacks = value;
+    if (is_in_case() && is_at("seeded")) now_.seeded = value;
+    return Default();
+  }
+
   bool Uint(unsigned value) { return Uint64(value); }
 
   bool Uint64(std::uint64_t value) {
     if (!is_in_case()) return Default();
     if (is_at("judged")) judged_ = value;
     if (is_at("allowed")) allowed_ = value;
+    if (is_at("unjudged")) scanned.unjudged += value;
     if (is_at("mismatched")) mismatched_ = value;
     return Double(static_cast<double>(value));
   }
@@ -71,9 +78,11 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
     return descend();
   }
 
-  bool EndObject(rapidjson::SizeType /*members*/) {
+  bool EndObject(rapidjson::SizeType members) {
     --depth_;
     if (is_in_case() && is_at("plot")) now_.plot = {field_start_, stream_.src_};
+    if (is_in_case() && is_at("wrong")) now_.wrong = {field_start_, stream_.src_};
+    if (is_in_case() && is_at("errors")) now_.has_errors = members != 0;
     if (in_cases_ && depth_ == kInCases) end_case();
     return true;
   }
@@ -110,7 +119,10 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
     if (now_.id.size() > kLongestId) throw Error("an id is longer than {} bytes", kLongestId);
     if (status_ == Status::Pass && (judged_ == 0U || mismatched_ != 0U))
       throw Error("{} is a pass with {} values judged and {} wrong", now_.id, *judged_, *mismatched_);
+    if (mismatched_ != 0U && !is_failure(*status_) && status_ != Status::Known)
+      throw Error("{} is {}, with {} wrong values", now_.id, name_of(*status_), *mismatched_);
     now_.status = *status_;
+    now_.judged = *judged_;
     now_.text = {case_start_, stream_.src_};
     scanned.cases.push_back(std::exchange(now_, {}));
     scanned.judged += *judged_;
@@ -145,6 +157,7 @@ Scanned scan_report(const std::string& text) {
   if (const auto result = rapidjson::Reader().Parse(stream, scanner); result.IsError()) refuse(result, text);
   if (scanner.scanned.cases.empty()) throw Error("it has no cases");
   scanner.scanned.head = parse_report(replaced(text, scanner.cases, "[]"), "it");
+  if (scanner.scanned.head.target.backend.empty()) throw Error("it names no backend");
   return std::move(scanner.scanned);
 }
 

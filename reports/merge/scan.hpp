@@ -13,10 +13,15 @@ namespace lockstep::merge {
 struct ScannedCase {
   std::string id;
   Status status = Status::Skipped;
+  bool lacks = false;
+  bool seeded = false;
+  bool has_errors = false;
   float seconds = 0;
-  std::string headline;   // of its message
-  std::string_view text;  // all of its JSON
-  std::string_view plot;  // a part of that, or empty
+  std::uint64_t judged = 0;
+  std::string headline;    // of its message
+  std::string_view text;   // all of its JSON
+  std::string_view plot;   // a part of that, or empty
+  std::string_view wrong;  // likewise
 
   // All but its plot, which only the site needs. Throws an Error.
   [[nodiscard]] CaseResult in_full() const;
@@ -27,6 +32,7 @@ struct Scanned {
   std::vector<ScannedCase> cases;
   std::uint64_t judged = 0;
   std::uint64_t allowed = 0;
+  std::uint64_t unjudged = 0;
 };
 
 // Reads a report in one pass, with no tree of its cases. The result points into `text`. Throws an Error if it

@@ -59,8 +59,8 @@ std::string picture_at(const fs::path& folder, const std::string& path) {
 }
 
 std::string counts_json(const Counts& counts) {
-  return fmt::format(R"("counts":[{}],"judged":{},"allowed":{})", fmt::join(counts.cases, ","), counts.judged,
-                     counts.allowed);
+  return fmt::format(R"("counts":[{}],"judged":{},"allowed":{},"unjudged":{})", fmt::join(counts.cases, ","),
+                     counts.judged, counts.allowed, counts.unjudged);
 }
 
 std::string tallies_json(const std::vector<Tallied>& all, std::size_t most) {
@@ -110,6 +110,14 @@ std::string suspects_json(const Findings& findings, std::size_t most) {
   return json_list(findings.suspects, suspect_json, most);
 }
 
+std::string accepted_json(const Findings& findings) {
+  const auto one_json = [&](const Acceptance& one) {
+    return fmt::format("[{},{},{}]", line_json(one.name), line_json(accepted_text(one, findings.names)),
+                       line_json(one.signature));
+  };
+  return json_list(findings.night.accepted, one_json, kMostRows);
+}
+
 std::string pace_json(const Pace& pace) {
   return fmt::format(R"([{},{},"{}",{:.4g},{:.4g},{:.4g},{:.4g},{},{}])", line_json(pace.name),
                      line_json(pace.target), name_of(pace.trend), pace.now.mean, pace.before.mean,
@@ -136,7 +144,8 @@ std::string overview_json(const Findings& findings) {
   return fmt::format(
       R"({{"headline":{},"extent":{},"status":{},"started":{},"hasBaseline":{},"states":{},{},"fresh":{},)"
       R"("lost":{},"fixed":{},"standing":{},"gapCount":{},"gaps":{},"suspectCount":{},"suspects":{},)"
-      R"("changes":{},"paceCount":{},"flaggedCount":{},"paces":{}}})",
+      R"("changes":{},"paceCount":{},"flaggedCount":{},"paces":{},"reduced":{},"acceptCommand":{},)"
+      R"("acceptedCount":{},"accepted":{}}})",
       json_text(headline(findings)), json_text(extent(findings)), findings.exit_status(), starts_json(night),
       findings.has_baseline,
       json_list(states, [](std::size_t state) { return json_text(state_name(state)); }),
@@ -145,13 +154,15 @@ std::string overview_json(const Findings& findings) {
       section_json(findings.standing, findings), night.gaps.size(), gaps_json(night, kMostRows),
       findings.suspects.size(), suspects_json(findings, kMostGroups),
       tallies_json(findings.changes, kMostGroups), findings.paces.size(), flagged,
-      json_list(findings.paces, pace_json, std::min(static_cast<std::size_t>(flagged), kMostGroups)));
+      json_list(findings.paces, pace_json, std::min(static_cast<std::size_t>(flagged), kMostGroups)),
+      section_json(findings.reduced, findings), json_text(findings.accept_command), night.accepted.size(),
+      accepted_json(findings));
 }
 
 // matrix.js takes this apart.
 Values values_of(const Entry& entry) {
   const std::size_t flags = static_cast<std::size_t>(entry.change) + (entry.blame == Blame::Card ? 4 : 0) +
-                            (entry.disputed ? 8 : 0);
+                            (entry.disputed ? 8 : 0) + (entry.presence == Presence::Reduced ? 16 : 0);
   const bool has_details = entry.failed() || entry.status == Status::Known;
   return {state_of(entry) + (16 * flags), entry.reason, has_details ? entry.run : 0};
 }

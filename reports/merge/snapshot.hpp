@@ -4,18 +4,19 @@
 #include <functional>
 #include <string>
 
+#include "reports/merge/find.hpp"
 #include "reports/merge/night.hpp"
 
 // A night in a small file, so that the folder of its site can be the next night's baseline.
 namespace lockstep::merge {
 
-inline constexpr const char* kSnapshotFile = "merged.json";
+// Of a night that has been examined, so with all that it has lost. `earlier` is a baseline to keep, or null.
+std::string snapshot_of(const Night& night, const Names& names, const Night* earlier);
 
-// Of the night as it was gathered, before it is compared with any other.
-std::string snapshot_of(const Night& night, const Names& names);
-
-// It has no runs. Throws an Error that names the file.
+// These nights have no runs. Each throws an Error that names the file.
 Night read_snapshot(const fs::path& file, Names& names);
+Night read_snapshot_head(const fs::path& file, Names& names);  // with no targets or gaps
+std::optional<Night> read_earlier_night(const fs::path& file, Names& names);
 
 // The parts that the site's data has too.
 

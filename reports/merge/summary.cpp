@@ -14,8 +14,8 @@
 namespace lockstep::merge {
 namespace {
 
-// Of each of the eight sections.
-constexpr std::size_t kMostBytes = 7000;
+// Of each of the eleven sections.
+constexpr std::size_t kMostBytes = 5300;
 constexpr std::size_t kMostItems = 10;
 
 constexpr std::size_t kExamples = 3;
@@ -37,8 +37,9 @@ class Summary {
     const std::string state = fmt::format("{}\n{}\n", extent(findings_), counts_text(findings_.counts));
     const std::string sections =
         groups(findings_.has_baseline ? "New failures" : "Failures", findings_.fresh, kExamples) + gaps() +
-        groups("Missing cases", findings_.lost, 0) + groups("Fixed", findings_.fixed, 0) + suspects() +
-        changes() + benchmarks() + groups("Failing in the baseline too", findings_.standing, 0);
+        groups("Missing cases", findings_.lost, 0) + groups("Cases that cover less", findings_.reduced, 0) +
+        suspects() + how_to_accept() + accepted() + groups("Fixed", findings_.fixed, 0) + changes() +
+        benchmarks() + groups("Failing in the baseline too", findings_.standing, 0);
     if (is_markdown_) return fmt::format("## Lockstep: {}\n\n{}{}", headline(findings_), state, sections);
     // A terminal shows the end.
     return fmt::format("{}{}\n{}", sections.empty() ? "" : sections.substr(1) + '\n', headline(findings_),
@@ -111,11 +112,28 @@ class Summary {
     return section("Suspect cards", findings_.suspects.size(), [&](std::size_t n) {
       const Suspect& suspect = findings_.suspects[n];
       const Target& target = *suspect.places[0].target;
-      return item(fmt::format("{} ({} in {}) fails {} that passed on up to {} with the same software",
+      const std::string siblings = suspect.siblings == 0 ? "its siblings on an earlier night,"
+                                                         : "up to " + counted(suspect.siblings, "sibling");
+      return item(fmt::format("{} ({} in {}) fails {} that passed on {} with the same software",
                               quoted(target.facts.card), quoted(target.facts.device),
                               quoted(target.setting(kHost)), counted(suspect.places.size(), "case"),
-                              counted(suspect.siblings, "sibling"))) +
+                              siblings)) +
              remark(example(suspect.places[0]));
+    });
+  }
+
+  [[nodiscard]] std::string how_to_accept() const {
+    return section("Accepting losses", findings_.accept_command.empty() ? 0 : 1, [&](std::size_t) {
+      return item("Each stays until it comes back, or is accepted. To accept them all:") +
+             block(findings_.accept_command);
+    });
+  }
+
+  [[nodiscard]] std::string accepted() const {
+    return section("Accepted losses", findings_.night.accepted.size(), [&](std::size_t n) {
+      const Acceptance& one = findings_.night.accepted[n];
+      return item(fmt::format("{}: {}", quoted(one.name), quoted(accepted_text(one, findings_.names)))) +
+             remark("accepted on " + quoted(one.signature));
     });
   }
 

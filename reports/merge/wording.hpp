@@ -25,6 +25,9 @@ std::string counts_text(const Counts& counts);
 // "12 cases on 2 targets"
 std::string reach_of(const Group& group);
 
+// "the loss of 12 cases, such as integer/add/u8/edges"
+std::string accepted_text(const Acceptance& acceptance, const Names& names);
+
 // Its reason, and how many cases that leaves missing.
 std::string gap_text(const Gap& gap, const Night& night);
 

@@ -97,5 +97,5 @@ class CommandTest(unittest.TestCase):
         for saying in sayings:
             self.assertIn(saying, self.output)
 
-    def junit(self) -> ET.Element:
-        return ET.parse(self.folder / "site/junit.xml").getroot()
+    def junit(self, site: str = "site") -> ET.Element:
+        return ET.parse(self.folder / site / "junit.xml").getroot()

@@ -103,7 +103,7 @@ class Comparing(CommandTest):
         self.put("now/rack/node/replay", on_card(0, [case(ADD, "fail")]))
         self.put("now/yesterday", on_card(0, [case(ADD, "fail")]))
         (self.folder / "now/rack/loop").symlink_to("..")
-        self.merge("now --baseline now/yesterday", 0, "1 case fixed", "1 report of")
+        self.merge("now --baseline now/yesterday", 0, "1 case fixed", "1 report of", "leaves out 1 replay")
 
     def test_only_a_card_that_parts_from_true_siblings_is_suspect(self) -> None:
         for card in range(3):

@@ -84,7 +84,7 @@ class Site(CommandTest):
         self.assertIn("Likely the card", self.show())
         self.assertEqual(
             [title.split("\n")[0][:7] for title in self.browser.texts("h2")],
-            ["New fai", "Missing", "Suspect"],
+            ["New fai", "Missing", "Suspect", "Accepti"],
         )
         self.show("matrix")
         self.assertEqual(
@@ -111,6 +111,26 @@ class Site(CommandTest):
         self.assertIn("cut short", self.show())
         self.assertEqual(self.browser.texts(".verdict.gap > span, h1"), ["?", "1 run missing"])
         self.assertIn("1 run missing", self.show("matrix"))
+
+    def test_it_shows_what_covers_less_and_then_who_accepted_that(self) -> None:
+        self.put("before", on_card(0, [case(ADD)]))
+        self.put("now", on_card(0, [case(ADD, judged=3, unjudged=7)]))
+        self.merge("now --baseline before", 1)
+        self.assertIn("Judges fewer values", self.show())
+        self.assertEqual(
+            self.browser.texts(".counts > div"), ["3\nvalues judged", "2\nallowed", "7\nnot judged"]
+        )
+        (command,) = self.browser.texts(".command pre")
+        self.click("article a")
+        self.assertIn("pass covers less", self.rows()[0])
+        self.show("matrix")
+        self.assertEqual(self.rows(), ["integer/add ? 1"])
+        self.assertEqual(
+            self.program("lockstep", command.removeprefix("lockstep") + " --why <b>smaller</b>"), 0
+        )
+        self.merge("now --baseline before", 0)
+        self.show()
+        self.assertRegex(self.rows()[0], f"the loss of 1 case, such as {ADD} .*: <b>smaller</b>")
 
     def test_markup_stays_text_in_every_view(self) -> None:
         value = dict.fromkeys(("name", "type", "decimal", "hex", "note"), MARKUP)

@@ -56,6 +56,20 @@ function table(headings, rows) {
     h("tbody", rows.map((row) => h("tr", row.map((content, n) => cell("td", n, content)))))));
 }
 
+function copyable(command) {
+  const text = h("pre", command);
+  const click = async ({ target }) => {
+    getSelection().selectAllChildren(text);
+    try {
+      await navigator.clipboard.writeText(command);
+      target.textContent = "Copied";
+    } catch {
+      target.textContent = "Selected";
+    }
+  };
+  return h("div.command", text, h("button", { click }, "Copy"));
+}
+
 // `draw(most)` with ever more, since a farm has more rows than a browser likes.
 function growing(total, step, noun, draw) {
   const box = h("div");

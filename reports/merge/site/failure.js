@@ -53,7 +53,8 @@ function mismatchPart(result) {
   const classes = Object.entries(result.by_class ?? {});
   return result.mismatched > 0 && [h("h4", "Wrong values"),
     h("p", `${number(result.mismatched)} of ${number(result.judged)} judged`,
-      result.allowed > 0 && `; ${number(result.allowed)} more are allowed by the dialect`),
+      result.allowed > 0 && `; ${number(result.allowed)} more are allowed by the dialect`,
+      result.unjudged > 0 && `; ${number(result.unjudged)} more were not judged`),
     h("ul.soft", classes.map(([name, { count, example }]) =>
       h("li", `${number(count)} of class ${name}`, example && [", such as ", h("code", example)])))];
 }
@@ -69,17 +70,7 @@ function picturePart(paths, copies) {
 }
 
 function replayPart(command, host) {
-  const text = h("pre", command);
-  const click = async ({ target }) => {
-    getSelection().selectAllChildren(text);
-    try {
-      await navigator.clipboard.writeText(command);
-      target.textContent = "Copied";
-    } catch {
-      target.textContent = "Selected";
-    }
-  };
-  return [h("h4", "Replay", host && [" on ", h("code", host)]), h("div.replay", text, h("button", { click }, "Copy"))];
+  return [h("h4", "Replay", host && [" on ", h("code", host)]), h("div.replay", copyable(command))];
 }
 
 async function failureOf(run, id) {

@@ -1,7 +1,7 @@
 // Every result: as a matrix of operations against targets, and as a list.
 
 // As values_of in site.cpp packs them, above the state.
-const FLAG = { new: 16, mended: 32, suspect: 64, disputed: 128 };
+const FLAG = { new: 16, mended: 32, suspect: 64, disputed: 128, reduced: 256 };
 const stateOf = (packed) => packed % 16;
 
 async function loadFarm() {
@@ -51,6 +51,7 @@ const SHOWS = new Map([
   ["older", ["Older failures", (packed) => overview.hasBaseline && isFailing(packed) && !(packed & FLAG.new)]],
   ["mended", ["Fixed since the baseline", (packed) => packed & FLAG.mended]],
   ["suspect", ["On suspect cards", (packed) => packed & FLAG.suspect]],
+  ["reduced", ["Covering less than before", (packed) => packed & FLAG.reduced]],
   ["gaps", ["Not run", (packed) => stateOf(packed) >= STATE.unsupported]],
   ...overview.states.map((name, state) => [name, [`Status: ${name}`, (packed) => stateOf(packed) === state]]),
 ]);
@@ -88,11 +89,13 @@ function tabulate(farm, query) {
     walk([target], (_, first, count, value) => {
       const { packed, state } = value();
       const isShown = shows(packed);
+      // A pass that covers less must not wash its cell in green.
+      const kind = KIND_OF[packed & FLAG.reduced && !isFailing(packed) ? STATE.missing : state];
       let last = -1;
       for (let id = first; id < first + count; ++id) {
         if (!wanted[id]) continue;
         const row = farm.operationOf[id];
-        ++counts[row * CELL + KIND_OF[state]];
+        ++counts[row * CELL + kind];
         if (packed & FLAG.new) ++counts[row * CELL + CELL - 1];
         if (isShown && row !== last) shown.add(last = row);
       }
@@ -153,7 +156,8 @@ async function matrixView(query) {
 
 function badges({ state, packed }) {
   const notes = [[FLAG.new, "bad", "new"], [FLAG.mended, "good", "failed in the baseline"],
-    [FLAG.suspect, "gap", "suspect card"], [FLAG.disputed, "gap", "passed in another run"]];
+    [FLAG.suspect, "gap", "suspect card"], [FLAG.disputed, "gap", "passed in another run"],
+    [FLAG.reduced, "gap", "covers less"]];
   return between([badge(state),
     ...notes.filter(([flag]) => packed & flag).map(([, tone, text]) => h(`span.badge.${tone}`, text))], " ");
 }

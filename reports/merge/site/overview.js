@@ -15,7 +15,8 @@ function verdict() {
   return [
     h(`div.verdict.${tone}`, h("span", sign), h("div", h("h1", overview.headline), h("p.soft", overview.extent))),
     h("div.counts", states, h("div", h("b", number(overview.judged)), "values judged"),
-      h("div", { title: "The dialect leaves these undefined" }, h("b", number(overview.allowed)), "allowed, not judged")),
+      h("div", { title: "The dialect leaves these undefined" }, h("b", number(overview.allowed)), "allowed"),
+      h("div", { title: "Lockstep could not tell what is right" }, h("b", number(overview.unjudged)), "not judged")),
   ];
 }
 
@@ -75,6 +76,17 @@ function suspectSection(suspects, count) {
     count > suspects.length && h("p", link("targets", {}, `All ${number(count)}`)));
 }
 
+function acceptSection(command) {
+  return command && h("section", h("h2", "Accepting losses", h("small", "Each stays until it comes back, or is accepted")),
+    h("div.card", copyable(command)));
+}
+
+function acceptedSection(accepted, count) {
+  return count > 0 && h("section", h("h2", "Accepted losses", h("small", number(count))),
+    growing(accepted.length, 12, "acceptance", (most) => table(["Of", "What", "Accepted on"],
+      accepted.slice(0, most).map(([name, what, signature]) => [abridged("code", name), what, signature]))));
+}
+
 // On a bad night the later sections are far down.
 function contentsOf(sections) {
   const jump = (section) => h("button", { click: () => section.scrollIntoView() }, section.querySelector("h2").firstChild.data);
@@ -87,8 +99,11 @@ function overviewView() {
     groupSection(hasBaseline ? "New failures" : "Failures", overview.fresh, "bad", hasBaseline ? "new" : "failing", true),
     gapSection(overview.gaps, overview.gapCount),
     groupSection("Missing cases", overview.lost, "gap", "missing"),
-    groupSection("Fixed", overview.fixed, "good", "mended"),
+    groupSection("Cases that cover less", overview.reduced, "gap", "reduced"),
     suspectSection(overview.suspects, overview.suspectCount),
+    acceptSection(overview.acceptCommand),
+    acceptedSection(overview.accepted, overview.acceptedCount),
+    groupSection("Fixed", overview.fixed, "good", "mended"),
     changes.length > 0 && h("section", h("h2", "Changed since the baseline"),
       table(["Change", " Targets"], changes.map(([text, count]) => [h("code", text), number(count)]))),
     paceCount > 0 && h("section",

@@ -8,14 +8,14 @@ function targetRow(target) {
   const cell = ({ name, tone }, n) => counts[n] === 0 ? h("span.soft", "0") : link("cases", { name: target.name, show: name },
     ["bad", "gap"].includes(tone) ? h(`span.badge.${tone}`, number(counts[n])) : number(counts[n]));
   return [[abridged("code", target.name), target.hasGap && [" ", h("span.badge.gap", "? incomplete")], about],
-    ...KINDS.map(cell), number(target.judged), number(target.allowed)];
+    ...KINDS.map(cell), number(target.judged), number(target.allowed), number(target.unjudged)];
 }
 
 async function targetsView(query) {
   const farm = await loadFarm();
   const failures = (target) => [...FAILING].reduce((sum, state) => sum + target.counts[state], 0);
   const sorted = [...farm.targets].sort((a, b) => b.hasGap - a.hasGap || failures(b) - failures(a));
-  const headings = ["Target", ...KINDS.map(({ name }) => ` ${name}`), " values judged", " allowed"];
+  const headings = ["Target", ...KINDS.map(({ name }) => ` ${name}`), " values judged", " allowed", " not judged"];
   return [h("h1", "Targets"),
     filtered("targets", query, "A machine, a card or a version", choicesOf(farm).slice(1), (now) => {
       const matches = searcher(now.q);
