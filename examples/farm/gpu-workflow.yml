@@ -8,6 +8,9 @@ on:
   schedule:
     - cron: "0 2 * * *"
   workflow_dispatch:
+    inputs:
+      accept:
+        description: A target whose losses are in order, or * for all that the last job showed
 
 permissions:
   contents: read
@@ -19,27 +22,33 @@ jobs:
     runs-on: [self-hosted, gpu]
     timeout-minutes: 120
     steps:
+      # Each job's site is the next one's baseline, and carries what has been lost. It stays on the runner, whose
+      # cards it knows: GitHub's cache would forget it after an idle week.
       - name: Clear what an earlier job left
-        run: rm -rf results site baseline
+        run: |
+          rm -rf results site
+          mkdir results
+          echo "KEPT=$HOME/lockstep-sites/$GITHUB_REPOSITORY" >>"$GITHUB_ENV"
 
-      - name: Fetch the baseline
-        uses: actions/cache/restore@v4
-        with:
-          path: baseline
-          key: lockstep-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: lockstep-
+      - name: Accept losses
+        if: ${{ inputs.accept }}
+        env:
+          ACCEPT: ${{ inputs.accept }}
+        run: lockstep accept "$KEPT" "$ACCEPT" --why "asked for by $GITHUB_ACTOR"
 
-      # Status 1 is for findings, which the next step weighs against the baseline.
+      # Any failure fails the job, until it is mended or expected.
       - name: Run on every card
-        run: lockstep run --device all --require-gpu --seed "$GITHUB_RUN_NUMBER" --out results || [ $? = 1 ]
+        run: lockstep run --device all --require-gpu --seed "$GITHUB_RUN_NUMBER" --out results
 
       - name: Compare
         if: ${{ !cancelled() }}
         run: |
-          if [ -d baseline ]; then set -- --baseline baseline; fi
+          if [ -d "$KEPT" ]; then set -- --baseline "$KEPT"; fi
+          rm -f "$KEPT/summary.md"
           status=0
-          lockstep report results "$@" --out site || status=$?
-          cat site/summary.md >>"$GITHUB_STEP_SUMMARY"
+          lockstep report results "$@" --out "$KEPT" || status=$?
+          cat "$KEPT/summary.md" >>"$GITHUB_STEP_SUMMARY"
+          cp -r "$KEPT" site
           exit "$status"
 
       - name: Keep the site
@@ -48,13 +57,3 @@ jobs:
         with:
           name: lockstep-site
           path: site
-
-      # Only after a job that passed, so that a failure stays new until it is mended or expected.
-      - name: Make this the baseline
-        run: mkdir -p baseline && cp site/merged.json baseline/
-
-      - name: Save it
-        uses: actions/cache/save@v4
-        with:
-          path: baseline
-          key: lockstep-${{ github.run_id }}-${{ github.run_attempt }}

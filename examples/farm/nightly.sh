@@ -9,7 +9,8 @@ nights=${2:?name a folder that the nodes can write to}
 mkdir -p "$nights"
 tonight=$(mktemp -u "$nights/$(date +%F-%H%M)-XXXX")
 arguments=("$file" --out "$tonight" --seed "$(date +%Y%m%d)")
-if [[ -e $nights/latest/site ]]; then arguments+=(--baseline "$nights/latest/site"); fi
+# Its site carries what earlier nights lost. If that has gone, the farm refuses; remove the link to start anew.
+if [[ -L $nights/latest || -e $nights/latest ]]; then arguments+=(--baseline "$nights/latest/site"); fi
 
 status=0
 lockstep farm "${arguments[@]}" >"$tonight.log" 2>&1 || status=$?

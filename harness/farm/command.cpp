@@ -10,7 +10,9 @@
 #include "base/text.hpp"
 #include "harness/farm/roster.hpp"
 #include "harness/report_folder.hpp"
+#include "reports/merge/find.hpp"
 #include "reports/merge/merge.hpp"
+#include "reports/merge/out_folder.hpp"
 
 namespace lockstep {
 namespace farm {
@@ -29,6 +31,11 @@ struct Request {
 };
 
 fs::path name_file(const Night& night) { return night.jobs() / "name"; }
+fs::path baseline_file(const Night& night) { return night.jobs() / "baseline"; }
+
+bool holds_anything(const fs::path& path) {
+  return fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path));
+}
 
 // Jobs are cancelled by this name, so it is random, and nothing else is taken for it.
 std::string name_for(const Night& night) {
@@ -53,12 +60,24 @@ Night night_of(const Request& request) {
     throw Error("{} holds a night already; give each its own --out, or finish that one with --resume",
                 request.out.string());
   }
-  if (!request.baseline.empty() && !fs::exists(request.baseline))
-    throw Error("there is no baseline at {}", request.baseline.string());
-  if (!request.baseline.empty() && fs::weakly_canonical(fs::absolute(request.baseline)) == night.out)
-    throw Error("the baseline must be another night than --out");
+  // The name is the first thing that a farm writes.
+  if (!fs::exists(name_file(night)) && (holds_anything(night.runs()) || holds_anything(night.jobs())))
+    throw Error("{} holds a runs/ or jobs/ that no farm wrote; give another --out", request.out.string());
+  merge::require_replaceable(night.out / "site");
   night.name = name_for(night);
   return night;
+}
+
+// With its links followed, since one to the latest night moves on. A night that is resumed keeps its own, or
+// else its page would forget what was lost before it.
+fs::path baseline_of(const Request& request, const Night& night) {
+  if (request.baseline.empty())
+    return fs::exists(baseline_file(night)) ? read_file(baseline_file(night)) : "";
+  if (!fs::exists(request.baseline)) throw Error("there is no baseline at {}", request.baseline.string());
+  fs::path baseline = merge::real_path(request.baseline);
+  if ((baseline / "").string().starts_with((night.out / "").string()))
+    throw Error("the baseline must be another night than --out");
+  return baseline;
 }
 
 int print_jobs(const Farm& farm, const Night& night, Console& console) {
@@ -94,19 +113,20 @@ void write_scripts(const std::vector<Job>& jobs, const Farm& farm, const Night& 
 }
 
 // A baseline that cannot be read must not cost the night its page.
-merge::Outcome merge_night(const Request& request) {
-  merge::Request asked{{request.out / "runs"}, request.baseline, request.out / "site"};
+merge::Outcome merge_night(const Request& request, const fs::path& baseline) {
+  merge::Request asked{{request.out / "runs"}, baseline, request.out / "site"};
   try {
     return merge::merge_runs(asked);
   } catch (const Error& error) {
     if (asked.baseline.empty()) throw;
     asked.baseline.clear();
+    asked.why_no_baseline = error.what();
     return {merge::merge_runs(asked).summary, 2, fmt::format("the page has no baseline: {}", error.what())};
   }
 }
 
-int gather(const Request& request, Console& console) {
-  const merge::Outcome outcome = merge_night(request);
+int gather(const Request& request, const fs::path& baseline, Console& console) {
+  const merge::Outcome outcome = merge_night(request, baseline);
   console.say('\n' + outcome.summary);
   return outcome.complaint.empty() ? outcome.exit_status : complain(outcome.complaint);
 }
@@ -116,6 +136,7 @@ int perform(const Request& request) {
   if (request.out.empty()) throw Error("farm needs --out DIR, a new folder that the nodes can write to");
   const Farm farm = read_farm(request.files[0], std::time(nullptr));
   const Night night = night_of(request);
+  const fs::path baseline = baseline_of(request, night);
   Console console;
   slurm::clean_environment();
   // An inherited SIG_IGN would have Slurm's commands reaped before their status is read.
@@ -126,11 +147,12 @@ int perform(const Request& request) {
   const std::vector<Job> jobs = plan_jobs(farm, night, &nodes);
   const ReportFolder held(night.out);
   write_scripts(jobs, farm, night);
+  if (!baseline.empty()) write_file(baseline_file(night), baseline.string());
   // If this process is killed, that is what a merge of the folder will say.
   write_roster(jobs, {jobs.size(), Fate{.loss = "the farm has not seen its job end"}}, night);
   catch_interruptions();
   write_roster(jobs, watch(jobs, farm, night, console), night);
-  const int status = gather(request, console);
+  const int status = gather(request, baseline, console);
   if (interruption() != 0) throw Interrupted(interruption());
   return status;
 }

@@ -70,7 +70,7 @@ std::vector<Job> jobs_of(const Group& group, const std::vector<slurm::Node>& nod
   if (names.empty()) return {{group.name, &group, {}, {}, "all of its nodes are excluded"}};
   std::vector<Job> jobs;
   for (const std::string& name : names) {
-    Job& job = jobs.emplace_back(Job{fmt::format("{}.{}", group.name, name), &group});
+    Job& job = jobs.emplace_back(Job{fmt::format("{}.{}", group.name, name), &group, {.name = name}});
     if (found.contains(name)) {
       job.node = found.at(name);
     } else {

@@ -10,16 +10,18 @@ namespace {
 
 using merge::json_text;
 
-std::string lost(const std::string& folder, const std::string& why) {
-  return fmt::format(R"({{"folder": {}, "lost": {}}})", json_text(folder), json_text(why));
+std::string lost(const Job& job, const std::string& folder, const std::string& why) {
+  return fmt::format(R"({{"folder": {}, "node": {}, "lost": {}}})", json_text(folder),
+                     json_text(job.node.name), json_text(why));
 }
 
 // A run that ends with neither 0 nor 1 may have left sound reports, but of less than it was asked for.
 std::string entry_of(const Job& job, const Run& run, int status, const Night& night) {
   const std::string folder = fmt::format("{}/{}", job.name, run.name);
   if (status > 1)
-    return lost(folder, fmt::format("the run exited with {}: {}", status, last_words(job, night, &run)));
-  return fmt::format(R"({{"folder": {}, "cards": {}, "note": {}}})", json_text(folder), run.cards,
+    return lost(job, folder, fmt::format("the run exited with {}: {}", status, last_words(job, night, &run)));
+  return fmt::format(R"({{"folder": {}, "node": {}, "cards": {}, "note": {}}})", json_text(folder),
+                     json_text(job.node.name), run.cards,
                      json_text(fmt::format("see {}", file_of(job, night, "log").string())));
 }
 
@@ -30,7 +32,7 @@ void write_roster(const std::vector<Job>& jobs, const std::vector<Fate>& fates, 
   for (std::size_t place = 0; place < jobs.size(); ++place) {
     const Job& job = jobs[place];
     const Fate& fate = fates[place];
-    if (!fate.ending) entries.push_back(lost(job.name, fate.loss));
+    if (!fate.ending) entries.push_back(lost(job, job.name, fate.loss));
     for (std::size_t n = 0; fate.ending && n < job.runs.size(); ++n)
       entries.push_back(entry_of(job, job.runs[n], fate.ending->statuses[n], night));
   }

@@ -37,6 +37,42 @@ lockstep_run() {{
 }}
 )sh";
 
+// Each line of the set-up must end with status 0, or each command of several lines; and so must every command
+// in them whose failure `set -e` would heed. What a sourced file or a function does within is its own affair.
+// They are not run by a function of ours, in which `declare` would make local variables.
+constexpr std::string_view kSetUpStart = R"sh(lockstep_commands=()
+lockstep_add() {
+  local line command=
+  while IFS= read -r line; do
+    command+=$line$'\n'
+    if (eval "lockstep_is_whole() { :"$'\n'"$command}") 2>/dev/null </dev/null; then
+      lockstep_commands+=("$command")
+      command=
+    fi
+  done <<<"$1"
+  lockstep_commands+=("$command")
+}
+)sh";
+
+constexpr std::string_view kSetUpEnd =
+    R"sh(trap '[[ ${#BASH_SOURCE[@]} -gt 1 && $- != *e* ]] || lockstep_end' ERR
+for lockstep_command in "${lockstep_commands[@]}"; do
+  printf %s "${lockstep_command:+"+ $lockstep_command"}"
+  eval "$lockstep_command"
+  [[ $? == 0 ]] || lockstep_end
+  set +e
+done
+trap - ERR
+)sh";
+
+// By eval, so that an open quote or a comment cannot swallow what follows.
+std::string set_up(const std::vector<std::string>& strings) {
+  if (strings.empty()) return "";
+  std::string text(kSetUpStart);
+  for (const std::string& lines : strings) text += fmt::format("lockstep_add {}\n", shell_word(lines));
+  return text.append(kSetUpEnd);
+}
+
 // Empty if it cannot be read.
 std::string text_of(const fs::path& file) {
   try {
@@ -52,9 +88,7 @@ std::string script_of(const Job& job, const Farm& farm, const Night& night) {
   std::string text = fmt::format(kPreamble, fmt::arg("mark", kMark),
                                  fmt::arg("ending", shell_word(file_of(job, night, "ended").string())),
                                  fmt::arg("program", shell_word(farm.program.string())));
-  // By eval, so that an open quote or a comment cannot swallow what follows.
-  for (const std::string& lines : job.group->setup)
-    text += fmt::format("eval {} || lockstep_end\n", shell_word(lines));
+  text += set_up(job.group->setup);
   for (const Run& run : job.runs)
     text += fmt::format("lockstep_run {} {}\n", run.name, command_line(run.arguments));
   return text + "lockstep_end\n";

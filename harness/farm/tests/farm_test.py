@@ -4,6 +4,7 @@ import datetime
 import os
 import re
 import shlex
+import shutil
 import time
 import unittest
 import unittest.mock
@@ -97,6 +98,41 @@ class File(FarmTest):
         self.assertFalse((self.folder / "hit").exists())
         self.finish(self.start(command[-2], "1", PATH=os.defpath), 2, "the deadline has passed")
 
+    def test_a_set_up_line_that_fails_ends_the_job_wherever_it_stands(self) -> None:
+        program = self.write("echo", '#!/bin/sh\necho "it ran with $A"\n')
+        self.write(
+            "profile",
+            "false\n[ -e absent ] && echo never\nmodule() { false; [ $2 = cuda ]; }\ndeclare -x A=1\n",
+        )
+        self.write("strict", "set -e\nfalse\ntrue\n")
+        for lines, is_sound in [
+            ("module load cuda", True),
+            ("source /etc/profile", True),
+            ("if false\nthen\n  false\nfi\n\n# it's a comment", True),
+            ("false ||\n  true\ntest a \\\n  = a", True),
+            ("cat <<END\nfalse\nEND\nB='\nfalse\n'", True),
+            ("set -e\nsource ./profile", True),
+            ("source ./absent", False),
+            ("module load absent", False),
+            ("false; true", False),
+            ("cd absent && true", False),
+            ("for one in absent cuda; do\n  module load $one\ndone", False),
+            ("B=$(false)", False),
+            ("source ./strict", False),
+            ("echo 'unclosed", False),
+        ]:
+            with self.subTest(lines):
+                setup = ["source ./profile", f"true\n{lines}\ntrue"]
+                command, script = self.jobs([{"nodes": "g1"}], program=str(program), setup=setup)[
+                    "group1.NODE"
+                ]
+                self.write(command[-2], script)
+                output = self.start(*command[-2:], PATH=os.defpath).communicate()[0]
+                self.assertEqual("it ran with 1" in output, is_sound, output)
+                ending = Path(command[-2]).with_suffix(".ended").read_text()
+                self.assertEqual(ending, "ended 0\n" if is_sound else "ended\n")
+                shutil.rmtree(self.folder / "night")
+
     def test_a_deadline_is_a_span_or_the_next_such_time(self) -> None:
         def seconds_until(deadline: str) -> float:
             return int(self.jobs([{"nodes": "g1"}], deadline=deadline)["group1.NODE"][0][-1]) - time.time()
@@ -126,7 +162,7 @@ class File(FarmTest):
             0,
             "# old.g3\nsbatch --time=330 --gres=gpu:2 --account=ci --mem=32G ",
             "/opt/lockstep/bin/lockstep run",
-            "eval 'source /etc/profile' || lockstep_end\neval 'module load cuda'",
+            "lockstep_add 'source /etc/profile'\nlockstep_add 'module load cuda'",
             "--backend nvcc --tier nightly --seed 0 --device all --require-gpu --arch oldest --shard 2/2",
             "--binding runtime --resume",
             "-- 'integer/*'",
@@ -182,6 +218,7 @@ class File(FarmTest):
         self.write("farm.toml", toml([{"nodes": "g1"}]))
         self.write("old/runs/report.json", "")
         self.write("torn/jobs/name", "mine\n")
+        self.write("web/site/index.html", "mine\n")
         for words, saying in [
             ("farm.toml", "needs --out"),
             ("--out new", "needs one TOML file"),
@@ -190,46 +227,69 @@ class File(FarmTest):
             ("farm.toml --out new --baseline absent", "no baseline at absent"),
             ("farm.toml --out new\\er", "backslash"),
             ("farm.toml --out old", "holds a night already"),
+            ("farm.toml --out old --resume", "that no farm wrote"),
+            ("farm.toml --out web", "index.html was not written by"),
+            ("farm.toml --out . --baseline web/site", "another night than --out"),
             ("farm.toml --out torn --resume", "name is damaged"),
         ]:
             with self.subTest(words):
                 self.finish(self.start(LOCKSTEP, "farm", *words.split()), 2, saying)
-        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["farm.toml", "old", "torn"])
+        self.assertEqual(
+            sorted(path.name for path in self.folder.iterdir()), ["farm.toml", "old", "torn", "web"]
+        )
 
 
 class Workflow(FarmTest):
     """The steps of the example for CI, on a simulated card."""
 
-    def job(self, options: str, driver: str = os.environ["LOCKSTEP_SIMULATED_DRIVER"]) -> tuple[bool, str]:
-        """Whether it passes, and its summary. The folder `cache` plays GitHub's."""
+    def job(
+        self, options: str, driver: str = os.environ["LOCKSTEP_SIMULATED_DRIVER"], accept: str = ""
+    ) -> tuple[bool, str]:
+        """Whether it passes, and its summary."""
         words = f"'runtime/query/*' --code ptx --no-cache --libcuda {shlex.quote(driver)} {options}"
         self.write(
             "bin/lockstep",
             f'#!/bin/sh\n[ "$1" != run ] || set -- "$@" {words}\nexec {shlex.quote(str(LOCKSTEP))} "$@"\n',
         )
-        summary = self.write("summary", "")
+        summary, variables = self.write("summary", ""), self.write("variables", "")
         self.environment = os.environ | {
+            "ACCEPT": accept,
+            "HOME": str(self.folder / "home"),
             "PATH": f"{self.folder}/bin:{os.defpath}",
+            "GITHUB_ACTOR": "someone",
+            "GITHUB_ENV": str(variables),
+            "GITHUB_REPOSITORY": "owner/name",
             "GITHUB_RUN_NUMBER": "7",
             "GITHUB_STEP_SUMMARY": str(summary),
         }
-        actions = {"cache/restore": "cp -r cache baseline || true", "cache/save": "cp -rT baseline cache"}
         passes = True
         for step in (EXAMPLES / "gpu-workflow.yml").read_text().split("      - name: ")[1:]:
-            found = re.search(r"run: \|?(.*(?:\n {10}.*)*)|uses: actions/(.*)@", step)
-            if passes or "!cancelled()" in step:
-                shell = self.start("bash", "-ec", found[1] or actions.get(found[2], "test -d site"))
+            found = re.search(r"run: \|?(.*(?:\n {10}.*)*)", step)
+            if (passes or "!cancelled()" in step) and (accept or "inputs.accept" not in step):
+                shell = self.start("bash", "-ec", found[1] if found else "test -d site")
                 shell.communicate()
                 passes &= shell.returncode == 0
+                self.environment |= dict(re.findall(r"(\w+)=(.*)", variables.read_text()))
         return passes, summary.read_text()
 
-    def test_a_new_failure_fails_each_job_until_it_is_mended(self) -> None:
+    def test_a_failure_fails_each_job_until_it_is_mended(self) -> None:
         self.assertTrue(self.job("")[0])
-        for _ in range(2):
+        for saying in ("2 new failures", "2 older failures"):
             passes, summary = self.job("--fault kilohertz-as-hertz")
             self.assertFalse(passes)
-            self.assertIn("2 new failures", summary)
+            self.assertIn(saying, summary)
         self.assertTrue(self.job("")[0])
+
+    def test_so_does_the_loss_of_what_only_a_failed_job_had_until_it_is_accepted(self) -> None:
+        self.assertTrue(self.job("")[0])
+        self.assertFalse(self.job("runtime/compile/i32/source --fault kilohertz-as-hertz")[0])
+        for _ in range(2):
+            passes, summary = self.job("")
+            self.assertFalse(passes)
+            self.assertIn("1 case missing", summary)
+        passes, summary = self.job("", accept="*")
+        self.assertTrue(passes)
+        self.assertIn("asked for by someone", summary)
 
     def test_a_runner_with_no_card_fails(self) -> None:
         self.enterContext(unittest.mock.patch.dict(os.environ, MOCK_DRIVER="no-device"))

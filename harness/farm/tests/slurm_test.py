@@ -184,12 +184,27 @@ class Slurm(FarmTest):
         self.finish(self.start(*command, PATH=path), 1, "new failure")
         self.assertIn("new failure", (self.folder / "nights/latest/site/summary.md").read_text())
 
-        # Neither a damaged baseline nor a night when nothing ran may spoil the nights after it.
+        # A damaged baseline costs no night its page, but is missed until that is accepted.
         self.write("nights/latest/site/merged.json", "{")
         self.plan(HOST | {"nodes": "gone"})
         self.finish(self.start(*command, PATH=path), 2, "no node gone", "the page has no baseline")
         self.plan(HOST | {"nodes": "n1"})
-        self.finish(self.start(*command, PATH=path), 0)
+        self.finish(self.start(*command, PATH=path), 1, "node gone", "is not known", "/site baseline gone\n")
+        self.finish(self.start(LOCKSTEP, "accept", "nights/latest/site", "baseline", "gone"), 0)
+        self.finish(self.start(*command, PATH=path), 0, "Accepted losses")
+        shutil.rmtree(self.folder / "nights/latest/site")
+        self.finish(self.start(*command, PATH=path), 2, "there is no baseline")
+
+    def test_a_node_that_leaves_the_plan_is_missed_on_every_night_and_on_resuming(self) -> None:
+        self.plan(HOST | {"nodes": "n[1-2]"})
+        self.finish(self.farm(out="0"), 0)
+        self.plan(HOST | {"nodes": "n1"})
+        for night in (1, 2):
+            self.finish(self.farm("--baseline", f"{night - 1}/site", out=str(night)), 1, "node n2")
+        self.finish(self.farm("--resume", out="2"), 1, "node n2")
+        self.finish(self.start(LOCKSTEP, "accept", "2/site", "n2"), 0)
+        self.finish(self.farm("--resume", out="2"), 0, "Accepted losses")
+        self.finish(self.farm("--baseline", "2/runs", out="3"), 0)
 
 
 def main() -> int:
