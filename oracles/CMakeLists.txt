@@ -10,7 +10,7 @@ lockstep_library(parsers case_file.cpp case_lanes.cpp case_text.cpp case_words.c
 
 set(loops block_judge.cpp floats/approximate_formulas.cpp floats/estimator.cpp floats/exact_formulas.cpp
           floats/glance.cpp floats/half_turns.cpp integer/meanings.cpp vector/block_digest.cpp vector/tiles.cpp)
-lockstep_library(oracles ${loops} contraction.cpp evaluate.cpp meaning.cpp texture.cpp
+lockstep_library(oracles ${loops} contraction.cpp evaluate.cpp meaning.cpp node.cpp texture.cpp
                  floats/exact.cpp floats/exact_erf.cpp floats/meanings.cpp floats/variant.cpp
                  roots/accumulator.cpp roots/folds.cpp roots/pieces.cpp roots/places.cpp roots/roots.cpp
                  roots/sampling.cpp roots/surfaces.cpp roots/warps.cpp vector/isa.cpp vector/sleef.cpp
@@ -21,7 +21,7 @@ foreach(library lockstep_parsers lockstep_oracles)
 endforeach()
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-lockstep_unit_tests(oracles tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp
+lockstep_unit_tests(oracles tests/contraction_test.cpp tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp
                     tests/integer_test.cpp
                     tests/leeway_test.cpp tests/program_test.cpp tests/roots_test.cpp tests/sampling_test.cpp
                     LINK lockstep_oracles PkgConfig::mpfr PkgConfig::gmp)

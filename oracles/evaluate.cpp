@@ -1,14 +1,13 @@
 #include "oracles/evaluate.hpp"
 
 #include <algorithm>
-#include <map>
 #include <mutex>
 #include <span>
 
 #include "base/parallel.hpp"
 #include "oracles/contraction.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/meaning.hpp"
+#include "oracles/node.hpp"
 #include "oracles/program/generated.hpp"
 #include "oracles/texture.hpp"
 
@@ -21,115 +20,68 @@ constexpr std::uint64_t kBlock = 1024;
 // Starting a thread costs about as much as this many blocks do.
 constexpr std::uint64_t kBlocksForAThread = 8;
 
-// One operation's operands and results, over a run of elements.
-struct Node {
-  const Expr& expr;
-  std::vector<Column> operands;
-  Column results;
-  std::vector<Conditions> met;
-  std::vector<double> offsets;
+bool meets_any(const std::vector<const DialectRule*>& rules, const Node& node, std::size_t row) {
+  return std::ranges::any_of(rules, [&](const DialectRule* rule) { return node.meets(*rule, row); });
+}
 
-  void apply(std::size_t count, bool with_offsets, bool by_mpfr) {
-    results.resize(count);
-    met.resize(count);
-    offsets.resize(with_offsets ? count : 0);
-    Application application{expr.operation, operand_type(expr), expr.type, {}, results, met, offsets,
-                            by_mpfr};
-    for (std::size_t n = 0; n < application.operands.size(); ++n) {
-      application.operands.at(n) = operands[n < operands.size() ? n : 0].data();
+void grant(Latitude& latitude, const Promise& promise, const Node& node) {
+  latitude.is_bounded |= !promise.bounds.empty();
+  latitude.flushes_result |= promise.flushes_result;
+  for (std::size_t row = 0; row < node.rows(); ++row) {
+    if (row < node.usual_rows) {
+      latitude.leeways.push_back(node.leeway(promise, row));
+    } else {
+      latitude.others.emplace_back(node.element(row), node.leeway(promise, row));
     }
-    meaning_of(*expr.operation, application.type, expr.type)(application);
-  }
-
-  [[nodiscard]] std::array<double, 3> numbers(std::size_t i) const {
-    std::array<double, 3> values{};
-    for (std::size_t n = 0; n < operands.size(); ++n) {
-      if (is_float(expr.operands[n].type)) values.at(n) = decode(expr.operands[n].type, operands[n][i]);
+    const unsigned subnormals = promise.flushes_operands ? node.subnormal_operands(row) : 0;
+    for (unsigned which = subnormals; which != 0; which = (which - 1) & subnormals) {
+      const Node flushed = node.flushed(row, which);
+      latitude.others.emplace_back(node.element(row), flushed.leeway(promise, 0)).second.open =
+          meets_any(promise.undefined, flushed, 0);
     }
-    return values;
   }
+}
 
-  [[nodiscard]] Leeway leeway(const Promise& promise, std::size_t i) const {
-    return leeway_for(promise, expr.type, numbers(i), results[i], offsets[i]);
-  }
+bool may_be_flushed(const Promise& promise, const Node& node, std::size_t row) {
+  const Type type = node.expr.type;
+  const Bits result = node.results[row];
+  return (promise.flushes_operands && node.subnormal_operands(row) != 0) ||
+         (promise.flushes_result && !is_zero(type, result) &&
+          (is_subnormal(type, result) || is_subnormal(type, result - 1)));
+}
 
-  [[nodiscard]] bool has_signalling_nan(std::size_t i) const {
-    for (std::size_t n = 0; n < operands.size(); ++n) {
-      if (is_signalling_nan(expr.operands[n].type, operands[n][i])) return true;
-    }
-    return false;
-  }
-
-  // One bit for each operand.
-  [[nodiscard]] unsigned subnormal_operands(std::size_t i) const {
-    unsigned which = 0;
-    for (std::size_t n = 0; n < operands.size(); ++n) {
-      const Type type = expr.operands[n].type;
-      if (is_float(type) && is_subnormal(type, operands[n][i])) which |= 1U << n;
-    }
-    return which;
-  }
-
-  // One element, with some of its operands taken for zeros.
-  [[nodiscard]] Node flushed(std::size_t i, unsigned which) const {
-    Node one{expr};
-    for (std::size_t n = 0; n < operands.size(); ++n) {
-      one.operands.push_back(
-          {(which >> n & 1U) != 0 ? operands[n][i] & format_of(expr.operands[n].type).sign : operands[n][i]});
-    }
-    one.apply(1, true, true);
-    return one;
-  }
-};
-
-// Evaluates trees over one run of elements.
+// Evaluates one tree over one run of elements.
 struct Block {
   const Program& program;
   const std::vector<Column>& inputs;
   const Dialect& dialect;
   bool by_mpfr;
-  bool needs_one_answer;
   std::uint64_t first;
   std::span<std::uint8_t> marks;
+  std::vector<const Expr*> products;  // that may be contracted
 
-  // A root gets its `latitude` filled in, with values counted from this block's first.
-  [[nodiscard]] Column values(const Expr& expr, Latitude* latitude = nullptr) const {
-    Column column = expr.operation == nullptr ? leaf(expr) : node(expr, latitude);
-    if (!is_float(expr.type)) return column;
-    for (std::size_t i = 0; i < column.size(); ++i)
-      marks[i] |= mark::of_value(expr.type, column[i], expr.operation == nullptr);
-    return column;
-  }
-
-  // What a contraction of the tree gives is right too.
-  void accept_also(const Expr& tree, const Column& usual, Latitude& latitude) const {
-    Latitude own;
-    const Column column = values(tree, &own);
-    for (std::size_t i = 0; i < column.size(); ++i) {
-      if (column[i] != usual[i] || !own.leeways.empty())
-        latitude.others.emplace_back(i, own.leeways.empty() ? Leeway{column[i]} : own.leeways[i]);
+  // What else is right goes to `latitude`, with values counted from this block's first. With none, an element
+  // that has several right results is not judged.
+  [[nodiscard]] Column root(const Expr& tree, Latitude* latitude) const {
+    Values found = values(tree, latitude);
+    for (const Way& way : found.others) {
+      if (way.bits == found.usual[way.element]) continue;
+      if (latitude == nullptr) {
+        marks[way.element] |= mark::kUndefined;
+      } else {
+        latitude->others.emplace_back(way.element, Leeway{way.bits});
+      }
     }
-    std::ranges::copy(own.others, std::back_inserter(latitude.others));
+    return std::move(found.usual);
   }
 
-  void leave_open_where_inexact(const Expr& product) const {
-    Node node{product, {values(product.operands[0]), values(product.operands[1])}};
-    node.apply(marks.size(), true, by_mpfr);
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-      if (node.offsets[i] != 0 || (node.met[i] & condition::kOverflows) != 0) marks[i] |= mark::kUndefined;
-    }
-  }
-
-  [[nodiscard]] Column root(const Expr& tree, const std::optional<std::vector<Expr>>& contractions,
-                            Latitude& latitude) const {
-    Column column = values(tree, needs_one_answer ? nullptr : &latitude);
-    for (const Expr* product : veiled_products(tree, program, dialect)) leave_open_where_inexact(*product);
-    for (std::size_t i = 0; i < marks.size() && !contractions; ++i) marks[i] |= mark::kUndefined;
-    for (std::size_t n = 0; contractions && n < contractions->size(); ++n)
-      accept_also((*contractions)[n], column, latitude);
-    if (!needs_one_answer) return column;
-    for (const auto& [i, other] : latitude.others) marks[i] |= mark::kUndefined;
-    return column;
+  // Only the outermost operation has a `latitude`.
+  [[nodiscard]] Values values(const Expr& expr, Latitude* latitude = nullptr) const {
+    Values found = expr.operation == nullptr ? Values{leaf(expr)} : node(expr, latitude);
+    if (!is_float(expr.type)) return found;
+    for (std::size_t i = 0; i < marks.size(); ++i)
+      marks[i] |= mark::of_value(expr.type, found.usual[i], expr.operation == nullptr);
+    return found;
   }
 
   [[nodiscard]] Column leaf(const Expr& expr) const {
@@ -144,65 +96,102 @@ struct Block {
     return column;
   }
 
-  [[nodiscard]] Column node(const Expr& expr, Latitude* latitude) const {
-    const Promise promise = dialect.promise(*expr.operation, operand_type(expr), expr.type);
+  [[nodiscard]] Values node(const Expr& expr, Latitude* latitude) const {
+    std::vector<Values> operands;
+    operands.reserve(expr.operands.size());
+    for (const Expr& operand : expr.operands) operands.push_back(values(operand));
     Node node{expr};
-    for (const Expr& operand : expr.operands) node.operands.push_back(values(operand));
-    const bool may_stay_wide = promise.skips_rounding && latitude == nullptr;
-    node.apply(marks.size(), may_stay_wide || (!promise.is_exact() && latitude != nullptr), by_mpfr);
+    for (const std::size_t crowded : node.take(std::move(operands))) marks[crowded] |= mark::kUndefined;
+    compute(node, latitude);
 
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-      if (is_open(promise, node, i) || (may_stay_wide && node.offsets[i] != 0)) marks[i] |= mark::kUndefined;
-      if ((node.met[i] & condition::kOverflows) != 0) marks[i] |= mark::kOverflow;
-    }
-    if (!promise.is_exact()) latitude != nullptr ? grant(*latitude, promise, node) : give_up(promise, node);
-    return std::move(node.results);
+    Values found{.others = contracted(node, latitude)};
+    for (std::size_t row = node.usual_rows; row < node.rows(); ++row)
+      found.others.push_back({node.element(row), node.results[row]});
+    found.usual = std::move(node.results);
+    found.usual.resize(node.usual_rows);
+    found.tidy();
+    return found;
   }
 
-  static bool is_open(const Promise& promise, const Node& node, std::size_t i) {
-    return std::ranges::any_of(promise.undefined, [&](const DialectRule* rule) {
-      return (rule->conditions == 0 || (rule->conditions & node.met[i]) != 0 ||
-              ((rule->conditions & condition::kSignallingNan) != 0 && node.has_signalling_nan(i))) &&
-             (!rule->range || rule->range->holds(node.numbers(i).at(rule->range->operand)));
-    });
-  }
-
-  void grant(Latitude& latitude, const Promise& promise, const Node& node) const {
-    latitude.is_bounded = !promise.bounds.empty();
-    latitude.flushes_result = promise.flushes_result;
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-      latitude.leeways.push_back(node.leeway(promise, i));
-      const unsigned subnormals = promise.flushes_operands ? node.subnormal_operands(i) : 0;
-      for (unsigned which = subnormals; which != 0; which = (which - 1) & subnormals) {
-        const Node flushed = node.flushed(i, which);
-        latitude.others.emplace_back(i, flushed.leeway(promise, 0)).second.open =
-            is_open(promise, flushed, 0);
-      }
+  // Once an inner value is known only within a bound, so is all that is made from it.
+  void compute(Node& node, Latitude* latitude) const {
+    const Promise promise = dialect.promise(*node.expr.operation, operand_type(node.expr), node.expr.type);
+    const bool is_inner = latitude == nullptr;
+    const bool may_stay_wide = promise.skips_rounding && is_inner;
+    const bool is_exact = promise.is_exact();
+    node.apply(may_stay_wide || (!is_exact && !is_inner), by_mpfr);
+    if (!is_exact && !is_inner) grant(*latitude, promise, node);
+    for (std::size_t row = 0; row < node.rows(); ++row) {
+      std::uint8_t& marked = marks[node.element(row)];
+      const bool overflows = (node.met[row] & condition::kOverflows) != 0;
+      if (overflows) marked |= mark::kOverflow;
+      if (meets_any(promise.undefined, node, row) ||
+          (may_stay_wide && (overflows || node.offsets[row] != 0)) ||
+          (!is_exact && is_inner &&
+           (may_be_flushed(promise, node, row) || meets_any(promise.bounds, node, row))))
+        marked |= mark::kUndefined;
     }
   }
 
-  // Once an inner value may be one of several, nothing is promised of what is made from it.
-  void give_up(const Promise& promise, const Node& node) const {
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-      const Type type = node.expr.type;
-      const bool flushable = (promise.flushes_operands && node.subnormal_operands(i) != 0) ||
-                             (promise.flushes_result && !is_zero(type, node.results[i]) &&
-                              is_subnormal(type, node.results[i] - 1)) ||
-                             (promise.flushes_result && is_subnormal(type, node.results[i]));
-      const bool bounded = std::ranges::any_of(promise.bounds, [&](const DialectRule* rule) {
-        return !rule->range || rule->range->holds(node.numbers(i).at(rule->range->operand));
-      });
-      if (flushable || bounded) marks[i] |= mark::kUndefined;
+  [[nodiscard]] std::array<Term, 3> terms(const Node& node, std::size_t row) const {
+    std::array<Term, 3> found;
+    for (std::size_t n = 0; n < node.operands.size(); ++n) {
+      const Expr& operand = node.expr.operands[n];
+      const Bits bits = node.operands[n][row];
+      found.at(n) = {
+          is_float(operand.type) ? decode(operand.type, bits)
+                                 : static_cast<double>(to_signed(operand.type, bits)),
+          may_be_known(operand, program),
+          row < node.usual_rows ? std::nullopt : node.choices[row - node.usual_rows].unrounded.at(n)};
     }
+    return found;
+  }
+
+  // The ways in which contraction may give a node's results.
+  [[nodiscard]] std::vector<Way> contracted(const Node& node, Latitude* latitude) const {
+    const Type type = node.expr.type;
+    const bool is_product = std::ranges::count(products, &node.expr) != 0;
+    if (!is_float(type) || (!is_product && node.choices.empty())) return {};
+    const Contractor contractor(node.expr, dialect, is_product);
+    std::vector<Way> ways;
+    std::vector<Unrounded> forms;
+    for (std::size_t row = is_product ? 0 : node.usual_rows; row < node.rows(); ++row, forms.clear()) {
+      const std::array<Term, 3> operands = terms(node, row);
+      contractor.append_forms(std::span(operands).first(node.operands.size()),
+                              decode(type, node.results[row]), forms);
+      for (const Unrounded& form : forms) ways.push_back({node.element(row), node.results[row], form});
+    }
+    round_once(ways, type, latitude);
+    return ways;
+  }
+
+  // Gives those of the ways that are rounded to `type` the value that an fma would.
+  void round_once(std::vector<Way>& ways, Type type, Latitude* latitude) const {
+    const Expr operand{type};
+    const Expr fma{type, &operation_named("fma"), {operand, operand, operand}};
+    Node fused{fma, std::vector<Column>(3)};
+    std::vector<Bits*> results;
+    for (Way& way : ways) {
+      const Unrounded form = way.unrounded.value_or(Unrounded{});
+      if (form.type != type) continue;
+      fused.choices.push_back({way.element});
+      fused.operands[0].push_back(round_to(type, form.x));
+      fused.operands[1].push_back(round_to(type, form.y));
+      fused.operands[2].push_back(round_to(type, form.addend.value_or(-0.0)));
+      results.push_back(&way.bits);
+    }
+    if (results.empty()) return;
+    compute(fused, latitude);
+    for (std::size_t row = 0; row < results.size(); ++row) *results[row] = fused.results[row];
   }
 };
 
 // Puts one component's latitude, over one block, into its output's.
 void merge(Latitude& whole, const Latitude& part, std::uint64_t count, const auto& place_of) {
   for (const auto& [i, leeway] : part.others) whole.others.emplace_back(place_of(i), leeway);
+  whole.flushes_result |= part.flushes_result;
   if (part.leeways.empty()) return;
   whole.is_bounded |= part.is_bounded;
-  whole.flushes_result |= part.flushes_result;
   whole.leeways.resize(count);
   for (std::size_t i = 0; i < part.leeways.size(); ++i) whole.leeways[place_of(i)] = part.leeways[i];
 }
@@ -234,30 +223,28 @@ Expected evaluate(const Program& program, const std::vector<Column>& inputs, std
   std::mutex mutex;
   Expected expected{.latitudes = std::vector<Latitude>(program.outputs.size()),
                     .marks = std::vector<std::uint8_t>(count)};
-  std::map<const Expr*, std::optional<std::vector<Expr>>> contractions;
-  for (const Output& output : program.outputs) {
+  for (const Output& output : program.outputs)
     expected.outputs.emplace_back(count * output.components.size());
-    for (const Expr& tree : output.components) contractions[&tree] = contractions_of(tree, dialect);
-  }
 
   const std::uint64_t blocks = (count + kBlock - 1) / kBlock;
   const auto worthwhile =
       static_cast<unsigned>(std::min<std::uint64_t>(effort.threads, blocks / kBlocksForAThread));
   parallel_for(blocks, worthwhile, [&](std::size_t number) {
     const std::uint64_t first = number * kBlock;
-    const Block block{program,
-                      inputs,
-                      dialect,
-                      effort.by_mpfr,
-                      effort.needs_one_answer,
-                      first,
-                      std::span(expected.marks).subspan(first, std::min(kBlock, count - first))};
+    const auto marks = std::span(expected.marks).subspan(first, std::min(kBlock, count - first));
     for (std::size_t o = 0; o < program.outputs.size(); ++o) {
       const std::vector<Expr>& components = program.outputs[o].components;
       for (std::size_t c = 0; c < components.size(); ++c) {
         const auto place_of = [&](std::uint64_t i) { return ((first + i) * components.size()) + c; };
         Latitude latitude;
-        const Column values = block.root(components[c], contractions.at(&components[c]), latitude);
+        const Block block{program,
+                          inputs,
+                          dialect,
+                          effort.by_mpfr,
+                          first,
+                          marks,
+                          veiled_products(components[c], program, dialect)};
+        const Column values = block.root(components[c], effort.needs_one_answer ? nullptr : &latitude);
         for (std::size_t i = 0; i < values.size(); ++i) expected.outputs[o][place_of(i)] = values[i];
         const std::scoped_lock lock(mutex);
         merge(expected.latitudes[o], latitude, expected.outputs[o].size(), place_of);
