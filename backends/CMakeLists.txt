@@ -8,7 +8,7 @@ lockstep_library(backends
   cuda/source/map_kernel.cpp cuda/source/reference_kernel.cpp cuda/source/root_kernel.cpp
   cuda/source/spelling.cpp cuda/source/texel_kernel.cpp cuda/source/writer.cpp
   cuda/standalone/recorder.cpp cuda/standalone/standalone.cpp cuda/standalone/trim.cpp
-  cuda/cuda_backend.cpp cuda/launcher.cpp cuda/modules.cpp cuda/texture_memory.cpp
+  cuda/cuda_backend.cpp cuda/input_memory.cpp cuda/launcher.cpp cuda/modules.cpp cuda/texture_memory.cpp
   PUBLIC lockstep_program lockstep_system PRIVATE cuda_headers)
 add_subdirectory(cuda/faults)
 lockstep_embed(lockstep_backends cuda/source/atomics.cuh cuda/source/folds.cuh cuda/standalone/support.cuh

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -46,6 +47,10 @@ class Results {
                                           std::uint64_t /*size*/, std::uint64_t /*count*/) {
     return {};
   }
+
+  // What the run changed of inputs that it was only to read, or of the guards around any input. A wrapper
+  // must pass this on.
+  [[nodiscard]] virtual std::optional<InputChange> changed_input() const { return std::nullopt; }
 };
 
 // Called with the kernels done and in all, from any thread but never from two at once. It is also a sign of

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "oracles/program/type.hpp"
+#include "oracles/program/launch.hpp"
 
 // A program that repeats one launch with nothing of Lockstep's; see docs/repro.md. A backend writes it, and
 // is told what to look for, since it must not know the right answers.
@@ -33,8 +33,9 @@ struct Demand {
   // Whether a launch that gives no values shows the fault. Where wrong values were seen, it shows something
   // else.
   bool minds_errors = false;
-  std::string error;     // the first word of the one that was seen, if any
-  unsigned seconds = 0;  // after which the launch counts as hung
+  std::string error;                         // the first word of the one that was seen, if any
+  unsigned seconds = 0;                      // after which the launch counts as hung
+  std::optional<InputChange> changed_input;  // if that is what was seen
 };
 
 struct Standalone {

@@ -39,6 +39,7 @@ foreach(name IN ITEMS cards kills resume)
                        "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};MOCK_LIBCUDA=$<TARGET_FILE:mock_driver>")
 endforeach()
 
+target_sources(harness_tests PRIVATE tests/read_back_test.cpp)
 target_sources(harness_tests PRIVATE tests/binding_test.cpp)
 set_source_files_properties(tests/binding_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock")

@@ -21,7 +21,10 @@ class HostResults final : public Results {
     std::memcpy(into.data(), &buffers.at(output).at(offset), into.size());
   }
 
+  [[nodiscard]] std::optional<InputChange> changed_input() const override { return change; }
+
   std::vector<Bytes> buffers;
+  std::optional<InputChange> change;
 };
 
 void require_as_asked(const Answer& answer, const std::vector<Output>& outputs,
@@ -53,11 +56,13 @@ std::span<std::byte> load(Connection& connection, Run& run, const Launch& launch
 // The output of a huge run, which stays with the adapter. It has no guards there.
 class AdapterBackend::KeptResults final : public Results {
  public:
-  KeptResults(AdapterBackend& owner, const Run& run, Destination destination)
+  KeptResults(AdapterBackend& owner, const Run& run, Destination destination,
+              std::optional<InputChange> change)
       : owner_(owner),
         program_(run.program),
         length_(run.outputs[0].length),
-        destination_(std::move(destination)) {}
+        destination_(std::move(destination)),
+        change_(change) {}
 
   void read(std::size_t /*output*/, std::uint64_t offset, std::span<std::byte> into) override {
     const std::uint64_t size = size_of(program_.outputs[0].type());
@@ -73,11 +78,14 @@ class AdapterBackend::KeptResults final : public Results {
     std::memcpy(into.data(), memory.data(), into.size());
   }
 
+  [[nodiscard]] std::optional<InputChange> changed_input() const override { return change_; }
+
  private:
   AdapterBackend& owner_;
   const Program& program_;
   std::uint64_t length_;
   Destination destination_;
+  std::optional<InputChange> change_;
 };
 
 AdapterBackend::AdapterBackend(const Target& target, Seconds timeout, std::function<void()> alive)
@@ -139,9 +147,13 @@ std::unique_ptr<Results> AdapterBackend::run(const Program& program, const Launc
   run.id = ++runs_;
   run.program_number = program_numbers_.emplace(key_of(program), program_numbers_.size()).first->second;
   const std::span<std::byte> memory = load(connection(), run, launch);
+  const std::span<const std::byte> inputs = inputs_in(memory, run);
+  const Bytes sent(inputs.begin(), inputs.end());
   ask(encode(run), program, run.outputs);
-  if (run.is_huge) return std::make_unique<KeptResults>(*this, run, launch.destinations[0]);
+  const std::optional<InputChange> change = changed_input(memory, sent, run);
+  if (run.is_huge) return std::make_unique<KeptResults>(*this, run, launch.destinations[0], change);
   auto results = std::make_unique<HostResults>();
+  results->change = change;
   for (std::size_t o = 0; o < program.outputs.size(); ++o)
     results->buffers.push_back(collect(memory, run, launch, o));
   return results;

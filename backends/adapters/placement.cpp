@@ -15,6 +15,12 @@ constexpr std::uint64_t kShortestFilled = 8192;
 std::uint64_t bytes_each(const Input& input) { return std::uint64_t{input.components} * size_of(input.type); }
 std::uint64_t bytes_each(const Output& output) { return output.components.size() * size_of(output.type()); }
 
+bool has_own_place(const Input& input) { return input.is_in_memory() && !input.in_place; }
+
+std::uint64_t bytes_of_input(const Run& run, std::size_t n) {
+  return run.inputs[n].length * bytes_each(run.program.inputs[n]);
+}
+
 // An index cannot be repeated, and further on it may be undefined.
 std::uint64_t count_to_send(const Program& program, const Launch& launch, const Ready& ready) {
   const std::uint64_t count = element_count(launch.shape);
@@ -60,20 +66,17 @@ Placed placed_output(const Run& run, const Launch& launch, std::size_t o) {
   return with_view(destination.view, destination.size / bytes_each(run.program.outputs[o]));
 }
 
-// Gives every array its offset, and each output a guard at both ends.
+// Gives every array its offset, and a guard at both ends.
 void give_offsets(Run& run) {
   const auto take = [&](std::uint64_t bytes) {
-    return std::exchange(run.size, run.size + ((bytes + kAlignment - 1) / kAlignment * kAlignment));
+    return kAlignment +
+           std::exchange(run.size, run.size + ((((bytes + kAlignment - 1) / kAlignment) + 2) * kAlignment));
   };
   for (std::size_t n = 0; n < run.inputs.size(); ++n) {
-    if (!run.program.inputs[n].in_place)
-      run.inputs[n].offset = take(run.inputs[n].length * bytes_each(run.program.inputs[n]));
+    if (has_own_place(run.program.inputs[n])) run.inputs[n].offset = take(bytes_of_input(run, n));
   }
-  for (std::size_t o = 0; o < run.outputs.size() && !run.is_huge; ++o) {
-    take(kAlignment);
+  for (std::size_t o = 0; o < run.outputs.size() && !run.is_huge; ++o)
     run.outputs[o].offset = take(run.outputs[o].length * bytes_each(run.program.outputs[o]));
-    take(kAlignment);
-  }
   for (std::size_t n = 0; n < run.inputs.size(); ++n) {
     if (run.program.inputs[n].in_place) run.inputs[n] = run.outputs[0];
   }
@@ -126,13 +129,14 @@ Run place(const Program& program, const Launch& launch, const Ready& ready) {
 }
 
 void fill(std::span<std::byte> memory, const Run& run, const Launch& launch) {
+  std::ranges::fill(inputs_in(memory, run), kInputPadding);
   for (std::size_t o = 0; o < run.outputs.size() && !run.is_huge; ++o)
     std::ranges::fill(with_guards(memory, run, o), launch.destinations[o].poison);
   for (std::size_t n = 0; n < run.inputs.size(); ++n) {
     const Input& input = run.program.inputs[n];
     const Placed& placed = run.inputs[n];
     if (!input.is_in_memory()) continue;
-    const std::span<std::byte> into = memory.subspan(placed.offset, placed.length * bytes_each(input));
+    const std::span<std::byte> into = memory.subspan(placed.offset, bytes_of_input(run, n));
     if (placed.view || run.is_huge) {
       std::ranges::copy(launch.arguments[n].bytes, into.begin());
     } else {
@@ -140,6 +144,38 @@ void fill(std::span<std::byte> memory, const Run& run, const Launch& launch) {
                   bytes_each(input), into);
     }
   }
+}
+
+std::span<std::byte> inputs_in(std::span<std::byte> memory, const Run& run) {
+  std::uint64_t end = 0;
+  for (std::size_t n = 0; n < run.inputs.size(); ++n) {
+    if (has_own_place(run.program.inputs[n]))
+      end = run.inputs[n].offset + bytes_of_input(run, n) + kAlignment;
+  }
+  return memory.first(end);
+}
+
+std::optional<InputChange> changed_input(std::span<const std::byte> memory, std::span<const std::byte> sent,
+                                         const Run& run) {
+  for (std::size_t n = 0; n < run.inputs.size(); ++n) {
+    const Input& input = run.program.inputs[n];
+    if (!has_own_place(input)) continue;
+    const Placed& placed = run.inputs[n];
+    const std::uint64_t end = placed.offset + bytes_of_input(run, n);
+    const std::uint64_t first = placed.offset + (placed.view ? placed.view->offset * bytes_each(input) : 0);
+    const auto look = [&](std::uint64_t from, std::uint64_t to, bool is_guard) -> std::optional<InputChange> {
+      if (std::memcmp(&memory[from], &sent[from], to - from) == 0) return std::nullopt;
+      while (memory[from] == sent[from] && from + 1 < to) ++from;
+      const auto offset = static_cast<std::int64_t>(from - first);
+      return InputChange{n, run.is_huge ? std::nullopt : std::optional(offset), sent[from], is_guard};
+    };
+    for (const std::optional<InputChange>& found :
+         {is_updated(run.program, n) ? std::nullopt : look(placed.offset, end, false),
+          look(placed.offset - kAlignment, placed.offset, true), look(end, end + kAlignment, true)}) {
+      if (found) return found;
+    }
+  }
+  return std::nullopt;
 }
 
 Bytes collect(std::span<std::byte> memory, const Run& run, const Launch& launch, std::size_t output) {

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/adapters/protocol.hpp"
 #include "oracles/program/root.hpp"
 
 namespace lockstep::adapters {
@@ -143,9 +144,9 @@ Json json_of(const Run& run) {
     add_place(json, run.outputs[o], output.components.size(), !run.shape.empty());
     if (run.is_huge) json["poison"] = run.outputs[o].bits;
   }
-  Json json{{"kind", "run"},      {"id", run.id},      {"program", run.program_number},
-            {"count", run.count}, {"size", run.size},  {"inputs", inputs},
-            {"steps", steps.all}, {"outputs", outputs}};
+  Json json{{"kind", "run"},      {"id", run.id},       {"program", run.program_number},
+            {"count", run.count}, {"size", run.size},   {"inputs", inputs},
+            {"steps", steps.all}, {"outputs", outputs}, {"guard", kAlignment}};
   if (!run.shape.empty()) json["shape"] = run.shape;
   if (run.is_huge) json["huge"] = true;
   return json;
@@ -176,6 +177,7 @@ std::string encode_reproduce(const Run& run, const Demand& demand) {
                {"minds_errors", demand.minds_errors},
                {"error", demand.error},
                {"seconds", demand.seconds}});
+  if (demand.changed_input) json["changed_input"] = demand.changed_input->input;
   return json.dump();
 }
 

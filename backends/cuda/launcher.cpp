@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/cuda/input_memory.hpp"
 #include "backends/cuda/source/kernel.hpp"
 #include "backends/cuda/texture_memory.hpp"
 #include "oracles/program/root.hpp"
@@ -66,6 +67,10 @@ class DeviceResults final : public Results {
     return digests;
   }
 
+  [[nodiscard]] std::optional<InputChange> changed_input() const override { return change; }
+
+  std::optional<InputChange> change;
+
  private:
   Device& device_;
   const BuiltKernel* digester_;
@@ -94,17 +99,12 @@ class Inputs {
     if (!input.is_in_memory()) return {};
     if (input.route == Route::Texture || input.route == Route::Surface)
       return {KernelArgument::Kind::Texture, Type::U64, textures.make(input, argument)};
-    const std::uint64_t size = std::uint64_t{input.components} * size_of(input.type);
-    Handle address = output_;
-    if (argument.period != 0) {
-      address = repeat(argument.bytes, size);
-    } else {
-      // An atomic on a byte touches the whole word around it.
-      const std::uint64_t unit = input.form == Form::Table ? 4 : 1;
-      if (!lies_in_output(program_, n)) address = allocate(divide_up(argument.bytes.size(), unit) * unit);
-      upload(address, argument.bytes);
-    }
-    return {KernelArgument::Kind::Address, Type::U64, address + (argument.view.offset * size)};
+    if (!lies_in_output(program_, n))
+      return {KernelArgument::Kind::Address, Type::U64,
+              arrays_.emplace_back(device_, program_, launch_, n).first_element()};
+    upload(output_, argument.bytes);
+    return {KernelArgument::Kind::Address, Type::U64,
+            output_ + (argument.view.offset * input.components * size_of(input.type))};
   }
 
   Handle allocate(std::uint64_t size) { return owned_.emplace_back(device_.allocate(size)).get(); }
@@ -113,28 +113,33 @@ class Inputs {
     if (!bytes.empty()) device_.check(device_.binding().upload(address, bytes), "copying to the device");
   }
 
+  // A kernel has no way to write to a texture.
+  [[nodiscard]] std::optional<InputChange> change() const {
+    for (const InputMemory& array : arrays_) {
+      if (const std::optional<InputChange> found = array.change()) return found;
+    }
+    for (std::size_t n = 0; n < program_.inputs.size(); ++n) {
+      if (program_.inputs[n].route == Route::Surface && !is_updated(program_, n) &&
+          textures.read_surface() != launch_.arguments[n].bytes)
+        return InputChange{n};
+    }
+    return std::nullopt;
+  }
+
   void give_back() {
     textures.give_back();
+    for (InputMemory& array : arrays_) array.give_back();
     for (Owned& buffer : owned_) device_.give_back(buffer);
   }
 
   TextureMemories textures;
 
  private:
-  Handle repeat(std::span<const std::byte> values, std::uint64_t size) {
-    const auto period = values.first(values.size() - size);
-    const std::uint64_t repeating = (element_count(launch_.shape) - 1) * size;
-    const Handle address = allocate(repeating + size);
-    for (std::uint64_t at = 0; at < repeating; at += period.size())
-      upload(address + at, period.first(std::min(period.size(), repeating - at)));
-    upload(address + repeating, values.last(size));
-    return address;
-  }
-
   Device& device_;
   const Program& program_;
   const Launch& launch_;
   Handle output_;
+  std::vector<InputMemory> arrays_;
   std::vector<Owned> owned_;
 };
 
@@ -185,7 +190,8 @@ Handle first_element(const DeviceResults& results, const Program& program, const
 }  // namespace
 
 std::unique_ptr<Results> launch_kernel(Device& device, const BuiltKernel& kernel, const Program& program,
-                                       const Launch& launch, const BuiltKernel* digester) {
+                                       const Launch& launch, const BuiltKernel* digester,
+                                       const InputReader& reader) {
   Binding& binding = device.binding();
   auto results = std::make_unique<DeviceResults>(device, launch, digester);
   if (element_count(result_shape(program, launch.shape, launch.table)) == 0) return results;
@@ -220,6 +226,11 @@ std::unique_ptr<Results> launch_kernel(Device& device, const BuiltKernel& kernel
   device.check(binding.synchronize(), "the kernel");
   if (has_root(program, {Signature::Paint}))
     inputs.upload(first_element(*results, program, launch, 0), inputs.textures.read_surface());
+  if (reader) {
+    reader(passed);
+  } else {
+    results->change = inputs.change();
+  }
   inputs.give_back();
   return results;
 }

@@ -183,7 +183,7 @@ class Examination {
     const std::string id = "huge";
     Check judged(id, bench);
     expect_huge(judged, trial);
-    if (judged.failed()) throw Error("what was read is wrong");
+    if (judged.failed()) throw Error("what was read is wrong, or it changed an input");
   }
 
   void check_strange_messages() {

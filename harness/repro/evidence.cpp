@@ -228,7 +228,8 @@ class Collector {
   }
 
   [[nodiscard]] Standalone write(const Program& program, Replay replay, bool minds_errors) const {
-    Demand demand{std::move(replay.probes), minds_errors, "", static_cast<unsigned>(std::ceil(job_.timeout))};
+    Demand demand{std::move(replay.probes), minds_errors, "", static_cast<unsigned>(std::ceil(job_.timeout)),
+                  replay.changed_input};
     // An exception's message starts with its type.
     if (const std::string word = error_.substr(0, error_.find(": "));
         minds_errors && word == plain_name(word))

@@ -75,7 +75,9 @@ std::string expected_text(Type type, Bits right, const std::vector<BitRange>& ac
 void probe_strays(Replay& replay, const Program& program, Backend& backend) {
   const Launch& launch = replay.launch;
   const Shape shape = result_shape(program, launch.shape, launch.table);
-  const std::vector<Bytes> buffers = run_and_read(backend, program, launch);
+  const MemoryAfter memory = run_and_read(backend, program, launch);
+  const std::vector<Bytes>& buffers = memory.outputs;
+  replay.changed_input = memory.changed_input;
   for (std::size_t o = 0, found = 0; o < buffers.size(); ++o) {
     const Output& output = program.outputs[o];
     const View& view = launch.destinations[o].view;

@@ -20,6 +20,7 @@ Probe probe_for(const Program& program, const Launch& launch, std::size_t output
 struct Replay {
   Launch launch;
   std::vector<Probe> probes;
+  std::optional<InputChange> changed_input;
 };
 
 // A trial's launch, with probes for its wrong values and its first few others. `seen` is null if it gave no

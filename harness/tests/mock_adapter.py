@@ -99,6 +99,8 @@ def run(message, memory):
     values = [spoil(OPERATIONS[name](a, b), a, b, makes) for a, b in zip(*operands, strict=True)]
     values = [] if makes("unwritten") else values + [0] * 100 * makes("strays")
     os.pwrite(memory, struct.pack(f"<{len(values)}i", *values), message["outputs"][0]["offset"])
+    if makes("changes-input") or makes("writes-before-input"):
+        os.pwrite(memory, b"oops", message["inputs"][1]["offset"] - 4 * makes("writes-before-input"))
     with Path("runs").open("a") as log:
         print(os.getpid(), name, count, CARD, file=log)
     output = {"type": "i64" if makes("wrong-type") else "i32", "count": count + makes("wrong-size")}

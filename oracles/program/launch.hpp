@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,19 @@ struct View {
 };
 
 View dense_view(const Shape& shape);
+
+// What lies around an input, and between its elements.
+inline constexpr std::byte kInputPadding{0x6b};
+
+// A byte of an input, or of a guard beside it, that a launch has changed.
+struct InputChange {
+  std::size_t input = 0;
+  std::optional<std::int64_t> offset;  // from the first element's first byte, if the backend can tell
+  std::byte was{};
+  bool is_in_guard = false;
+
+  bool operator==(const InputChange&) const = default;
+};
 
 // An array's buffer and view, a scalar's bytes, or a generated input's first index in 8 bytes. Literals and
 // indices have an empty one.

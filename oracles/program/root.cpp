@@ -138,6 +138,11 @@ bool lies_in_output(const Program& program, std::size_t input) {
          (program.inputs[input].form == Form::Table && has_root(program, {Scatter}));
 }
 
+bool is_updated(const Program& program, std::size_t input) {
+  return program.inputs[input].in_place ||
+         (program.inputs[input].form == Form::Table && has_root(program, {Scatter, Fetch, Paint}));
+}
+
 Shape result_shape(const Program& program, const Shape& shape, const Table& table) {
   if (has_root(program, {Reduction})) return {lines_of(program, shape).count};
   return has_root(program, {Scatter, Paint}) ? table.shape : shape;

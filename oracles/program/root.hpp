@@ -28,6 +28,9 @@ inline bool is_fold(const Program& program) {
 // Whether an input is the first contents of the first output's buffer.
 bool lies_in_output(const Program& program, std::size_t input);
 
+// Whether a program is meant to change an input's values.
+bool is_updated(const Program& program, std::size_t input);
+
 // The shape of a program's outputs.
 Shape result_shape(const Program& program, const Shape& shape, const Table& table);
 

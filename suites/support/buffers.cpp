@@ -119,13 +119,24 @@ Launch lay_out(const Trial& trial, const std::vector<std::byte>& poisons) {
   return launch;
 }
 
-std::vector<Bytes> run_and_read(Backend& backend, const Program& program, const Launch& launch) {
+MemoryAfter run_and_read(Backend& backend, const Program& program, const Launch& launch) {
   std::vector<Bytes> buffers;
   buffers.reserve(launch.destinations.size());
   for (const Destination& destination : launch.destinations) buffers.emplace_back(destination.size);
   const std::unique_ptr<Results> results = backend.run(program, launch);
   for (std::size_t o = 0; o < buffers.size(); ++o) results->read(o, 0, buffers[o]);
-  return buffers;
+  return {std::move(buffers), results->changed_input()};
+}
+
+std::string describe(const std::optional<InputChange>& change, const Program& program) {
+  if (!change) return "";
+  const Input& input = program.inputs[change->input];
+  std::string text =
+      fmt::format("{} its input {}", change->is_in_guard ? "wrote outside" : "changed", input.name);
+  if (!change->offset) return text;
+  const std::int64_t size = std::int64_t{input.components} * size_of(input.type);
+  const std::int64_t place = (*change->offset - (*change->offset < 0 ? size - 1 : 0)) / size;
+  return fmt::format("{}, at place {} counted from the first", text, place);
 }
 
 std::string unpack_output(Bytes buffer, const Program& program, const Launch& launch, std::size_t output,

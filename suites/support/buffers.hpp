@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,9 +8,6 @@
 
 // Between columns of values and the memory that a backend sees.
 namespace lockstep {
-
-// What lies between the elements of an input.
-inline constexpr std::byte kInputPadding{0x6b};
 
 // One byte for each output to be filled with before a launch. A second set follows if some output has right
 // answers made of every byte, so that no value can go unwritten and pass.
@@ -21,11 +19,19 @@ Bits poisoned_value(Type type, std::byte poison);
 // Values that lie side by side.
 Column column_of(std::span<const std::byte> bytes, Type type);
 
-// Outputs get guards at both ends. Inputs get none, so that a memory checker sees a read past the end.
+// Outputs get guards at both ends. The backend gives inputs theirs.
 Launch lay_out(const Trial& trial, const std::vector<std::byte>& poisons);
 
-// Every output's whole buffer. The backend is free again before anything is made of them.
-std::vector<Bytes> run_and_read(Backend& backend, const Program& program, const Launch& launch);
+struct MemoryAfter {
+  std::vector<Bytes> outputs;  // whole buffers
+  std::optional<InputChange> changed_input;
+};
+
+// The backend is free again before anything is made of them.
+MemoryAfter run_and_read(Backend& backend, const Program& program, const Launch& launch);
+
+// In words that follow "the kernel"; empty for none.
+std::string describe(const std::optional<InputChange>& change, const Program& program);
 
 // Puts one output's values at the start of `values`, and describes the first write outside it, if any.
 std::string unpack_output(Bytes buffer, const Program& program, const Launch& launch, std::size_t output,

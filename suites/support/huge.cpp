@@ -72,6 +72,7 @@ class HugeRun {
     tally_ = {};
     const std::uint64_t size = size_of(type_);
     const std::unique_ptr<Results> results = bench_.backend.run(trial_.program, launch());
+    check_.mind(describe(results->changed_input(), trial_.program));
     for (const std::uint64_t at : {std::uint64_t{0}, kGuardElements + count_}) {
       Bytes guard(kGuardElements * size);
       results->read(0, at * size, guard);

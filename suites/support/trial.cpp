@@ -14,7 +14,8 @@ void launch_with_each_poison(const Trial& trial, Backend& backend, Outcome& outc
   const std::vector<Output>& outputs = trial.program.outputs;
   for (const std::vector<std::byte>& poisons : choose_poisons(trial.program, outcome.expected)) {
     const Launch launch = lay_out(trial, poisons);
-    std::vector<Bytes> buffers = run_and_read(backend, trial.program, launch);
+    auto [buffers, changed_input] = run_and_read(backend, trial.program, launch);
+    outcome.stray = describe(changed_input, trial.program);
     outcome.poisons.clear();
     for (std::size_t o = 0; o < outputs.size(); ++o) {
       outcome.poisons.push_back(poisoned_value(outputs[o].type(), poisons[o]));

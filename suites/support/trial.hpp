@@ -54,7 +54,7 @@ struct Outcome {
   std::uint64_t launched = 0;  // elements; fewer than all if an undefined one could not be left out
   std::vector<Bits> poisons;   // what each output's values held before the last launch
   ClassSet wanted = ClassSet().set();
-  std::string stray;  // describes a write outside the outputs, if there was one
+  std::string stray;  // describes a write outside the outputs, as to an input, if there was one
 
   [[nodiscard]] bool is_judged(std::uint64_t element) const {
     return (expected.marks[element] & mark::kUndefined) == 0;

@@ -81,8 +81,21 @@ void record(Script& script, const Target& target, const Program& program, const 
   }
   const Fault& fault = fault_named(target.fault);
   Device device(fault.wrap == nullptr ? recording_binding(script) : fault.wrap(recording_binding(script)), 0);
-  const std::unique_ptr<Results> results = launch_kernel(device, {}, program, launch, nullptr);
   std::deque<Bytes> copies;
+  const auto read_input = [&](std::span<const KernelArgument> passed) {
+    const std::optional<InputChange>& change = demand.changed_input;
+    if (!change || !change->offset) return;
+    const std::string name = script.receive(copies.emplace_back(1));
+    const Handle address = passed[change->input].bits + static_cast<Handle>(*change->offset);
+    device.check(device.binding().download(copies.back(), address), "copying from the device");
+    const auto was = std::to_integer<Bits>(change->was);
+    const Probe probe{
+        .name = fmt::format("byte {} of {}", *change->offset, plain_name(program.inputs[change->input].name)),
+        .expected = fmt::format("no change ({:#x})", was),
+        .accepted = {{was, was}}};
+    script.say(expectation_text(probe, Type::U8, name + ".data()"));
+  };
+  const std::unique_ptr<Results> results = launch_kernel(device, {}, program, launch, nullptr, read_input);
   const auto copy = [&](std::size_t output, std::uint64_t offset, std::uint64_t size) {
     std::string name = script.receive(copies.emplace_back(size));
     results->read(output, offset, copies.back());

@@ -25,6 +25,7 @@ class CuPy(LikeNumPy):
         "\nimport ml_dtypes" if HAS_BF16 else ""
     )
     types = type_names("xp") | ({"bf16": "ml_dtypes.bfloat16"} if HAS_BF16 else {})
+    slices_are_views = True
     boxed = "xp.asarray({value}, {T})"
     alone = Alone(upload="xp.asarray({array}{view})", scalar="{array}{view}[()]", download="{result}.get()")
     spellings = merged(

@@ -3,7 +3,7 @@
 import hashlib
 import linecache
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from types import ModuleType
 from typing import Any
@@ -52,6 +52,7 @@ class Adapter:
     byte_view: str = ""
     assign: str = ""
     into: Mapping[str, str] = {}
+    in_place: Collection[str] = ()
 
     alone: Alone | None = None
 
@@ -104,6 +105,32 @@ class Adapter:
             "reproduce": self.alone,
         }
         return [feature for feature, spelled in has.items() if spelled]
+
+    @cached_property
+    def slices_are_views(self) -> bool:
+        """If so, each array is uploaded with guards, and a slice of it is passed."""
+        if type(self).argument is not Adapter.argument:
+            return False
+        return "output_views" in self.features() or isinstance(self._upload_a_zero(), np.ndarray)
+
+    def _upload_a_zero(self) -> Any:
+        kind = next(iter(self.types))
+        return self.upload(np.zeros(1, HOST_TYPES[kind]), kind)
+
+    def is_spoiled(self) -> bool:
+        """After a sticky error, not even a copy works."""
+        try:
+            self.download(self._upload_a_zero())
+        except Exception:
+            return True
+        return False
+
+    def keeps(self, program: Program, value: int) -> bool:
+        """Whether the program must leave that input's values as they are."""
+        return not any(
+            step.operands[0] == value and (step.changes_table or step.operation in self.in_place)
+            for step in program.steps
+        )
 
     @cached_property
     def table(self) -> dict[tuple[str, str], str]:

@@ -91,6 +91,11 @@ class Step:
     def updates_table(self) -> bool:
         return self.operation == "scatter" or self.operation.startswith("atomic_")
 
+    @property
+    def changes_table(self) -> bool:
+        """Whether or not the table afterwards is its result."""
+        return self.updates_table or self.operation.startswith("fetch_") or self.operation == "surface_write"
+
 
 @dataclass(frozen=True)
 class Output:

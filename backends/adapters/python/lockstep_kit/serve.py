@@ -2,7 +2,7 @@
 
 import mmap
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from lockstep_binding.calls import Unsupported, describe, perform
@@ -10,6 +10,7 @@ from lockstep_binding.channel import Memory, Message, converse, introduction, re
 from lockstep_kit import standalone
 from lockstep_kit.adapter import Adapter
 from lockstep_kit.program import HOST_TYPES, Array, Input, Output, Place, Program, read_program
+from lockstep_kit.read_back import ReadBack, repeating_piece
 from lockstep_kit.verbs import is_out_of_memory, translate, verbs_of
 
 import numpy as np
@@ -17,7 +18,6 @@ import numpy as np
 WANTS_GPU = os.environ.get("LOCKSTEP_DEVICE") == "gpu"
 
 _MEMORY_OF_A_PROCESS = 2 << 30  # on the card: a context, the library's kernels, and a sweep's arrays
-_PIECE = 1 << 26  # elements of a huge array that are uploaded at once
 
 
 def _ready(adapter: Adapter, verbs: list[str]) -> Message:
@@ -72,25 +72,28 @@ class _Server:
 
     def repeated(self, values: Array, kind: str, count: int) -> Any:
         """All values but the last, over and over, and then that one."""
-        period = values[:-1]
-        piece = np.tile(period, max(min(_PIECE, count) // period.size, 1))
+        piece = repeating_piece(values, count)
         whole, rest = divmod(count - 1, piece.size)
         last = self.adapter.upload(np.concatenate([piece[:rest], values[-1:]]), kind)
         return self.adapter.join([self.adapter.upload(piece, kind)] * whole + [last])
 
-    def argument(self, program: Program, given: Input) -> Any:
+    def argument(self, program: Program, number: int, read_back: ReadBack) -> Any:
+        given, is_kept = program.inputs[number], self.adapter.keeps(program, number)
         if given.form == "scalar":
             return self.adapter.scalar(given)
         values = self.array(given.type, given.place)
-        return (
-            self.repeated(values, given.type, program.count)
-            if program.is_huge
-            else self.adapter.argument(given, values)
-        )
-
-    def blank(self, program: Program, output: Output) -> Any:
+        if given.texture or given.surface:
+            return self.adapter.argument(given, values)
         if not program.is_huge:
-            return self.adapter.upload(self.array(output.type, output.place), output.type)
+            return read_back.argument(given, is_kept)
+        array = self.repeated(values, given.type, program.count)
+        if is_kept:
+            read_back.watch_repeated(array, values, program.count)
+        return array
+
+    def blank(self, program: Program, output: Output, read_back: ReadBack) -> Any:
+        if not program.is_huge:
+            return read_back.blank(output)
         dtype = HOST_TYPES[output.type]
         return self.repeated(
             np.full(2 * dtype.itemsize, output.poison, "u1").view(dtype), output.type, output.place.length
@@ -114,18 +117,26 @@ class _Server:
         function = function or adapter.build(program)
         if not program.shape:
             self.functions[message["program"]] = function
+        read_back = ReadBack(adapter, self.memory.view, message.get("guard", 0))
         arguments = [
-            self.argument(program, given)
-            for given in program.inputs
+            self.argument(program, number, read_back)
+            for number, given in enumerate(program.inputs)
             if given.is_passed and not given.in_place
         ]
-        results = adapter.call(function, program, arguments, lambda output: self.blank(program, output))
+        results = adapter.call(
+            function, program, arguments, lambda output: self.blank(program, output, read_back)
+        )
+        told = self.conclude(program, results)
+        read_back.copy_back()
+        return told
+
+    def conclude(self, program: Program, results: Sequence[Any]) -> list[Message]:
         if program.is_huge:
             self.kept = (
                 results[0] if results[0].ndim == 1 else results[0].reshape(-1),
                 program.outputs[0].type,
             )
-            return [{"type": adapter.type_of(results[0]), "count": self.kept[0].shape[0]}]
+            return [{"type": self.adapter.type_of(results[0]), "count": self.kept[0].shape[0]}]
         return [
             self.deliver(result, output.type, output.place)
             for output, result in zip(program.outputs, results, strict=True)
@@ -134,15 +145,6 @@ class _Server:
     def read(self, message: Message) -> list[Message]:
         (result, kind), first, count = self.kept, message["first"], message["count"]
         return [self.deliver(result[first : first + count], kind, Place(0, count))]
-
-    def is_spoiled(self) -> bool:
-        """After a sticky error, not even a copy works."""
-        kind = next(iter(self.adapter.types))
-        try:
-            self.adapter.download(self.adapter.upload(np.zeros(1, HOST_TYPES[kind]), kind))
-        except Exception:
-            return True
-        return False
 
     def answer(self, message: Message) -> Message:
         if message["kind"] in self.verbs:
@@ -164,7 +166,7 @@ class _Server:
                 return {"kind": "skipped", "message": describe(error).partition("\n")[0]}
             if self.adapter.lacks(error):
                 return {"kind": "unsupported", "message": describe(error).partition("\n")[0]}
-            return {"kind": "error", "message": describe(error), "fatal": self.is_spoiled()}
+            return {"kind": "error", "message": describe(error), "fatal": self.adapter.is_spoiled()}
 
 
 def serve(adapter: Adapter) -> None:

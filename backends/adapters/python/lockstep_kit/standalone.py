@@ -141,6 +141,14 @@ class _Writer:
             if given.is_passed and not given.in_place
         ]
         lines = self.adapter.spell_call(self.alone, program, arguments, self.blank)
+        if (n := self.message.get("changed_input")) is not None:
+            now = f"{self.download(f'v{n}', program.inputs[n].type)}.tobytes()"
+            lines = [
+                f"before = {now}",
+                *lines,
+                f"if {now} != before:",
+                "    sys.exit('FAULT: it changes its input')",
+            ]
         for n, output in enumerate(program.outputs):
             if self.message["minds_errors"]:
                 dtype = (self.alone.types or self.adapter.types)[output.type]

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "backends/cuda/bind/device.hpp"
+
+namespace lockstep::cuda {
+
+// An array or a table on the device, between two guards.
+class InputMemory {
+ public:
+  // The launch must outlive it.
+  InputMemory(Device& device, const Program& program, const Launch& launch, std::size_t input);
+
+  [[nodiscard]] Handle first_element() const { return buffer_.get() + first_element_; }
+
+  // Reads it back, and finds the first byte that the launch has changed.
+  [[nodiscard]] std::optional<InputChange> change() const;
+
+  void give_back() { device_.give_back(buffer_); }
+
+ private:
+  // Bytes that belong at some offset in the buffer.
+  struct Piece {
+    std::uint64_t offset = 0;
+    std::span<const std::byte> bytes;
+
+    [[nodiscard]] std::uint64_t end() const { return offset + bytes.size(); }
+  };
+
+  void upload() const;
+  [[nodiscard]] std::optional<InputChange> first_difference() const;
+
+  Device& device_;
+  std::size_t input_;
+  bool may_change_;
+  std::uint64_t first_element_;
+  std::vector<Piece> pieces_;  // in order, with a guard at each end
+  Owned buffer_;
+};
+
+}  // namespace lockstep::cuda
