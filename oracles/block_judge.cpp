@@ -25,7 +25,10 @@ constexpr std::size_t kLargestBatch = 4096;
 // Lane states.
 constexpr Bits kOpen = 0;
 constexpr Bits kRight = 1;
-constexpr Bits kSuspect = Bits{1} << 16U;  // so that one sum counts both
+constexpr Bits kSuspect = Bits{1} << 16U;  // so that one sum counts them all
+constexpr Bits kUnjudged = Bits{1} << 32U;
+
+constexpr std::uint64_t count_of(Bits state, std::uint64_t states) { return states / state % kSuspect; }
 
 // A rule's range, or none, with no branch.
 struct Within {
@@ -84,12 +87,15 @@ class BlockJudge::Work {
     }
     make_keys(actual_, type_);
     std::uint64_t states = promise_.bounds.empty() ? compare_exactly() : compare_within_bounds();
-    if (!promise_.undefined.empty()) states = leave_open();
+    for (const DialectRule* rule : promise_.undefined)
+      states = put_where(*rule, mark::is_unjudged(mark::of_rule(*rule)) ? kUnjudged : kOpen);
     if (!promise_.bounds.empty()) find_worst();
 
-    verdict_.tally.judged += states % kSuspect;
-    verdict_.tally.allowed += kTile - (states % kSuspect) - (states / kSuspect);
-    for (std::size_t i = 0; states >= kSuspect && i < kTile; ++i) {
+    const std::uint64_t right = count_of(kRight, states);
+    const std::uint64_t suspects = count_of(kSuspect, states);
+    const std::uint64_t unjudged = count_of(kUnjudged, states);
+    verdict_.tally += {.judged = right, .allowed = kTile - right - suspects - unjudged, .unjudged = unjudged};
+    for (std::size_t i = 0; suspects != 0 && i < kTile; ++i) {
       if (state_[i] == kSuspect && !decide(i)) doubt(i);
     }
   }
@@ -199,36 +205,34 @@ class BlockJudge::Work {
     });
   }
 
-  std::uint64_t leave_open() {
-    std::uint64_t states = 0;
-    for (const DialectRule* rule : promise_.undefined) {
-      const Bits wanted = rule->conditions;
-      if ((wanted & condition::kSignallingNan) != 0) open_signalling_nans(Within(rule->range));
-      if (!rule->range && !is_float(type_) && wanted != 0) {
-        states = sum_of_lanes([=, this](std::size_t i) {
-          return state_[i] &= (estimate_.conditions[i] & wanted) == 0 ? ~kOpen : kOpen;
-        });
-        continue;
-      }
-      const Within within(rule->range);
-      states = sum_of_lanes(
-          [=, this, &x = estimate_.operands.at(within.operand), exact = !is_float(type_)](std::size_t i) {
-            // An estimate that is unsure of the result is unsure of its conditions too.
-            const bool met =
-                all_of((estimate_.conditions[i] & wanted) != 0, any_of(estimate_.key[i] != kUnsure, exact));
-            return state_[i] &= all_of(any_of(wanted == 0, met), within(x[i])) ? kOpen : ~kOpen;
-          });
+  // Gives a state to the lanes for which a rule holds, and returns the sum of all states.
+  std::uint64_t put_where(const DialectRule& rule, Bits state) {
+    const Bits wanted = rule.conditions;
+    const Within within(rule.range);
+    if ((wanted & condition::kSignallingNan) != 0) put_at_signalling_nans(within, state);
+    if (!rule.range && !is_float(type_) && wanted != 0) {
+      return sum_of_lanes([=, this](std::size_t i) {
+        const Bits kept = (estimate_.conditions[i] & wanted) == 0 ? ~Bits{0} : 0;
+        return state_[i] = (state_[i] & kept) | (state & ~kept);
+      });
     }
-    return states;
+    return sum_of_lanes(
+        [=, this, &x = estimate_.operands.at(within.operand), exact = !is_float(type_)](std::size_t i) {
+          // An estimate that is unsure of the result is unsure of its conditions too.
+          const bool met =
+              all_of((estimate_.conditions[i] & wanted) != 0, any_of(estimate_.key[i] != kUnsure, exact));
+          const Bits kept = all_of(any_of(wanted == 0, met), within(x[i])) ? 0 : ~Bits{0};
+          return state_[i] = (state_[i] & kept) | (state & ~kept);
+        });
   }
 
   // They are told by their bits, which an operand loses on its way to a double.
-  void open_signalling_nans(const Within& within) {
+  void put_at_signalling_nans(const Within& within, Bits state) {
     for (std::size_t n = 0; n < inputs_.size(); ++n) {
       for (std::size_t i = 0; i < kTile; ++i) {
         if (is_signalling_nan(inputs_[n].type, operand(n, i)) &&
             within(estimate_.operands.at(within.operand)[i]))
-          state_[i] &= kOpen;
+          state_[i] = state;
       }
     }
   }
@@ -369,6 +373,8 @@ BlockJudge::BlockJudge(const Program& program, const Dialect& dialect)
       root_(program.outputs.at(0).components.at(0)),
       on_arrays_(with_arrays(program)),
       promise_(dialect.promise(*root_.operation, operand_type(root_), root_.type)) {
+  // As with marks, a value that one rule leaves undefined and another unbounded is not judged.
+  std::ranges::sort(promise_.undefined, {}, [](const DialectRule* rule) { return mark::of_rule(*rule); });
   needs_conditions_ = std::ranges::any_of(promise_.undefined, [](const DialectRule* rule) {
     return (rule->conditions & ~condition::kOfIntegerResults) != 0;
   });

@@ -95,7 +95,8 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
       rule.operations.push_back(names[operation]);
     }
   }
-  const std::vector<std::string> effects{"undefined", "approximate", "flushed", "contracted", "unrounded"};
+  const std::vector<std::string> effects{"undefined",  "approximate", "flushed",
+                                         "contracted", "unrounded",   "unbounded"};
   const std::size_t effect = file.choice(file.required(table, "result"), "result", effects);
   rule.effect = static_cast<DialectRule::Effect>(effect);
   const auto refuse = [&](const std::vector<std::string>& strangers) {
@@ -106,11 +107,12 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
     }
   };
   if (rule.effect != Approximate) refuse(bounds);
-  if (rule.effect != Undefined) refuse({"when"});
-  if (rule.effect >= Flushed) refuse({"within", "outside", "operand"});
+  const bool leaves_open = rule.effect == Undefined || rule.effect == Unbounded;
+  if (!leaves_open) refuse({"when"});
+  if (!leaves_open && rule.effect != Approximate) refuse({"within", "outside", "operand"});
   if (rule.effect == Approximate) rule.bound = read_bound(file, table);
   // A rule that left everything undefined would more likely be a slip.
-  if (table.contains("when") || (rule.effect == Undefined && rule.operations.empty())) {
+  if (table.contains("when") || (leaves_open && rule.operations.empty())) {
     const std::vector<std::string> conditions(condition::kNames.begin(), condition::kNames.end());
     for (const std::size_t bit : choices(file, table, "when", "condition", conditions)) {
       rule.conditions |= static_cast<Conditions>(1U << bit);
@@ -166,7 +168,8 @@ Promise Dialect::promise(const Operation& operation, Type type, Type result_type
                           (rule.conditions & ~condition::kOfIntegerResults) != 0;
     promise.contracts |= rule.effect == Contracted && is_float(type);
     promise.skips_rounding |= rule.effect == Unrounded && is_float(result_type);
-    if (rule.effect == Undefined && can_hold) promise.undefined.push_back(&rule);
+    if ((rule.effect == Undefined || (rule.effect == Unbounded && is_float(result_type))) && can_hold)
+      promise.undefined.push_back(&rule);
     if (rule.effect == Approximate && is_float(result_type)) promise.bounds.push_back(&rule);
   }
   return promise;

@@ -36,7 +36,7 @@ struct ErrorBound {
 
 // Lets a backend differ from the oracle, because a document does.
 struct DialectRule {
-  enum class Effect : std::uint8_t { Undefined, Approximate, Flushed, Contracted, Unrounded };
+  enum class Effect : std::uint8_t { Undefined, Approximate, Flushed, Contracted, Unrounded, Unbounded };
 
   Effect effect = Effect::Undefined;
   Conditions conditions = 0;            // any one of them; 0 for always
@@ -50,7 +50,7 @@ struct DialectRule {
 
 // The rules that bear on one operation at one type.
 struct Promise {
-  std::vector<const DialectRule*> undefined;
+  std::vector<const DialectRule*> undefined;  // or unbounded
   std::vector<const DialectRule*> bounds;
   bool flushes_operands = false;
   bool flushes_result = false;

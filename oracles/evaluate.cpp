@@ -67,7 +67,7 @@ struct Block {
     for (const Way& way : found.others) {
       if (way.bits == found.usual[way.element]) continue;
       if (latitude == nullptr) {
-        marks[way.element] |= mark::kUndefined;
+        marks[way.element] |= mark::unjudged(mark::kInexactInside);
       } else {
         latitude->others.emplace_back(way.element, Leeway{way.bits});
       }
@@ -101,7 +101,8 @@ struct Block {
     operands.reserve(expr.operands.size());
     for (const Expr& operand : expr.operands) operands.push_back(values(operand));
     Node node{expr};
-    for (const std::size_t crowded : node.take(std::move(operands))) marks[crowded] |= mark::kUndefined;
+    for (const std::size_t crowded : node.take(std::move(operands)))
+      marks[crowded] |= mark::unjudged(mark::kInexactInside);
     compute(node, latitude);
 
     Values found{.others = contracted(node, latitude)};
@@ -125,11 +126,12 @@ struct Block {
       std::uint8_t& marked = marks[node.element(row)];
       const bool overflows = (node.met[row] & condition::kOverflows) != 0;
       if (overflows) marked |= mark::kOverflow;
-      if (meets_any(promise.undefined, node, row) ||
-          (may_stay_wide && (overflows || node.offsets[row] != 0)) ||
+      for (const DialectRule* rule : promise.undefined)
+        marked |= node.meets(*rule, row) ? mark::of_rule(*rule) : 0;
+      if ((may_stay_wide && (overflows || node.offsets[row] != 0)) ||
           (!is_exact && is_inner &&
            (may_be_flushed(promise, node, row) || meets_any(promise.bounds, node, row))))
-        marked |= mark::kUndefined;
+        marked |= mark::unjudged(mark::kInexactInside);
     }
   }
 
@@ -202,6 +204,10 @@ std::uint8_t mark::of_value(Type type, Bits bits, bool is_input) {
   if (!is_float(type)) return 0;
   if (is_subnormal(type, bits)) return kSubnormal;
   return is_input && (is_nan(type, bits) || is_infinite(type, bits)) ? kSpecial : 0;
+}
+
+std::uint8_t mark::of_rule(const DialectRule& rule) {
+  return rule.effect == DialectRule::Effect::Unbounded ? unjudged(kNoBound) : kUndefined;
 }
 
 void Latitude::sort() { std::ranges::sort(others, {}, &std::pair<std::uint64_t, Leeway>::first); }

@@ -16,13 +16,27 @@ using Column = std::vector<Bits>;
 
 // What the oracle met on the way to an element's results.
 namespace mark {
-inline constexpr std::uint8_t kUndefined = 1U << 0U;  // the dialect promises nothing
+inline constexpr std::uint8_t kUndefined = 1U << 0U;  // no value can be called wrong
 inline constexpr std::uint8_t kSpecial = 1U << 1U;    // a NaN or infinite input
 inline constexpr std::uint8_t kOverflow = 1U << 2U;
 inline constexpr std::uint8_t kSubnormal = 1U << 3U;  // a subnormal input or result
 
+// Alone, kUndefined says that the dialect promises nothing. With any of these, it is the oracle that cannot
+// tell.
+inline constexpr std::uint8_t kInexactInside = 1U << 4U;
+inline constexpr std::uint8_t kOrderMatters = 1U << 5U;
+inline constexpr std::uint8_t kNoBound = 1U << 6U;
+inline constexpr std::uint8_t kCutOff = 1U << 7U;
+inline constexpr std::uint8_t kReasons = kInexactInside | kOrderMatters | kNoBound | kCutOff;
+
+constexpr std::uint8_t unjudged(std::uint8_t reason) { return kUndefined | reason; }
+constexpr bool is_unjudged(std::uint8_t marks) { return (marks & kReasons) != 0; }
+
 // Those that one value gives its element.
 std::uint8_t of_value(Type type, Bits bits, bool is_input);
+
+// What a rule that leaves a result open gives it.
+std::uint8_t of_rule(const DialectRule& rule);
 }  // namespace mark
 
 // What else a dialect accepts for one output's values.

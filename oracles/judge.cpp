@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/text.hpp"
 #include "oracles/floats/format.hpp"
 
 namespace lockstep {
@@ -44,6 +45,18 @@ MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual
   if (is_float(type) && is_zero(type, expected) && is_zero(type, actual)) return MismatchClass::ZeroSign;
   if ((marks & mark::kSubnormal) != 0) return MismatchClass::Subnormal;
   return MismatchClass::Finite;
+}
+
+std::string why_unjudged(std::uint8_t marks) {
+  std::vector<std::string> reasons;
+  for (const auto& [reason, words] :
+       {std::pair{mark::kInexactInside, "an operation inside the expression has no single right result"},
+        {mark::kOrderMatters, "the result depends on the order in which elements are taken"},
+        {mark::kNoBound, "no document bounds the error"},
+        {mark::kCutOff, "the launch had to leave it out with an undefined element"}}) {
+    if ((marks & reason) != 0) reasons.emplace_back(words);
+  }
+  return join(reasons, ", or ");
 }
 
 bool same_value(Type type, Bits a, Bits b) {
@@ -91,7 +104,7 @@ Verdict judge(const Program& program, const Expected& expected, const std::vecto
     for (std::uint64_t element = 0; element < expected.marks.size(); ++element) {
       const std::uint8_t marks = expected.marks[element];
       if ((marks & mark::kUndefined) != 0) {
-        verdict.tally.allowed += components;
+        verdict.tally.add_open(marks, components);
         continue;
       }
       verdict.tally.judged += components;

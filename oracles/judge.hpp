@@ -22,6 +22,9 @@ std::string name_of(MismatchClass kind);
 
 MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual);
 
+// The reasons among these marks, in words that follow "since"; empty if there is none.
+std::string why_unjudged(std::uint8_t marks);
+
 // Whether two values are the same: all NaNs are alike, and zeros have signs.
 bool same_value(Type type, Bits a, Bits b);
 
@@ -45,6 +48,11 @@ struct Tally {
   void add_mismatch(MismatchClass kind) {
     ++mismatched;
     ++by_class.at(static_cast<std::size_t>(kind));
+  }
+
+  // For values of an element that has mark::kUndefined.
+  void add_open(std::uint8_t marks, std::uint64_t values) {
+    (mark::is_unjudged(marks) ? unjudged : allowed) += values;
   }
 
   [[nodiscard]] std::uint64_t mismatched_in(ClassSet classes) const;

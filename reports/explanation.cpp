@@ -47,7 +47,7 @@ std::string aligned(const std::vector<Row>& rows) {
 // Where there are too many, those that differ go first.
 std::vector<std::size_t> chosen_rows(const std::vector<ExplainedValue>& values) {
   std::vector<std::size_t> chosen;
-  for (const std::string_view standing : {"wrong", "allowed", "right", ""}) {
+  for (const std::string_view standing : {"wrong", "unjudged", "allowed", "right", ""}) {
     for (std::size_t i = 0; i < values.size() && chosen.size() < kRowsShown; ++i) {
       if (values[i].standing == standing) chosen.push_back(i);
     }
@@ -67,9 +67,10 @@ std::string table_of(const ExplainedCase& explained) {
     Row& row = rows.emplace_back(Row{std::to_string(explained.at + i)});
     row.insert(row.end(), value.inputs.begin(), value.inputs.end());
     row.insert(row.end(), {value.expected.decimal, value.expected.hex});
+    const std::string standing = value.standing == "unjudged" ? "not judged" : value.standing;
     if (value.observed)
-      row.insert(row.end(), {value.observed->decimal, value.observed->hex,
-                             value.standing == "right" ? "" : value.standing});
+      row.insert(row.end(),
+                 {value.observed->decimal, value.observed->hex, standing == "right" ? "" : standing});
   }
   const std::uint64_t more =
       (was_observed ? explained.values.size() : explained.results - explained.at) + 1 - rows.size();
@@ -83,18 +84,22 @@ std::string verdict_text(const ExplainedCase& explained) {
   const std::string verdict = explained.verdict();
   if (verdict == "unobserved") return "nothing was observed, so these are only the right values\n";
   if (verdict == "right") return "every observed value is right\n";
-  std::string text =
-      fmt::format("wrong: {} of {}", count("wrong"), counted(explained.values.size(), "observed value"));
+  const std::string all = counted(explained.values.size(), "observed value");
+  std::vector<std::string> parts;
+  if (verdict != "unjudged") parts.push_back(fmt::format("wrong: {} of {}", count("wrong"), all));
+  if (count("unjudged") != 0)
+    parts.push_back(
+        fmt::format("not judged: {} of {}, since {}", count("unjudged"), all, explained.why_unjudged));
   if (count("allowed") != 0)
-    text +=
-        fmt::format("; the dialect '{}' allows {} unlike the oracle's", explained.dialect, count("allowed"));
-  return text + '\n';
+    parts.push_back(
+        fmt::format("the dialect '{}' allows {} unlike the oracle's", explained.dialect, count("allowed")));
+  return join(parts, "; ") + '\n';
 }
 
 }  // namespace
 
 std::string ExplainedCase::verdict() const {
-  for (const char* standing : {"wrong", "allowed", "right"}) {
+  for (const char* standing : {"wrong", "unjudged", "allowed", "right"}) {
     if (std::ranges::count(values, standing, &ExplainedValue::standing) != 0) return standing;
   }
   return "unobserved";

@@ -14,7 +14,7 @@ struct ExplainedValue {
   std::vector<std::string> inputs;  // in decimal, one for each of the case's `input_names`
   ShownValue expected;
   std::optional<ShownValue> observed;
-  std::string standing;  // of that: "right", "allowed" or "wrong"
+  std::string standing;  // of that: "right", "allowed", "unjudged" or "wrong"
 };
 
 // What `explain` found of one case.
@@ -29,6 +29,7 @@ struct ExplainedCase {
   std::vector<std::string> input_names;
   std::vector<ExplainedValue> values;
   Diagnosis diagnosis;
+  std::string why_unjudged;
 
   // The worst standing, or "unobserved".
   [[nodiscard]] std::string verdict() const;

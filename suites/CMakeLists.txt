@@ -16,5 +16,7 @@ lockstep_unit_tests(suites tests/check_test.cpp tests/diagnosis_test.cpp tests/f
                     tests/shape_test.cpp
                     tests/suites_test.cpp tests/sweep_test.cpp LINK lockstep_suites)
 
+target_sources(suites_tests PRIVATE tests/trial_test.cpp)
+
 add_subdirectory(abi)
 add_subdirectory(runtime)

@@ -58,7 +58,8 @@ ExplainedCase explained(const CaseFile& file, const Dialect& dialect) {
                       .dialect = dialect.name,
                       .results = element_count(result_shape(program, {file.count}, file.table)),
                       .at = file.at,
-                      .diagnosis = std::move(found.diagnosis)};
+                      .diagnosis = std::move(found.diagnosis),
+                      .why_unjudged = found.why_unjudged};
 
   for (std::size_t n = 0; n < program.inputs.size(); ++n) {
     if (program.inputs[n].form == Form::Scalar || program.inputs[n].form == Form::Literal)
@@ -78,7 +79,8 @@ ExplainedCase explained(const CaseFile& file, const Dialect& dialect) {
     for (const std::size_t n : beside) value.inputs.push_back(input_text(file, n, file.at + i));
     if (file.observed.empty()) continue;
     value.observed = show("", type, file.observed[i]);
-    value.standing = std::array{"right", "allowed", "wrong"}.at(static_cast<std::size_t>(found.standings[i]));
+    value.standing =
+        std::array{"right", "allowed", "wrong", "unjudged"}.at(static_cast<std::size_t>(found.standings[i]));
   }
   return shown;
 }

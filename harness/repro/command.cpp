@@ -10,6 +10,8 @@
 namespace lockstep {
 namespace {
 
+constexpr int kCannotTell = 2;
+
 struct Arguments {
   std::vector<std::string> words;
   std::vector<std::string> observed;
@@ -38,7 +40,7 @@ int repro(Arguments arguments) {
 
   const TemporaryFolder scratch;
   const Subject subject = subject_of(arguments.words, options, scratch.path());
-  const std::optional<Diagnosis> reported = diagnose_report(subject, options);
+  const Explanation reported = explain_report(subject, options);
   Console console(false);
   std::vector<Finding> findings = find_everywhere(subject, options, scratch.path(), console);
 
@@ -49,7 +51,7 @@ int repro(Arguments arguments) {
   const Account account{subject, reported, findings, options, given};
   write_file(folder / "report.md", markdown_text(account));
   console.say(terminal_text(account, folder));
-  return status_of(findings, options);
+  return account.cannot_tell() ? kCannotTell : status_of(findings, options);
 }
 
 }  // namespace

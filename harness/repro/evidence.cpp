@@ -203,7 +203,11 @@ class Collector {
 
   void exhibit_without_values(const Trial& trial) {
     exhibits_.example = to_text(trial.program.outputs[0].components[0], trial.program);
-    keep_program([&] { return write(trial.program, replay_of(trial, nullptr, dialect_, backend_), true); });
+    keep_program([&] {
+      Replay replay = replay_of(trial, nullptr, dialect_, backend_);
+      if (!barren_ && replay.probes.empty()) throw Error("none of its first values can be judged");
+      return write(trial.program, std::move(replay), true);
+    });
     keep_file([&] { return exact_file_for(trial); });
   }
 

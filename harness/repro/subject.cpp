@@ -12,7 +12,6 @@
 #include "images/levels.hpp"
 #include "images/picture_file.hpp"
 #include "oracles/case_lanes.hpp"
-#include "oracles/causes/diagnose.hpp"
 
 namespace lockstep {
 namespace {
@@ -190,8 +189,8 @@ Subject subject_of(const std::vector<std::string>& words, const Options& options
   return is_file ? of_case_file(given, scratch) : of_id(words[0], options, scratch);
 }
 
-std::optional<Diagnosis> diagnose_report(const Subject& subject, const Options& options) {
-  if (!subject.has_observed()) return std::nullopt;
+Explanation explain_report(const Subject& subject, const Options& options) {
+  if (!subject.has_observed()) return {};
   const Dialect dialect =
       load_dialect(chosen_file("dialects", options.dialect.empty() ? "cuda" : options.dialect));
   // Of a picture's, the last is read through a texture, which the most mistakes can befall.
@@ -199,9 +198,7 @@ std::optional<Diagnosis> diagnose_report(const Subject& subject, const Options& 
   Explanation found = explain(file, dialect);
   if (found.diagnosis.causes.empty() && subject.compared != ~Bits{0})
     found = explain(masked(file, subject.compared), dialect);
-  if (found.diagnosis.causes.empty() && std::ranges::count(found.standings, Standing::Wrong) == 0)
-    return std::nullopt;
-  return found.diagnosis;
+  return found;
 }
 
 }  // namespace lockstep

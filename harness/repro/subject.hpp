@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/options.hpp"
-#include "oracles/causes/diagnosis.hpp"
+#include "oracles/causes/diagnose.hpp"
 
 namespace lockstep {
 
@@ -38,7 +38,7 @@ struct Subject {
 // `scratch`. Throws an Error.
 Subject subject_of(const std::vector<std::string>& words, const Options& options, const fs::path& scratch);
 
-// Of the reporter's values, if there are any and some are wrong.
-std::optional<Diagnosis> diagnose_report(const Subject& subject, const Options& options);
+// Of the reporter's values; empty if there are none.
+Explanation explain_report(const Subject& subject, const Options& options);
 
 }  // namespace lockstep

@@ -30,7 +30,9 @@ std::string what_happened(const Finding& finding) {
   if (result.status == Status::Compiled) return "it was not run";
   if (result.status == Status::Pass && cases > 1)
     return fmt::format("{} of {} cases ran", report.count(Status::Pass), cases);
-  if (result.status == Status::Pass) return fmt::format("{} right", result.judged);
+  if (result.status == Status::Pass)
+    return fmt::format("{} right{}", result.judged,
+                       result.unjudged == 0 ? "" : fmt::format(", {} not judged", result.unjudged));
   std::string text = result.mismatched != 0 && result.status == Status::Fail
                          ? fmt::format("{} of {} wrong", result.mismatched, result.judged)
                          : first_line(result.message);
@@ -90,6 +92,8 @@ std::string verdict_of(const Account& account) {
     text = fmt::format("It fails on {} of the {} targets that ran it, but nowhere with the reported values.",
                        failing, ran);
   if (failing == 0) text = ran == 0 ? "No target ran it." : "It was not reproduced.";
+  if (account.cannot_tell())
+    text = "Lockstep cannot tell whether it is a fault: some of its values could not be judged.";
   if (count([](const Finding& one) {
         return one.plan.facts.gpu && (one.fails() || one.result.judged != 0);
       }) == 0)
@@ -102,10 +106,15 @@ std::string verdict_of(const Account& account) {
 // In lines; empty if the report has no values.
 std::string cause_of_report(const Account& account) {
   if (!account.subject.has_observed()) return "";
-  const std::string& remark = account.subject.remark;
-  return (remark.empty() ? "" : remark + '\n') + (account.reported
-                                                      ? diagnosis_text(*account.reported)
-                                                      : "They are right, or the dialect allows them.\n");
+  const Explanation& reported = account.reported;
+  std::string text = account.subject.remark.empty() ? "" : account.subject.remark + '\n';
+  const auto wrong = std::ranges::count(reported.standings, Standing::Wrong);
+  const auto unjudged = std::ranges::count(reported.standings, Standing::Unjudged);
+  if (unjudged != 0)
+    text += fmt::format("{} of {} could not be judged, since {}.\n", unjudged, reported.standings.size(),
+                        reported.why_unjudged);
+  if (wrong != 0 || !reported.diagnosis.causes.empty()) return text + diagnosis_text(reported.diagnosis);
+  return unjudged != 0 ? text : text + "They are right, or the dialect allows them.\n";
 }
 
 // One for each backend that fails or has a program: the one with the program, if any has.
@@ -181,6 +190,12 @@ std::string listed(const Row& lines) {
 }
 
 }  // namespace
+
+bool Account::cannot_tell() const {
+  const auto has_unjudged = [](const Finding& one) { return one.result.unjudged != 0; };
+  return !subject.files.empty() && std::ranges::none_of(findings, &Finding::fails) &&
+         (!reported.why_unjudged.empty() || std::ranges::any_of(findings, has_unjudged));
+}
 
 std::string terminal_text(const Account& account, const fs::path& folder) {
   std::string text =

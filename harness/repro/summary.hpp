@@ -10,10 +10,13 @@ namespace lockstep {
 
 struct Account {
   const Subject& subject;
-  const std::optional<Diagnosis>& reported;  // of the reporter's values
+  const Explanation& reported;  // of the reporter's values
   std::span<const Finding> findings;
   const Options& options;
   std::string given;  // as attach_report returns it
+
+  // Whether a reported case failed nowhere, but has values that could not be judged.
+  [[nodiscard]] bool cannot_tell() const;
 };
 
 std::string terminal_text(const Account& account, const fs::path& folder);

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "oracles/causes/catalogue.hpp"
 #include "oracles/causes/evidence.hpp"
+#include "oracles/judge.hpp"
 
 namespace lockstep {
 namespace {
@@ -104,6 +105,27 @@ Dialect bounds_of(Dialect dialect) {
   return dialect;
 }
 
+// One for each observed value. Only those elements of an element-wise case are worked out.
+std::vector<std::uint8_t> marks_of_observed(const CaseFile& file, const Inquiry& inquiry,
+                                            const Dialect& dialect) {
+  const std::size_t count = file.observed.size();
+  if (root_of(file.program) != nullptr) {
+    if (file.is_huge()) return std::vector<std::uint8_t>(count);
+    const std::vector<std::uint8_t> all = answer(inquiry.observation().question(), dialect).marks;
+    const auto observed = std::span(all).subspan(file.at, count);
+    return {observed.begin(), observed.end()};
+  }
+  Program program = file.program;
+  std::vector<Column> columns(program.inputs.size());
+  for (std::size_t n = 0; n < columns.size(); ++n) {
+    Input& input = program.inputs[n];
+    if (input.form == Form::Index) input.form = Form::Array;
+    for (std::uint64_t i = 0; i < count * input.components; ++i)
+      columns[n].push_back(inquiry.stored(n, file.at + (i / input.components), i % input.components));
+  }
+  return evaluate(program, columns, count, dialect).marks;
+}
+
 }  // namespace
 
 Observation observation_of(const CaseFile& file) {
@@ -163,13 +185,21 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
   if (strict.first_wrong() == nullptr) return explanation;
 
   const Inquiry lenient(observation, dialect);
+  const std::vector<std::uint8_t> marks = marks_of_observed(file, lenient, dialect);
+  Observation judged = observation;
+  judged.seen.clear();
+  std::uint8_t reasons = 0;
   for (std::size_t i = 0; i < file.observed.size(); ++i) {
+    if (!mark::is_unjudged(marks[i])) judged.seen.push_back(observation.seen[i]);
+    if (!strict.values()[i].is_wrong) continue;
     const Value& value = lenient.values()[i];
-    if (strict.values()[i].is_wrong)
-      explanation.standings[i] =
-          !value.is_wrong || lenient.is_open(value) ? Standing::Allowed : Standing::Wrong;
+    const Standing if_judged =
+        !value.is_wrong || lenient.is_open(value) ? Standing::Allowed : Standing::Wrong;
+    explanation.standings[i] = mark::is_unjudged(marks[i]) ? Standing::Unjudged : if_judged;
+    reasons |= marks[i];
   }
-  explanation.diagnosis = diagnose({&observation, 1}, bounds_of(dialect));
+  explanation.why_unjudged = why_unjudged(reasons);
+  explanation.diagnosis = diagnose({&judged, 1}, bounds_of(dialect));
   return explanation;
 }
 

@@ -114,7 +114,7 @@ Accumulator::Total Accumulator::float_sum() const {
   const double reach = std::max(up_, down_);
   const bool exact = reach <= decode(type_, format_of(type_).largest) &&
                      (reach == 0 || reach < std::ldexp(1.0, lowest_bit_ + precision_of(type_)));
-  if (!exact) sum.marks |= mark::kUndefined;
+  if (!exact) sum.marks |= mark::unjudged(mark::kOrderMatters);
   if (lowest_bit_ < lowest_normal_exponent(type_)) sum.marks |= mark::kSubnormal;
   sum.bits = round_to(type_, sum.is_of_negative_zeros ? -0.0 : plain_ + (up_ - down_));
   return sum;
@@ -125,7 +125,7 @@ Accumulator::Total Accumulator::float_product() const {
                      up_ <= decode(type_, format_of(type_).largest) &&
                      down_ >= std::ldexp(1.0, lowest_normal_exponent(type_));
   return {.bits = round_to(type_, plain_),
-          .marks = static_cast<std::uint8_t>(marks_ | (exact ? 0 : mark::kUndefined))};
+          .marks = static_cast<std::uint8_t>(marks_ | (exact ? 0 : mark::unjudged(mark::kOrderMatters)))};
 }
 
 Accumulator::Total Accumulator::total() const {

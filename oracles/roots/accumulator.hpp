@@ -13,7 +13,7 @@ class Accumulator {
   struct Total {
     Bits bits = 0;
     Conditions conditions = 0;  // all that some order would meet
-    std::uint8_t marks = 0;     // undefined, if orders differ in their results
+    std::uint8_t marks = 0;     // unjudged, if orders may differ in their results
     bool is_of_negative_zeros = false;
   };
 

@@ -11,8 +11,7 @@ void answer_fold(const RootTask& task, Expected& expected) {
   const auto put = [&](std::uint64_t at, const Accumulator& so_far) {
     const Accumulator::Total total = so_far.total();
     expected.outputs[0][at] = total.bits;
-    expected.marks[at] = total.marks;
-    if (task.is_open(total.conditions, total.marks)) expected.marks[at] |= mark::kUndefined;
+    expected.marks[at] = task.marked(total.conditions, total.marks);
     // A sum may start from +0, or from its first term.
     if (total.is_of_negative_zeros) expected.latitudes[0].others.emplace_back(at, Leeway{});
   };

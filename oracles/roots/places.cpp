@@ -62,7 +62,7 @@ Accumulator::Total total_of(const RootTask& task, Bits first, const Elements& gr
   accumulator.add(first);
   for (const std::uint64_t i : group) accumulator.add(task.operands[2][i]);
   Accumulator::Total total = accumulator.total();
-  if (task.is_open(total.conditions, total.marks)) total.marks |= mark::kUndefined;
+  total.marks = task.marked(total.conditions, total.marks);
   return total;
 }
 
@@ -79,7 +79,7 @@ void answer_place(const RootTask& task, Bits place, const Elements& group, Expec
     return;
   }
   const Column outcomes = outcomes_of(task, result, group);
-  if (outcomes.empty() || task.is_open(0, 0)) expected.marks[place] = mark::kUndefined;
+  expected.marks[place] = task.marked(0, outcomes.empty() ? mark::unjudged(mark::kOrderMatters) : 0);
   if (!outcomes.empty()) result = outcomes[0];
   for (std::size_t n = 1; n < outcomes.size(); ++n)
     expected.latitudes[0].others.emplace_back(place, Leeway{outcomes[n]});
@@ -90,7 +90,7 @@ void answer_fetches(const RootTask& task, Bits place, const Elements& group, Exp
   Bits held = task.table()[place];
   std::uint8_t marks = accumulates(task) ? total_of(task, held, group).marks : 0;
   // A NaN's bits may change at each step, so that no chain of them can be followed.
-  if ((marks & mark::kSpecial) != 0) marks |= mark::kUndefined;
+  if ((marks & mark::kSpecial) != 0) marks |= mark::unjudged(mark::kOrderMatters);
   for (const std::uint64_t i : group) {
     expected.outputs[0][i] = held;
     expected.marks[i] = marks;

@@ -25,6 +25,13 @@ void fill_in(const RootTask& task, Expected& expected) {
   }
 }
 
+// One result depends on whatever is undefined. Among several, some may only be left out with it.
+std::uint8_t marks_if_not_launched(const RootTask& task, std::uint64_t results) {
+  std::uint8_t reasons = 0;
+  for (const std::uint8_t marks : task.operand_marks) reasons |= marks & mark::kReasons;
+  return mark::kUndefined | (reasons == 0 && results > 1 ? mark::kCutOff : reasons);
+}
+
 std::vector<std::uint64_t> run_of(std::uint64_t first, std::uint64_t count, std::uint64_t step = 1) {
   std::vector<std::uint64_t> elements(count);
   for (std::uint64_t k = 0; k < count; ++k) elements[k] = first + (k * step);
@@ -56,13 +63,19 @@ RootTask::RootTask(const Question& asked, const Dialect& dialect, Effort effort)
   operand_marks = std::move(found.marks);
 }
 
-bool RootTask::is_open(Conditions met, std::uint8_t marks) const {
-  return std::ranges::any_of(promises, [&](const Promise& promise) {
-    return !promise.bounds.empty() || (promise.flushes_operands && (marks & mark::kSubnormal) != 0) ||
-           std::ranges::any_of(promise.undefined, [&](const DialectRule* rule) {
-             return rule->conditions == 0 || (rule->conditions & met) != 0;
-           });
-  });
+std::uint8_t RootTask::marked(Conditions met, std::uint8_t marks) const {
+  const auto may_hold = [&](const DialectRule* rule) {
+    return rule->conditions == 0 || (rule->conditions & met) != 0;
+  };
+  for (const Promise& promise : promises) {
+    if (!promise.bounds.empty() || (promise.flushes_operands && (marks & mark::kSubnormal) != 0))
+      marks |= mark::unjudged(mark::kInexactInside);
+    // Whether a partial result falls in a range depends on the grouping.
+    for (const DialectRule* rule : promise.undefined) {
+      if (may_hold(rule)) marks |= rule->range ? mark::unjudged(mark::kOrderMatters) : mark::of_rule(*rule);
+    }
+  }
+  return marks;
 }
 
 Expected answer(const Question& question, const Dialect& dialect, Effort effort) {
@@ -77,7 +90,7 @@ Expected answer(const Question& question, const Dialect& dialect, Effort effort)
                     .marks = std::vector<std::uint8_t>(results),
                     .is_safe = std::ranges::none_of(task.operand_marks, is_undefined)};
   if (expected.is_safe) fill_in(task, expected);
-  if (!expected.is_safe) std::ranges::fill(expected.marks, mark::kUndefined);
+  if (!expected.is_safe) std::ranges::fill(expected.marks, marks_if_not_launched(task, results));
   expected.latitudes[0].sort();
   return expected;
 }

@@ -103,7 +103,7 @@ class Unit {
     element_ = element;
     const std::vector<Expr>& components = task_.question.program.outputs[0].components;
     if (!is_in_reach()) {
-      expected.marks[element] = mark::kUndefined;
+      expected.marks[element] = mark::unjudged(mark::kNoBound);
       return;
     }
     for (std::size_t c = 0; c < components.size(); ++c) {
@@ -272,7 +272,7 @@ class Unit {
       if (low == high) break;
     }
     // What filtering makes of an infinity, a NaN or a subnormal is not documented.
-    if (!is_plain) expected.marks[element_] |= mark::kUndefined;
+    if (!is_plain) expected.marks[element_] |= mark::unjudged(mark::kNoBound);
     const double middle = (whole.low + whole.high) / 2;
     const Bits bits = expected.outputs[0][at_] = round_to(Type::F32, middle);
     Latitude& latitude = expected.latitudes[0];

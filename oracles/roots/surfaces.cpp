@@ -45,7 +45,7 @@ void answer_surface(const RootTask& task, Expected& expected) {
         results[(i * components.size()) + c] = task.table()[at];
       }
     }
-    if (writes && written[*texel]) expected.marks[*texel] = mark::kUndefined;
+    if (writes && written[*texel]) expected.marks[*texel] = mark::unjudged(mark::kOrderMatters);
     if (writes) written[*texel] = true;
   }
 }

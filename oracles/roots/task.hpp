@@ -9,9 +9,9 @@ namespace lockstep {
 struct RootTask {
   RootTask(const Question& asked, const Dialect& dialect, Effort effort);
 
-  // Whether the dialect leaves a result open. Its rules for the root count, and those for the operation that
-  // the root combines with.
-  [[nodiscard]] bool is_open(Conditions met, std::uint8_t marks) const;
+  // A result's marks, with those that the dialect adds if it leaves the result open or inexact. Its rules for
+  // the root count, and those for the operation that the root combines with.
+  [[nodiscard]] std::uint8_t marked(Conditions met, std::uint8_t marks) const;
 
   [[nodiscard]] const Input& table_input() const { return question.program.inputs[root.operands[0].input]; }
   [[nodiscard]] const Column& table() const { return question.inputs[root.operands[0].input]; }

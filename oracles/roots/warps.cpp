@@ -69,7 +69,7 @@ void answer_warp(const RootTask& task, Expected& expected) {
       total = {lane.operand(0, source)};
     }
     expected.outputs[0][i] = total.bits;
-    expected.marks[i] = total.marks | (task.is_open(total.conditions, 0) ? mark::kUndefined : 0);
+    expected.marks[i] = total.marks | task.marked(total.conditions, 0);
   }
 }
 

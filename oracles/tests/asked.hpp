@@ -54,7 +54,7 @@ struct Asked {
     Expected right = expected();
     follow_order(question(), actual, right);
     const Tally tally = judge(program, right, actual).tally;
-    return tally.mismatched + tally.allowed == 0;
+    return tally.mismatched + tally.allowed + tally.unjudged == 0;
   }
 
   Dialect dialect;

@@ -170,9 +170,10 @@ void expect_the_same_verdict(const Program& program, const Dialect& dialect, std
     use_isa(isa);
     SCOPED_TRACE(fmt::format("{} under {} from index {}", name_of(program), dialect.name, first));
     const BlockVerdict got = BlockJudge(program, dialect).judge(first, bytes, results[kTile + 7]);
-    EXPECT_EQ(
-        std::tie(got.tally.judged, got.tally.allowed, got.tally.mismatched, got.tally.by_class),
-        std::tie(right.tally.judged, right.tally.allowed, right.tally.mismatched, right.tally.by_class));
+    EXPECT_EQ(std::tie(got.tally.judged, got.tally.allowed, got.tally.unjudged, got.tally.mismatched,
+                       got.tally.by_class),
+              std::tie(right.tally.judged, right.tally.allowed, right.tally.unjudged, right.tally.mismatched,
+                       right.tally.by_class));
     EXPECT_NEAR(got.worst.ulp, right.worst.ulp, 0.01 + (size(right.worst.ulp) * 1e-9));
     EXPECT_NE(got.like_poison, 0);
     if (right.mismatches.empty()) continue;

@@ -7,6 +7,7 @@
 #include "base/tests/refusal.hpp"
 #include "oracles/case_file.hpp"
 #include "oracles/judge.hpp"
+#include "oracles/roots/roots.hpp"
 #include "oracles/value_text.hpp"
 
 namespace lockstep {
@@ -18,15 +19,16 @@ Verdict verdict_on(const std::string& dialect, const std::string& expr, const st
       fmt::format("title = 't'\nexpr = '{}'\n[inputs]\na = {{ type = 'f32', values = ['{}'] }}", expr, a),
       "f");
   const Dialect rules = read_dialect(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/" + dialect + ".toml");
-  return judge(file.program, evaluate(file.program, file.inputs, 1, rules),
+  return judge(file.program, answer({file.program, {1}, file.inputs, file.table}, rules),
                {{parse_value(file.program.outputs[0].type(), result)}});
 }
 
-// "right", "open", or the class of the mismatch.
+// "right", "open", "unjudged", or the class of the mismatch.
 std::string judged(const std::string& expr, const std::string& a, const std::string& result,
                    const std::string& dialect = "cuda") {
   const Verdict verdict = verdict_on(dialect, expr, a, result);
   if (verdict.tally.allowed != 0) return "open";
+  if (verdict.tally.unjudged != 0) return "unjudged";
   return verdict.mismatches.empty() ? "right" : name_of(verdict.mismatches[0].kind);
 }
 
@@ -50,7 +52,7 @@ TEST(Leeway, NoBoundAdmitsAnInfinityANanOrTheOtherZero) {
 TEST(Leeway, AnIntrinsicHasItsOwnKindOfBoundWithinItsRange) {
   EXPECT_EQ(judged("fast_sin(a)", "0", "3.5e-7"), "right");
   EXPECT_EQ(judged("fast_sin(a)", "0", "3.6e-7"), "finite");
-  EXPECT_EQ(judged("fast_sin(a)", "3.2", "7"), "open");
+  EXPECT_EQ(judged("fast_sin(a)", "3.2", "7"), "unjudged");
   EXPECT_EQ(judged("fast_exp(a)", "1", "0x402df857"), "right");
   EXPECT_EQ(judged("fast_exp(a)", "1", "0x402df858"), "finite");
   EXPECT_EQ(judged("sin(a)", "0", "3.5e-7", "cuda-fast_math"), "right");
@@ -66,8 +68,14 @@ TEST(Leeway, FlushingAdmitsAZeroForASubnormalAndNothingElse) {
   EXPECT_EQ(judged("f16(a)", "1e-7", "0", "cuda-ftz"), "subnormal");
 }
 
-TEST(Leeway, NothingIsPromisedOfATreeWithAnInexactInside) {
-  EXPECT_EQ(judged("floor(exp(a))", "1", "2"), "open");
+TEST(Leeway, OnlyWhatTheDialectLeavesUndefinedIsAllowed) {
+  EXPECT_EQ(judged("i32(a)", "1e30", "2"), "open");
+  EXPECT_EQ(judged("sum(i32(a))", "1e30", "2"), "open");
+  EXPECT_EQ(judged("floor(exp(a))", "1", "2"), "unjudged");
+  EXPECT_EQ(judged("i32(exp(a))", "80", "2"), "unjudged");
+  EXPECT_EQ(judged("sum(exp(a))", "1", "2"), "unjudged");
+  EXPECT_EQ(judged("lgamma(a)", "-2.5", "nan"), "unjudged");
+  EXPECT_EQ(judged("neg(ceil(a))", "1e-45", "7", "cuda-ftz"), "unjudged");
 }
 
 // (1 + 2^-12)^2 is 1 + 2^-11 + 2^-24, whose last term is lost unless the product is fused.
@@ -88,8 +96,9 @@ TEST(Leeway, EitherOfTwoProductsMayBeFusedButNotBoth) {
   EXPECT_EQ(judged("sub(mul(a, a), mul(a, a))", "0x1.001p0", "0x1p-23"), "finite");
 }
 
-TEST(Leeway, AnUnroundedHalfIsOpenOnlyWhereItIsInexactAndNoCastAskedForIt) {
-  EXPECT_EQ(judged("f32(mul(f16(a), f16(a)))", "0x1.004p0", "7", "torch-compile"), "open");
+TEST(Leeway, AnUnroundedHalfIsUnjudgedOnlyWhereItIsInexactAndNoCastAskedForIt) {
+  EXPECT_EQ(judged("f32(mul(f16(a), f16(a)))", "0x1.004p0", "7", "torch-compile"), "unjudged");
+  EXPECT_EQ(judged("f32(mul(f16(a), f16(a)))", "256", "65536", "torch-compile"), "unjudged");
   EXPECT_EQ(judged("f32(mul(f16(a), f16(a)))", "3", "7", "torch-compile"), "finite");
   EXPECT_EQ(judged("f32(f16(a))", "0x1.0001p0", "0x1.0001p0", "torch-compile"), "finite");
 }

@@ -35,7 +35,7 @@ void replay_huge(Check& check, const CaseFile& file) {
   const Trial trial = trial_of(file);
   if (size_of(file.program.outputs[0].components[0]) != 0 && !is_defined_throughout(check, trial))
     throw NoResult(NoResult::Kind::Unsupported,
-                   "some element is undefined, and a huge launch cannot leave it out");
+                   "some element is undefined or cannot be judged, and a huge launch cannot leave it out");
   const Outcome observed = expect_huge(check, trial, file.at, file.observed.size());
   if (!check.failed()) return;
   note_title(check, file);
@@ -48,12 +48,16 @@ void replay(Check& check, const CaseFile& file) {
     check.note(fmt::format("only the first {} elements ran, since the index makes the next one undefined",
                            outcome.launched));
   }
+  std::uint8_t marks = 0;
+  for (const std::uint8_t one : outcome.expected.marks) marks |= one;
+  if (mark::is_unjudged(marks)) {
+    check.note(fmt::format("{} of its values could not be judged, since {}", outcome.verdict.tally.unjudged,
+                           why_unjudged(marks)));
+  }
   if (!outcome.expected.is_safe) {
     check.note(
         "it was not launched: a place is outside its table, a mask names a missing lane, or an operand is "
-        "undefined");
-  } else if (outcome.verdict.tally.judged == 0) {
-    check.note("that includes any expression with an inexact operation inside it, or whose order matters");
+        "undefined or inexact");
   }
   if (!outcome.failed()) return;
   note_title(check, file);

@@ -112,16 +112,18 @@ Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, 
   for (const Column& right : outcome.expected.outputs) outcome.actual.emplace_back(right.size());
 
   std::vector<std::uint8_t>& marks = outcome.expected.marks;
-  const auto undefined = static_cast<std::uint64_t>(std::ranges::count_if(marks, is_undefined));
   if (root_of(trial.program) != nullptr) {
     outcome.launched = outcome.expected.is_safe ? count : 0;
     if (outcome.expected.is_safe) launch_with_each_poison(trial, backend, outcome);
   } else {
     std::optional<Trial> safe;
-    if (undefined != 0) safe = without_undefined(trial, outcome.expected, dialect, threads);
+    if (std::ranges::any_of(marks, is_undefined))
+      safe = without_undefined(trial, outcome.expected, dialect, threads);
     const Trial& launched = safe ? *safe : trial;
     outcome.launched = element_count(launched.shape);
-    std::fill(marks.begin() + static_cast<std::ptrdiff_t>(outcome.launched), marks.end(), mark::kUndefined);
+    for (std::uint8_t& cut_off : std::span(marks).subspan(outcome.launched)) {
+      if (!is_undefined(cut_off)) cut_off |= mark::unjudged(mark::kCutOff);
+    }
     if (outcome.launched != 0 || count == 0) launch_with_each_poison(launched, backend, outcome);
   }
 
@@ -132,11 +134,9 @@ Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, 
     outcome.verdict = judge(trial.program, outcome.expected, outcome.actual, wanted);
   }
 
-  // A defined element that was cut off with an undefined one is neither judged nor allowed.
-  outcome.verdict.tally.allowed = 0;
-  for (const Output& output : trial.program.outputs) {
-    outcome.verdict.tally.allowed += undefined * output.components.size();
-  }
+  // With no launch there is nothing to compare, and every element is still to be counted.
+  if (outcome.poisons.empty())
+    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual, wanted);
   return outcome;
 }
 

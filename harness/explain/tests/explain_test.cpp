@@ -31,6 +31,26 @@ TEST_F(ExplainCommand, SaysWhetherValuesAreRightAllowedOrUnexplained) {
   }
 }
 
+TEST_F(ExplainCommand, WhatCannotBeJudgedIsNeitherAllowedNorGivenACause) {
+  for (const auto& [words, reason] :
+       {std::pair{"'add(exp(a), b)' a:f32=1 b:f32=1 --observed nan", "inside the expression"},
+        {"'sum(exp(a))' a:f32=1,2 --observed 0", "inside the expression"},
+        {"'sum(a)' a:f32=0.1,0.2,0.3 --observed 0.3", "the order"},
+        {"'sum(a)' a:f32=0.1,0.2,0.3 --observed 5 --dialect exact", "the order"},
+        {"'cumsum(div_trunc(a, b))' a:i32=4,4 b:i32=2,0 --observed 9", "leave it out"},
+        {"'fast_sin(a)' a:f32=4 --observed 4", "no document bounds"}}) {
+    EXPECT_EQ(shell(std::string("lockstep explain ") + words), 0) << output;
+    EXPECT_THAT(output, testing::AllOf(HasSubstr("not judged: 1 of 1"), HasSubstr(reason),
+                                       Not(HasSubstr("cause")), Not(HasSubstr("allow"))));
+    shell(std::string("lockstep explain --json ") + words);
+    EXPECT_THAT(output, testing::AllOf(HasSubstr(R"("standings":["unjudged"])"),
+                                       HasSubstr(R"("verdict":"unjudged")")));
+  }
+  shell("lockstep explain --json 'cumsum(a)' a:f32=1,2,0.1 --observed 1,4,9");
+  EXPECT_THAT(output, testing::AllOf(HasSubstr(R"(["right","wrong","unjudged"])"),
+                                     HasSubstr(R"("verdict":"wrong")")));
+}
+
 TEST_F(ExplainCommand, AFoldIsNotBlamedForWhatNeverReachedIt) {
   ASSERT_EQ(shell("lockstep run reduce/sum/u8/whole --backend host --fault upload-of-whole-words"), 1)
       << output;

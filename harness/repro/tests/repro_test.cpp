@@ -71,6 +71,16 @@ TEST_F(Repro, AProgramFailsWhileTheFaultIsThereAndPassesOnceItIsMended) {
   EXPECT_EQ(run_alone("repro_host.cu"), 0) << output;
 }
 
+TEST_F(Repro, ItCannotTellWhereValuesCannotBeJudged) {
+  for (const std::string rest : {"expr = 'add(exp(a), a)'\nobserved = [nan]\n", "expr = 'cumsum(a)'\n"}) {
+    give("title = 't'\n" + rest + "[inputs]\na = { type = 'f32', values = [1, 0.1, 0.3] }\n");
+    EXPECT_EQ(repro("case.toml --backend host"), 2) << output;
+    EXPECT_THAT(output, testing::AllOf(HasSubstr("cannot tell"), Not(HasSubstr("allows")),
+                                       Not(HasSubstr("not reproduced"))));
+  }
+  EXPECT_THAT(output, HasSubstr("1 right, 2 not judged"));
+}
+
 TEST_F(Repro, AWrittenCaseIsATestUnderAnyName) {
   ASSERT_EQ(repro("integer/sign/u32/random --seed 5 --backend host --fault sign-ignores-signedness"), 1)
       << output;

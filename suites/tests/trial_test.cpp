@@ -1,0 +1,45 @@
+// Every value of a trial is counted once: as judged, as allowed by the dialect, or as not judged.
+
+#include <gmock/gmock.h>
+
+#include "suites/support/programs.hpp"
+#include "suites/tests/model_backend.hpp"
+
+namespace lockstep {
+namespace {
+
+std::array<std::uint64_t, 3> counts(const Trial& trial) {
+  ModelBackend backend;
+  const Tally tally = run_trial(trial, backend, backend.dialect, 1).verdict.tally;
+  return {tally.judged, tally.allowed, tally.unjudged};
+}
+
+constexpr Bits kOne = 0x3f800000;
+constexpr Bits kATenth = 0x3dcccccd;
+
+TEST(Counts, WhatTheOracleCannotTellIsNotAllowed) {
+  const std::vector<Input> floats{{"a", Type::F32}};
+  EXPECT_THAT(counts({program_of("neg(exp(a))", floats), {2}, {{kOne, kATenth}}}),
+              testing::ElementsAre(0, 0, 2));
+  EXPECT_THAT(counts({program_of("cumsum(a)", floats), {3}, {{kOne, kOne, kATenth}}}),
+              testing::ElementsAre(2, 0, 1));
+  EXPECT_THAT(counts({program_of("sum(exp(a))", floats), {2}, {{kOne, kOne}}}),
+              testing::ElementsAre(0, 0, 1));
+}
+
+TEST(Counts, ElementsThatAreLeftOutWithAnUndefinedOneAreNotJudged) {
+  const Input index{
+      .name = "b", .type = Type::I32, .form = Form::Index, .value = from_signed(Type::I32, -2), .step = 1};
+  EXPECT_THAT(counts({program_of("div_trunc(a, b)", {{"a", Type::I32}, index}), {6}, {Column(6, 7), {}}}),
+              testing::ElementsAre(2, 1, 3));
+}
+
+TEST(Counts, ACaseReportsThemApart) {
+  ModelBackend backend;
+  const CaseResult result = backend.result_of("float/fast_sin/f32/random");
+  EXPECT_EQ(result.allowed, 0);
+  EXPECT_GT(result.unjudged, 0);
+}
+
+}  // namespace
+}  // namespace lockstep
