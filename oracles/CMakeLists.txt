@@ -21,7 +21,8 @@ foreach(library lockstep_parsers lockstep_oracles)
 endforeach()
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-lockstep_unit_tests(oracles tests/contraction_test.cpp tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp
+lockstep_unit_tests(oracles tests/contraction_test.cpp tests/meaning_test.cpp
+                    tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp
                     tests/integer_test.cpp
                     tests/leeway_test.cpp tests/program_test.cpp tests/roots_test.cpp tests/sampling_test.cpp
                     LINK lockstep_oracles PkgConfig::mpfr PkgConfig::gmp)

@@ -27,6 +27,7 @@ constexpr Bits kOpen = 0;
 constexpr Bits kRight = 1;
 constexpr Bits kSuspect = Bits{1} << 16U;  // so that one sum counts them all
 constexpr Bits kUnjudged = Bits{1} << 32U;
+constexpr Bits kDoubtful = Bits{1} << 48U;  // only `evaluate` can tell
 
 constexpr std::uint64_t count_of(Bits state, std::uint64_t states) { return states / state % kSuspect; }
 
@@ -89,14 +90,15 @@ class BlockJudge::Work {
     std::uint64_t states = promise_.bounds.empty() ? compare_exactly() : compare_within_bounds();
     for (const DialectRule* rule : promise_.undefined)
       states = put_where(*rule, mark::is_unjudged(mark::of_rule(*rule)) ? kUnjudged : kOpen);
+    for (const DialectRule* rule : judge_.slow_rules_) states = put_where(*rule, kDoubtful);
     if (!promise_.bounds.empty()) find_worst();
 
     const std::uint64_t right = count_of(kRight, states);
-    const std::uint64_t suspects = count_of(kSuspect, states);
+    const std::uint64_t suspects = count_of(kSuspect, states) + count_of(kDoubtful, states);
     const std::uint64_t unjudged = count_of(kUnjudged, states);
     verdict_.tally += {.judged = right, .allowed = kTile - right - suspects - unjudged, .unjudged = unjudged};
     for (std::size_t i = 0; suspects != 0 && i < kTile; ++i) {
-      if (state_[i] == kSuspect && !decide(i)) doubt(i);
+      if (state_[i] == kDoubtful || (state_[i] == kSuspect && !decide(i))) doubt(i);
     }
   }
 
@@ -375,9 +377,13 @@ BlockJudge::BlockJudge(const Program& program, const Dialect& dialect)
       promise_(dialect.promise(*root_.operation, operand_type(root_), root_.type)) {
   // As with marks, a value that one rule leaves undefined and another unbounded is not judged.
   std::ranges::sort(promise_.undefined, {}, [](const DialectRule* rule) { return mark::of_rule(*rule); });
-  needs_conditions_ = std::ranges::any_of(promise_.undefined, [](const DialectRule* rule) {
+  slow_rules_ = promise_.computed;
+  std::ranges::copy(promise_.conditional_bounds, std::back_inserter(slow_rules_));
+  const auto needs_conditions = [](const DialectRule* rule) {
     return (rule->conditions & ~condition::kOfIntegerResults) != 0;
-  });
+  };
+  needs_conditions_ = std::ranges::any_of(promise_.undefined, needs_conditions) ||
+                      std::ranges::any_of(slow_rules_, needs_conditions);
   const Type type = operand_type(root_);
   if (!is_float(type) && !is_float(root_.type)) {
     integer_meaning_ = meaning_of(*root_.operation, type, root_.type);
@@ -385,7 +391,7 @@ BlockJudge::BlockJudge(const Program& program, const Dialect& dialect)
     // A double cannot measure an error in ULP of a double.
     estimator_ = Estimator::find({*root_.operation, type, root_.type});
   }
-  if (estimator_) glance_ = choose_glance();
+  if (estimator_ && slow_rules_.empty()) glance_ = choose_glance();
 }
 
 BlockJudge::Glance BlockJudge::choose_glance() const {

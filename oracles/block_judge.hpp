@@ -48,6 +48,7 @@ class BlockJudge {
   const Expr& root_;
   Program on_arrays_;
   Promise promise_;
+  std::vector<const DialectRule*> slow_rules_;  // where one of these holds, no sieve applies
   Glance glance_ = Glance::None;
   bool needs_conditions_ = false;
   Meaning integer_meaning_ = nullptr;

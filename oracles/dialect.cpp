@@ -25,10 +25,14 @@ std::vector<std::size_t> choices(const TomlFile& file, const toml::table& rule, 
   return chosen;
 }
 
-double number(const TomlFile& file, const toml::node& node, std::string_view what) {
+std::string number_text(const TomlFile& file, const toml::node& node, std::string_view what) {
   if (!node.is_string() && !node.is_number())
     throw file.error(node, fmt::format("{} must be a number", what));
-  const std::string text = node.is_string() ? file.string(node, what) : file.spelling(node);
+  return node.is_string() ? file.string(node, what) : file.spelling(node);
+}
+
+double number(const TomlFile& file, const toml::node& node, std::string_view what) {
+  const std::string text = number_text(file, node, what);
   return file.at(node, [&] { return decode(Type::F64, parse_value(Type::F64, text)); });
 }
 
@@ -77,13 +81,94 @@ ErrorBound read_bound(const TomlFile& file, const toml::table& rule) {
   throw file.error(rule, "an approximate result needs a bound: ulp, absolute or relative");
 }
 
+// An operation at its T, with its result's type.
+struct Typed {
+  const Operation& operation;
+  Type type;
+  Type to;
+};
+
+// Those on which a rule bears.
+std::vector<Typed> operations_under(const DialectRule& rule) {
+  const Dialect alone{.rules = {rule}};
+  const auto bears_on = [&](const Operation& operation, Type type, Type to) {
+    const bool exists = operation.converts != nullptr
+                            ? operation.converts(type, to)
+                            : operation.serves(type) && to == result_type_of(operation, type);
+    const Promise promise = exists ? alone.promise(operation, type, to) : Promise{};
+    return !promise.is_exact() || !promise.undefined.empty() || !promise.conditional_bounds.empty() ||
+           !promise.computed.empty() || promise.contracts || promise.skips_rounding;
+  };
+  std::vector<Typed> found;
+  const std::size_t types = type_names().size();
+  for (const std::string& name : rule.operations.empty() ? operation_names() : rule.operations) {
+    const Operation& operation = operation_named(name);
+    for (std::size_t pair = 0; pair < types * types; ++pair) {
+      const Typed one{operation, static_cast<Type>(pair / types), static_cast<Type>(pair % types)};
+      if (bears_on(operation, one.type, one.to)) found.push_back(one);
+    }
+  }
+  return found;
+}
+
+// Runs `work`, and says for which operation and type it failed.
+auto for_one(const TomlFile& file, const toml::node& where, const Typed& typed, const auto& work) {
+  try {
+    return work();
+  } catch (const Error& cause) {
+    throw file.error(
+        where, fmt::format("for {} on {}: {}", typed.operation.name, name_of(typed.type), cause.what()));
+  }
+}
+
+// The operands, and then the constants, which have the operation's T.
+Program read_names(const TomlFile& file, const toml::table& rule, const Typed& typed) {
+  Program program;
+  for (const Type type : operand_types(typed.operation, typed.type))
+    program.add({.name = name_of_input(program.inputs.size()), .type = type});
+  if (!rule.contains("constants")) return program;
+  for (const auto& [key, value] : file.table(*rule.get("constants"), "constants")) {
+    const std::string name(key.str());
+    if (std::ranges::count(program.inputs, name, &Input::name) != 0)
+      throw file.error(value, fmt::format("{} is an operand, and cannot name a constant", name));
+    const std::string text = number_text(file, value, "a constant");
+    program.add({name, typed.type, Form::Literal,
+                 for_one(file, value, typed, [&] { return parse_value(typed.type, text); })});
+  }
+  return program;
+}
+
+// Its outputs are named after the operation.
+Program read_meaning(const TomlFile& file, const toml::table& rule, const Typed& typed) {
+  Program program = read_names(file, rule, typed);
+  const auto add_output = [&](const toml::node& where) {
+    const std::string& text = file.string(where, "expression");
+    Expr tree = for_one(file, where, typed, [&] {
+      Expr expr = parse_expression(text, program);
+      if (typed.operation.is_root() || (expr.operation != nullptr && expr.operation->is_root()))
+        throw Error("only an element-wise operation can be computed, and only from others");
+      return expr.type == typed.to ? expr : convert(typed.to, std::move(expr));
+    });
+    program.outputs.push_back({std::string(typed.operation.name), {std::move(tree)}});
+  };
+  const toml::node& given = file.required(rule, "expression");
+  if (const toml::array* list = given.as_array()) {
+    for (const toml::node& one : *list) add_output(one);
+  } else {
+    add_output(given);
+  }
+  if (program.outputs.empty()) throw file.error(given, "expression must not be an empty list");
+  return program;
+}
+
 DialectRule read_rule(const TomlFile& file, const toml::table& table) {
   using enum DialectRule::Effect;
   const std::vector<std::string> common{"result", "types", "operations", "source", "url", "note"};
   const std::vector<std::string> scope{"results", "within", "outside", "operand"};
   const std::vector<std::string> bounds{"ulp", "ulp_per_unit", "absolute", "relative"};
+  const std::vector<std::string> meaning{"expression", "constants"};
   std::vector<std::string> keys{"when"};
-  for (const auto& more : {common, scope, bounds}) keys.insert(keys.end(), more.begin(), more.end());
+  for (const auto& more : {common, scope, bounds, meaning}) keys.insert(keys.end(), more.begin(), more.end());
   file.allow_keys(table, keys);
 
   DialectRule rule{.types = read_types(file, table, "types"),
@@ -95,8 +180,8 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
       rule.operations.push_back(names[operation]);
     }
   }
-  const std::vector<std::string> effects{"undefined",  "approximate", "flushed",
-                                         "contracted", "unrounded",   "unbounded"};
+  const std::vector<std::string> effects{"undefined", "approximate", "flushed", "contracted",
+                                         "unrounded", "unbounded",   "computed"};
   const std::size_t effect = file.choice(file.required(table, "result"), "result", effects);
   rule.effect = static_cast<DialectRule::Effect>(effect);
   const auto refuse = [&](const std::vector<std::string>& strangers) {
@@ -108,8 +193,9 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
   };
   if (rule.effect != Approximate) refuse(bounds);
   const bool leaves_open = rule.effect == Undefined || rule.effect == Unbounded;
-  if (!leaves_open) refuse({"when"});
-  if (!leaves_open && rule.effect != Approximate) refuse({"within", "outside", "operand"});
+  if (rule.effect != Computed) refuse(meaning);
+  if (!leaves_open && rule.effect != Approximate && rule.effect != Computed)
+    refuse({"when", "within", "outside", "operand"});
   if (rule.effect == Approximate) rule.bound = read_bound(file, table);
   // A rule that left everything undefined would more likely be a slip.
   if (table.contains("when") || (leaves_open && rule.operations.empty())) {
@@ -121,27 +207,13 @@ DialectRule read_rule(const TomlFile& file, const toml::table& table) {
   rule.source = file.required_text(table, "source");
   // These are checked, but tell the judge nothing.
   for (const char* key : {"url", "note"}) static_cast<void>(file.optional_text(table, key));
+  if (rule.effect == Computed) static_cast<void>(file.required(table, "operations"));
+  const std::vector<Typed> covered = operations_under(rule);
+  if (covered.empty())
+    throw file.error(table, "no operation fits this rule; ranges, bounds and flushing are for floats only");
+  for (std::size_t n = 0; n < covered.size() && rule.effect == Computed; ++n)
+    rule.meanings.push_back(read_meaning(file, table, covered[n]));
   return rule;
-}
-
-bool can_apply(const DialectRule& rule) {
-  const Dialect alone{.rules = {rule}};
-  const auto bears_on = [&](const Operation& operation, Type type, Type to) {
-    const bool exists = operation.converts != nullptr
-                            ? operation.converts(type, to)
-                            : operation.serves(type) && to == result_type_of(operation, type);
-    const Promise promise = exists ? alone.promise(operation, type, to) : Promise{};
-    return !promise.is_exact() || !promise.undefined.empty() || promise.contracts || promise.skips_rounding;
-  };
-  const std::size_t types = type_names().size();
-  return std::ranges::any_of(operation_names(), [&](const std::string& name) {
-    const Operation& operation = operation_named(name);
-    if (!rule.operations.empty() && std::ranges::count(rule.operations, operation.name) == 0) return false;
-    for (std::size_t pair = 0; pair < types * types; ++pair) {
-      if (bears_on(operation, static_cast<Type>(pair / types), static_cast<Type>(pair % types))) return true;
-    }
-    return false;
-  });
 }
 
 bool covers(const auto& list, const auto& member) {
@@ -149,6 +221,13 @@ bool covers(const auto& list, const auto& member) {
 }
 
 }  // namespace
+
+const Program& DialectRule::meaning_for(const Expr& node) const {
+  return *std::ranges::find_if(meanings, [&](const Program& one) {
+    return one.outputs[0].name == node.operation->name && one.outputs[0].type() == node.type &&
+           one.inputs[defining_operand(*node.operation)].type == operand_type(node);
+  });
+}
 
 Promise Dialect::promise(const Operation& operation, Type type, Type result_type) const {
   using enum DialectRule::Effect;
@@ -170,7 +249,9 @@ Promise Dialect::promise(const Operation& operation, Type type, Type result_type
     promise.skips_rounding |= rule.effect == Unrounded && is_float(result_type);
     if ((rule.effect == Undefined || (rule.effect == Unbounded && is_float(result_type))) && can_hold)
       promise.undefined.push_back(&rule);
-    if (rule.effect == Approximate && is_float(result_type)) promise.bounds.push_back(&rule);
+    if (rule.effect == Computed && can_hold) promise.computed.push_back(&rule);
+    if (rule.effect == Approximate && is_float(result_type) && can_hold)
+      (rule.conditions == 0 ? promise.bounds : promise.conditional_bounds).push_back(&rule);
   }
   return promise;
 }
@@ -187,13 +268,8 @@ Dialect parse_dialect(std::string_view text, const std::string& file) {
                   .fingerprint = digest(text)};
   if (const toml::node* rules = root.get("rule")) {
     if (!rules->is_array()) throw source.error(*rules, "each rule must start with [[rule]]");
-    for (const toml::node& rule : *rules->as_array()) {
+    for (const toml::node& rule : *rules->as_array())
       dialect.rules.push_back(read_rule(source, source.table(rule, "a rule")));
-      if (!can_apply(dialect.rules.back())) {
-        throw source.error(rule,
-                           "no operation fits this rule; ranges, bounds and flushing are for floats only");
-      }
-    }
   }
   return dialect;
 }

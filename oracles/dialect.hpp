@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "oracles/condition.hpp"
-#include "oracles/program/operation.hpp"
+#include "oracles/program/program.hpp"
 
 namespace lockstep {
 
@@ -36,7 +36,15 @@ struct ErrorBound {
 
 // Lets a backend differ from the oracle, because a document does.
 struct DialectRule {
-  enum class Effect : std::uint8_t { Undefined, Approximate, Flushed, Contracted, Unrounded, Unbounded };
+  enum class Effect : std::uint8_t {
+    Undefined,
+    Approximate,
+    Flushed,
+    Contracted,
+    Unrounded,
+    Unbounded,
+    Computed
+  };
 
   Effect effect = Effect::Undefined;
   Conditions conditions = 0;            // any one of them; 0 for always
@@ -46,17 +54,24 @@ struct DialectRule {
   std::optional<OperandRange> range;
   ErrorBound bound;
   std::string source;
+  // Of a computed result: one for each signature, whose first inputs are the operands. Any output will do.
+  std::vector<Program> meanings;
+
+  [[nodiscard]] const Program& meaning_for(const Expr& node) const;
 };
 
 // The rules that bear on one operation at one type.
 struct Promise {
   std::vector<const DialectRule*> undefined;  // or unbounded
   std::vector<const DialectRule*> bounds;
+  std::vector<const DialectRule*> conditional_bounds;  // those with conditions, which are no part of `bounds`
+  std::vector<const DialectRule*> computed;            // where one holds, it replaces the oracle's meaning
   bool flushes_operands = false;
   bool flushes_result = false;
   bool contracts = false;       // a sum, with a product that it takes
   bool skips_rounding = false;  // where another operation takes its result
 
+  // But where a conditional bound or a computed result holds.
   [[nodiscard]] bool is_exact() const { return bounds.empty() && !flushes_operands && !flushes_result; }
 };
 

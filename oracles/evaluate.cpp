@@ -24,21 +24,40 @@ bool meets_any(const std::vector<const DialectRule*>& rules, const Node& node, s
   return std::ranges::any_of(rules, [&](const DialectRule* rule) { return node.meets(*rule, row); });
 }
 
+// Under the bounds that hold for one row, those with conditions too.
+Leeway leeway_at(const Promise& promise, const Node& node, std::size_t row) {
+  Promise here{.bounds = promise.bounds};
+  std::ranges::copy_if(promise.conditional_bounds, std::back_inserter(here.bounds),
+                       [&](const DialectRule* rule) { return node.meets(*rule, row); });
+  return node.flushed(row, 0).leeway(here, 0);
+}
+
+void grant_flushed_operands(Latitude& latitude, const Promise& promise, const Node& node, std::size_t row) {
+  const unsigned subnormals = promise.flushes_operands ? node.subnormal_operands(row) : 0;
+  for (unsigned which = subnormals; which != 0; which = (which - 1) & subnormals) {
+    const Node flushed = node.flushed(row, which);
+    latitude.others.emplace_back(node.element(row), flushed.leeway(promise, 0)).second.open =
+        meets_any(promise.undefined, flushed, 0);
+  }
+}
+
+// Adds all else that the outermost operation may give.
 void grant(Latitude& latitude, const Promise& promise, const Node& node) {
+  for (std::size_t row = 0; row < node.rows() && !promise.conditional_bounds.empty(); ++row) {
+    if (!node.is_replaced[row] && meets_any(promise.conditional_bounds, node, row))
+      latitude.others.emplace_back(node.element(row), leeway_at(promise, node, row));
+  }
+  if (promise.is_exact()) return;
   latitude.is_bounded |= !promise.bounds.empty();
   latitude.flushes_result |= promise.flushes_result;
   for (std::size_t row = 0; row < node.rows(); ++row) {
+    const Leeway leeway = node.is_replaced[row] ? Leeway{node.results[row]} : node.leeway(promise, row);
     if (row < node.usual_rows) {
-      latitude.leeways.push_back(node.leeway(promise, row));
+      latitude.leeways.push_back(leeway);
     } else {
-      latitude.others.emplace_back(node.element(row), node.leeway(promise, row));
+      latitude.others.emplace_back(node.element(row), leeway);
     }
-    const unsigned subnormals = promise.flushes_operands ? node.subnormal_operands(row) : 0;
-    for (unsigned which = subnormals; which != 0; which = (which - 1) & subnormals) {
-      const Node flushed = node.flushed(row, which);
-      latitude.others.emplace_back(node.element(row), flushed.leeway(promise, 0)).second.open =
-          meets_any(promise.undefined, flushed, 0);
-    }
+    if (!node.is_replaced[row]) grant_flushed_operands(latitude, promise, node, row);
   }
 }
 
@@ -59,6 +78,7 @@ struct Block {
   std::uint64_t first;
   std::span<std::uint8_t> marks;
   std::vector<const Expr*> products;  // that may be contracted
+  bool is_meaning = false;            // whether the tree is what a dialect says that an operation means
 
   // What else is right goes to `latitude`, with values counted from this block's first. With none, an element
   // that has several right results is not judged.
@@ -103,9 +123,8 @@ struct Block {
     Node node{expr};
     for (const std::size_t crowded : node.take(std::move(operands)))
       marks[crowded] |= mark::unjudged(mark::kInexactInside);
-    compute(node, latitude);
-
-    Values found{.others = contracted(node, latitude)};
+    Values found{.others = compute(node, latitude)};
+    std::ranges::copy(contracted(node, latitude), std::back_inserter(found.others));
     for (std::size_t row = node.usual_rows; row < node.rows(); ++row)
       found.others.push_back({node.element(row), node.results[row]});
     found.usual = std::move(node.results);
@@ -114,24 +133,75 @@ struct Block {
     return found;
   }
 
-  // Once an inner value is known only within a bound, so is all that is made from it.
-  void compute(Node& node, Latitude* latitude) const {
+  // Fills in a node's results, and returns any further ones that the dialect gives it.
+  [[nodiscard]] std::vector<Way> compute(Node& node, Latitude* latitude) const {
     const Promise promise = dialect.promise(*node.expr.operation, operand_type(node.expr), node.expr.type);
-    const bool is_inner = latitude == nullptr;
-    const bool may_stay_wide = promise.skips_rounding && is_inner;
-    const bool is_exact = promise.is_exact();
-    node.apply(may_stay_wide || (!is_exact && !is_inner), by_mpfr);
-    if (!is_exact && !is_inner) grant(*latitude, promise, node);
+    node.apply(latitude == nullptr ? promise.skips_rounding : !promise.is_exact(), by_mpfr);
     for (std::size_t row = 0; row < node.rows(); ++row) {
       std::uint8_t& marked = marks[node.element(row)];
-      const bool overflows = (node.met[row] & condition::kOverflows) != 0;
-      if (overflows) marked |= mark::kOverflow;
+      if ((node.met[row] & condition::kOverflows) != 0) marked |= mark::kOverflow;
       for (const DialectRule* rule : promise.undefined)
         marked |= node.meets(*rule, row) ? mark::of_rule(*rule) : 0;
-      if ((may_stay_wide && (overflows || node.offsets[row] != 0)) ||
-          (!is_exact && is_inner &&
-           (may_be_flushed(promise, node, row) || meets_any(promise.bounds, node, row))))
-        marked |= mark::unjudged(mark::kInexactInside);
+    }
+    std::vector<Way> ways;
+    for (std::size_t n = 0; n < promise.computed.size() && !is_meaning; ++n)
+      compute_otherwise(*promise.computed[n], node, latitude, ways);
+    if (latitude != nullptr) {
+      grant(*latitude, promise, node);
+    } else if (!promise.is_exact() || promise.skips_rounding || !promise.conditional_bounds.empty()) {
+      for (std::size_t row = 0; row < node.rows(); ++row) {
+        if (!node.is_replaced[row] && !list_results(promise, node, row, ways))
+          marks[node.element(row)] |= mark::unjudged(mark::kInexactInside);
+      }
+    }
+    return ways;
+  }
+
+  // Adds what else an inner operation may give, or returns false if that is not known. The values within a
+  // bound are listed only in a meaning, which would otherwise leave its whole operation unjudged.
+  bool list_results(const Promise& promise, const Node& node, std::size_t row, std::vector<Way>& ways) const {
+    const bool overflows = (node.met[row] & condition::kOverflows) != 0;
+    if (may_be_flushed(promise, node, row) ||
+        (promise.skips_rounding && (overflows || node.offsets[row] != 0)))
+      return false;
+    if (!meets_any(promise.bounds, node, row) && !meets_any(promise.conditional_bounds, node, row))
+      return true;
+    const auto all = is_meaning ? all_admitted(leeway_at(promise, node, row), node.expr.type) : std::nullopt;
+    if (!all) return false;
+    for (const Bits bits : *all) ways.push_back({node.element(row), bits});
+    return true;
+  }
+
+  // Where a rule holds, its meaning's results take the place of the oracle's.
+  void compute_otherwise(const DialectRule& rule, Node& node, Latitude* latitude,
+                         std::vector<Way>& ways) const {
+    const Program& meaning = rule.meaning_for(node.expr);
+    std::vector<std::size_t> rows;
+    std::vector<Column> operands(meaning.inputs.size());
+    for (std::size_t row = 0; row < node.rows(); ++row) {
+      if (!node.meets(rule, row)) continue;
+      rows.push_back(row);
+      for (std::size_t n = 0; n < node.operands.size(); ++n) operands[n].push_back(node.operands[n][row]);
+    }
+    if (rows.empty()) return;
+    std::vector<std::uint8_t> own_marks(rows.size());
+    for (const Output& output : meaning.outputs) {
+      const Expr& tree = output.components[0];
+      const Block block{
+          meaning, operands, dialect, by_mpfr, 0, own_marks, veiled_products(tree, meaning, dialect), true};
+      Latitude own;
+      const Values found = block.values(tree, latitude == nullptr ? nullptr : &own);
+      for (const Way& way : found.others) ways.push_back({node.element(rows[way.element]), way.bits});
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (!node.is_replaced[rows[i]]) node.results[rows[i]] = found.usual[i];
+        node.is_replaced[rows[i]] = true;
+        ways.push_back({node.element(rows[i]), found.usual[i]});
+        marks[node.element(rows[i])] |= own_marks[i];
+      }
+      if (latitude == nullptr) continue;
+      for (std::size_t i = 0; i < own.leeways.size(); ++i) own.others.emplace_back(i, own.leeways[i]);
+      for (const auto& [i, leeway] : own.others) latitude->others.emplace_back(node.element(rows[i]), leeway);
+      latitude->flushes_result |= own.flushes_result;
     }
   }
 
@@ -158,6 +228,7 @@ struct Block {
     std::vector<Way> ways;
     std::vector<Unrounded> forms;
     for (std::size_t row = is_product ? 0 : node.usual_rows; row < node.rows(); ++row, forms.clear()) {
+      if (node.is_replaced[row]) continue;
       const std::array<Term, 3> operands = terms(node, row);
       contractor.append_forms(std::span(operands).first(node.operands.size()),
                               decode(type, node.results[row]), forms);
@@ -174,8 +245,8 @@ struct Block {
     Node fused{fma, std::vector<Column>(3)};
     std::vector<Bits*> results;
     for (Way& way : ways) {
-      const Unrounded form = way.unrounded.value_or(Unrounded{});
-      if (form.type != type) continue;
+      if (!way.unrounded || way.unrounded->type != type) continue;
+      const Unrounded& form = *way.unrounded;
       fused.choices.push_back({way.element});
       fused.operands[0].push_back(round_to(type, form.x));
       fused.operands[1].push_back(round_to(type, form.y));
@@ -183,8 +254,9 @@ struct Block {
       results.push_back(&way.bits);
     }
     if (results.empty()) return;
-    compute(fused, latitude);
+    const std::vector<Way> more = compute(fused, latitude);
     for (std::size_t row = 0; row < results.size(); ++row) *results[row] = fused.results[row];
+    std::ranges::copy(more, std::back_inserter(ways));
   }
 };
 

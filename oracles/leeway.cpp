@@ -51,6 +51,23 @@ bool admits(const Leeway& leeway, Type type, Bits actual) {
          (leeway.distance > 0 && size(got - right - (leeway.offset * ulp)) <= leeway.distance);
 }
 
+std::optional<std::vector<Bits>> all_admitted(const Leeway& leeway, Type type) {
+  constexpr double kMostUlp = 8;
+  if (leeway.open || leeway.distance > 0 || leeway.ulp > kMostUlp) return std::nullopt;
+  const Format& format = format_of(type);
+  const Bits middle = leeway.bits & (format.sign - 1);
+  // Below a power of two, each ULP is two steps.
+  const auto reach = static_cast<Bits>(2 * leeway.ulp);
+  std::vector<Bits> found;
+  for (Bits code = middle - std::min(middle, reach); code <= std::min(middle + reach, format.largest + 1);
+       ++code) {
+    for (const Bits one : {code, code | format.sign}) {
+      if (!is_nan(type, one) && admits(leeway, type, one)) found.push_back(one);
+    }
+  }
+  return found;
+}
+
 bool admits_as_flushed(const Leeway& leeway, Type type, Bits actual) {
   const Format& format = format_of(type);
   if (actual != (leeway.bits & format.sign) || is_nan(type, leeway.bits)) return false;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "oracles/dialect.hpp"
 
@@ -23,6 +24,9 @@ Leeway leeway_for(const Promise& promise, Type result_type, const std::array<dou
 // A NaN or an infinity is admitted only where it is the right result, whatever the bound. A zero of the wrong
 // sign is admitted only by a bound on the distance.
 bool admits(const Leeway& leeway, Type type, Bits actual);
+
+// Every float that it admits, but for NaNs. Nothing, unless it is a bound of a few ULP.
+std::optional<std::vector<Bits>> all_admitted(const Leeway& leeway, Type type);
 
 // Whether `actual` is the zero that some admitted subnormal would be flushed to.
 bool admits_as_flushed(const Leeway& leeway, Type type, Bits actual);

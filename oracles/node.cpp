@@ -69,6 +69,7 @@ std::vector<std::size_t> Node::take(std::vector<Values> values) {
 void Node::apply(bool with_offsets, bool by_mpfr) {
   results.resize(rows());
   met.resize(rows());
+  is_replaced.resize(rows());
   offsets.resize(with_offsets ? rows() : 0);
   Application application{expr.operation, operand_type(expr), expr.type, {}, results, met, offsets, by_mpfr};
   for (std::size_t n = 0; n < application.operands.size(); ++n) {

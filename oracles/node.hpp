@@ -45,6 +45,7 @@ struct Node {
   Column results;
   std::vector<Conditions> met;
   std::vector<double> offsets;
+  std::vector<bool> is_replaced;  // by another meaning's result
 
   // Takes every choice among the operands' values. Returns the elements that have too many.
   std::vector<std::size_t> take(std::vector<Values> values);

@@ -98,10 +98,9 @@ void name_causes(const std::vector<const Suspect*>& suspects, Diagnosis& diagnos
   }
 }
 
-// A bound on the error needs no cause. All else that a dialect allows still has one.
-Dialect bounds_of(Dialect dialect) {
+Dialect only(Dialect dialect, std::initializer_list<DialectRule::Effect> effects) {
   std::erase_if(dialect.rules,
-                [](const DialectRule& rule) { return rule.effect != DialectRule::Effect::Approximate; });
+                [&](const DialectRule& rule) { return std::ranges::count(effects, rule.effect) == 0; });
   return dialect;
 }
 
@@ -172,7 +171,8 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
       observation.seen.push_back({0, file.at + i});
   }
   // An operand that the dialect leaves open still has the oracle's value.
-  const Dialect exact;
+  using enum DialectRule::Effect;
+  const Dialect exact = only(dialect, {Computed});
   const Inquiry strict(observation, exact);
   if (!strict.is_safe())
     throw Error(
@@ -199,7 +199,8 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
     reasons |= marks[i];
   }
   explanation.why_unjudged = why_unjudged(reasons);
-  explanation.diagnosis = diagnose({&judged, 1}, bounds_of(dialect));
+  // A bound on the error needs no cause. All else that a dialect allows still has one.
+  explanation.diagnosis = diagnose({&judged, 1}, only(dialect, {Approximate, Computed}));
   return explanation;
 }
 

@@ -68,7 +68,9 @@ std::uint8_t RootTask::marked(Conditions met, std::uint8_t marks) const {
     return rule->conditions == 0 || (rule->conditions & met) != 0;
   };
   for (const Promise& promise : promises) {
-    if (!promise.bounds.empty() || (promise.flushes_operands && (marks & mark::kSubnormal) != 0))
+    if (!promise.bounds.empty() || std::ranges::any_of(promise.conditional_bounds, may_hold) ||
+        std::ranges::any_of(promise.computed, may_hold) ||
+        (promise.flushes_operands && (marks & mark::kSubnormal) != 0))
       marks |= mark::unjudged(mark::kInexactInside);
     // Whether a partial result falls in a range depends on the grouping.
     for (const DialectRule* rule : promise.undefined) {

@@ -195,11 +195,15 @@ Program as_swept(Program program) {
 }
 
 TEST_F(FastPath, GivesABlockTheVerdictThatMpfrDoes) {
-  for (const char* file : {"cuda.toml", "cuda-fast_math.toml"}) {
+  for (const char* file : {"cuda.toml", "cuda-fast_math.toml", "torch-compile.toml", "numba.toml"}) {
     const Dialect dialect = read_dialect(installation_root() / "share/lockstep/fixtures/dialects" / file);
     for (const Program& program : all_programs()) {
       const Expr& root = root_of(program);
       if (!has_fast_path(*root.operation, operand_type(root), root.type)) continue;
+      // The libraries' dialects are here for the rules that CUDA's lack.
+      const Promise promise = dialect.promise(*root.operation, operand_type(root), root.type);
+      if (!dialect.name.starts_with("CUDA") && promise.computed.empty() && promise.conditional_bounds.empty())
+        continue;
       for (std::uint64_t round = 0; round < samples() && !HasFailure(); ++round) {
         const std::uint64_t first =
             (random_bits(hash64(key_of(program) + file), round) >> 32U) / kTile * kTile;

@@ -25,8 +25,10 @@ class Untouched final : public Results {
 // Only the rules that can leave an element of one operation open. With a bound, each would go through MPFR.
 Dialect open_edges(const Dialect& dialect, const Expr& root) {
   Dialect edges;
-  for (const DialectRule* rule : dialect.promise(*root.operation, operand_type(root), root.type).undefined)
-    edges.rules.push_back(*rule);
+  const Promise promise = dialect.promise(*root.operation, operand_type(root), root.type);
+  // Another meaning may be undefined by the rules for the operations in it.
+  if (!promise.computed.empty()) return dialect;
+  for (const DialectRule* rule : promise.undefined) edges.rules.push_back(*rule);
   return edges;
 }
 

@@ -94,9 +94,16 @@ bool is_quickly_exhausted(const Subject& subject) {
   return subject.input_bits() <= (is_float(subject.type) || is_float(subject.to) ? 8 : kTrialBits);
 }
 
+// No fast path knows another meaning than the oracle's.
+bool is_always_computed(const Subject& subject, const Dialect& dialect) {
+  return std::ranges::any_of(dialect.promise(*subject.operation, subject.type, subject.to).computed,
+                             [](const DialectRule* rule) { return rule->conditions == 0 && !rule->range; });
+}
+
 // As a power of two.
-unsigned sample_size(const Subject& subject) {
-  if (!has_fast_path(*subject.operation, subject.type, subject.to)) return 22;
+unsigned sample_size(const Subject& subject, const Dialect& dialect) {
+  if (!has_fast_path(*subject.operation, subject.type, subject.to) || is_always_computed(subject, dialect))
+    return 22;
   if (subject.suite() != "integer") return 30;
   // These oracles take one element at a time, and the first two loop over its bits.
   if (subject.is_one_of({"gcd", "pow"})) return 26;
@@ -175,7 +182,7 @@ void Variants::add_sweep(bool packed) {
       expect_sweep(check, {with_generated(arrays(), map), 0, Bits{1} << bits});
       return;
     }
-    const unsigned size = std::min(sample_size(subject), most);
+    const unsigned size = std::min(sample_size(subject, check.bench().dialect), most);
     expect_sweep(check,
                  {with_generated(arrays(), Map::Spread), (check.random() >> 16U) * kTile, Bits{1} << size});
     if (map == Map::Slice)

@@ -24,6 +24,9 @@ TEST_F(ExplainCommand, SaysWhetherValuesAreRightAllowedOrUnexplained) {
         {"'add(a, b)' a:i8=100 b:i8=100 --observed -56", "every observed value is right"},
         {"'exp2(a)' a:f32=1 --observed 2.0000002", "allows 1"},
         {"'exp2(a)' a:f32=1 --observed 2.5 --dialect exact", "wrong: 1 of 1"},
+        {"'div_trunc(a, b)' a:f32=1 b:f32=0.1 --observed 10 --dialect torch",
+         "every observed value is right"},
+        {"'div_trunc(a, b)' a:f32=1 b:f32=0.1 --observed 12345 --dialect torch", "wrong: 1 of 1"},
         {"a a:i32=1,2,3 --observed 77777 --at 2", "no known cause fits"}}) {
     EXPECT_EQ(shell(std::string("lockstep explain ") + words), 0) << output;
     EXPECT_THAT(output, HasSubstr(text)) << words;

@@ -40,12 +40,12 @@ TABLE: Table = {
         **PYTHON_DIVISION,
         **calls("torch.", "abs sign"),
         **calls("torch.", "min=minimum max=maximum", TENSORS),
+        "div_trunc": "torch.div({A}, {b}, rounding_mode='trunc')",
         "rem_trunc": "torch.fmod({A}, {b})",
         "pow": "{a} ** {b}",
     },
     INTEGERS: {
         **BITS,
-        "div_trunc": "torch.div({A}, {b}, rounding_mode='trunc')",
         "gcd": "torch.gcd({A}, {B})",
         "clip": "torch.clamp({A}, {B}, {C})",
         "select": "torch.where({A}, {b}, {c})",
