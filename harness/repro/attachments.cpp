@@ -24,6 +24,8 @@ constexpr std::size_t kLongestComment = 400;
 // A race may need more than one.
 constexpr int kTries = 3;
 
+std::string word_for(const fs::path& path) { return shell_word(path.string()); }
+
 bool is_on_host(const Finding& finding) {
   return !finding.plan.adapter && finding.plan.facts.backend == "host";
 }
@@ -39,7 +41,7 @@ std::string as_text(const std::string& text) { return fmt::format("{:?}", shorte
 
 // Nothing of the user's is in the first two lines, where Python looks for an encoding.
 std::string header_for(const Finding& finding, const Subject& subject, const std::string& file) {
-  const std::string command = command_for(finding, file);
+  const std::string command = command_for(finding, file, "");
   std::vector<std::string> lines{
       command.empty() ? file : command,
       "It exits with 1 while the fault is there, with 0 once it is gone, and with 2 if it cannot tell.", "",
@@ -118,10 +120,10 @@ fs::path claim_folder(const fs::path& out, bool is_chosen, const std::string& na
   std::error_code error;
   fs::create_directories(out, error);
   if (!error && access(out.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
-  if (!error && is_chosen && fs::is_empty(out, error)) return out;
+  if (!error && is_chosen && fs::is_empty(out, error)) return fs::absolute(out);
   for (unsigned n = 1; !error || error == std::errc::file_exists; ++n) {
     const fs::path folder = out / (n == 1 ? "repro-" + name : fmt::format("repro-{}-{}", name, n));
-    if (fs::create_directory(folder, error)) return folder;
+    if (fs::create_directory(folder, error)) return fs::absolute(folder);
   }
   throw Error("cannot write in {}: {}", out.string(), error.message());
 }
@@ -129,7 +131,7 @@ fs::path claim_folder(const fs::path& out, bool is_chosen, const std::string& na
 std::string attach_report(const fs::path& folder, const Subject& subject) {
   const auto attach = [&](const std::string& name, const Picture& picture) {
     write_png(folder / "given" / name, picture);
-    return shell_word("given/" + name);
+    return word_for(folder / "given" / name);
   };
   if (subject.picture) {
     std::string words = attach(subject.name + ".png", *subject.picture);
@@ -139,11 +141,10 @@ std::string attach_report(const fs::path& folder, const Subject& subject) {
     const std::string copy =
         fmt::format("given/{}-wrong.{}", subject.name, ending.empty() ? "img" : plain_name(ending.substr(1)));
     write_file(folder / copy, read_file(subject.wrong_file, kMostPictureFileBytes));
-    return words + ' ' + copy;
+    return words + ' ' + word_for(folder / copy);
   }
   if (!subject.files.empty()) {
-    write_case_file(folder / "given" / (subject.name + ".toml"), subject.files[0]);
-    return fmt::format("given/{}.toml", subject.name);
+    return word_for(write_case_file(folder / "given" / (subject.name + ".toml"), subject.files[0])[0]);
   }
   std::string words = shell_word(subject.ids[0]);
   for (const std::string& picture : subject.pictures)
@@ -200,11 +201,16 @@ void attach_programs(const fs::path& folder, const Subject& subject, std::vector
   }
 }
 
-std::string command_for(const Finding& finding, const std::string& file) {
-  if (file.ends_with(".py")) return "python3 " + file;
+std::string command_for(const Finding& finding, const fs::path& file, const std::string& python) {
+  if (file.extension() == ".py") {
+    const bool is_path = python.find('/') != std::string::npos;
+    const std::string program = is_path ? fs::absolute(python).string() : python;
+    return shell_word(program.empty() ? "python3" : program) + ' ' + word_for(file);
+  }
   if (finding.plan.adapter) return "";
-  const std::string program = fs::path(file).stem();
-  return fmt::format("{} && ./{}", join(build_words(finding, file, program), " "), program);
+  const std::string program = word_for(file.parent_path() / file.stem());
+  return fmt::format("{} && {}{}", join(build_words(finding, word_for(file), program), " "),
+                     file.is_absolute() ? "" : "./", program);
 }
 
 std::string versions_text(const Finding& finding) {

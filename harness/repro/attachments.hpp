@@ -8,10 +8,11 @@
 // The files of the folder that `repro` writes, but for its report.
 namespace lockstep {
 
-// A new or empty folder: `out` itself if it is one and was chosen, and else one inside it. Throws an Error.
+// The whole path of a new or empty folder: `out` itself if it is one and was chosen, and else one inside it.
+// Throws an Error.
 fs::path claim_folder(const fs::path& out, bool is_chosen, const std::string& name);
 
-// Copies what the reporter gave, and returns the words by which `repro` finds it from inside the folder.
+// Copies what the reporter gave, and returns the words by which `repro` finds it.
 std::string attach_report(const fs::path& folder, const Subject& subject);
 
 // One for each different shrunk case, with its pictures; or the reporter's, if nothing failed.
@@ -22,8 +23,8 @@ void attach_case_files(const fs::path& folder, const Subject& subject, std::vect
 void attach_programs(const fs::path& folder, const Subject& subject, std::vector<Finding>& findings,
                      const Options& options, const fs::path& scratch);
 
-// How to build and run a program from inside its folder.
-std::string command_for(const Finding& finding, const std::string& file);
+// How to build and run a program. With a bare name, that is from inside its folder.
+std::string command_for(const Finding& finding, const fs::path& file, const std::string& python);
 
 // "nvrtc 13.0, driver 13.0"
 std::string versions_text(const Finding& finding);

@@ -48,9 +48,9 @@ int repro(Arguments arguments) {
   const std::string given = attach_report(folder, subject);
   attach_case_files(folder, subject, findings);
   attach_programs(folder, subject, findings, options, scratch.path());
-  const Account account{subject, reported, findings, options, given};
+  const Account account{subject, reported, findings, options, folder, given};
   write_file(folder / "report.md", markdown_text(account));
-  console.say(terminal_text(account, folder));
+  console.say(terminal_text(account));
   return account.cannot_tell() ? kCannotTell : status_of(findings, options);
 }
 

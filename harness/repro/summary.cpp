@@ -154,7 +154,8 @@ Row attachments_of(const Finding& finding) {
 }
 
 std::string replay_of(const Finding& finding, const Account& account) {
-  return "lockstep repro " + account.given + replay_options(finding.plan, account.options);
+  return fmt::format("{} repro {}{}", shell_word((installation_root() / "bin/lockstep").string()),
+                     account.given, replay_options(finding.plan, account.options));
 }
 
 // Text that Markdown shows as it is, on one line, in a table's cell too.
@@ -197,7 +198,7 @@ bool Account::cannot_tell() const {
          (!reported.why_unjudged.empty() || std::ranges::any_of(findings, has_unjudged));
 }
 
-std::string terminal_text(const Account& account, const fs::path& folder) {
+std::string terminal_text(const Account& account) {
   std::string text =
       fmt::format("{}\n\n{}\n{}\n", replace_all(shortened(account.subject.title, kLongestTitle), "\n", " "),
                   aligned(table_of(account)), verdict_of(account));
@@ -207,7 +208,7 @@ std::string terminal_text(const Account& account, const fs::path& folder) {
     text += '\n' + heading(finding->report) + (finding->fails() ? details_of(*finding) : "");
     for (const std::string& line : attachments_of(*finding)) text += "  " + line + '\n';
   }
-  return text + fmt::format("\nreport: {}\n", (folder / "report.md").string());
+  return text + fmt::format("\nreport: {}\n", (account.folder / "report.md").string());
 }
 
 std::string markdown_text(const Account& account) {
@@ -231,7 +232,9 @@ std::string markdown_text(const Account& account) {
     text += fmt::format("\n## {}\n\n", markdown_escaped(first_line(heading(finding->report))));
     if (finding->fails()) text += fenced(details_of(*finding), "text") + '\n';
     const std::string alone =
-        finding->program_file.empty() ? "" : command_for(*finding, finding->program_file);
+        finding->program_file.empty()
+            ? ""
+            : command_for(*finding, account.folder / finding->program_file, account.options.python);
     text += listed(attachments_of(*finding)) + '\n' +
             fenced((alone.empty() ? "" : alone + '\n') + replay_of(*finding, account) + '\n', "sh");
   }

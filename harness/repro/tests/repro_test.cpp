@@ -81,6 +81,26 @@ TEST_F(Repro, ItCannotTellWhereValuesCannotBeJudged) {
   EXPECT_THAT(output, HasSubstr("1 right, 2 not judged"));
 }
 
+TEST_F(Repro, ItsCommandsWorkFromAnyFolderAndItTouchesNoFileOfTheUsers) {
+  ASSERT_EQ(shell("mkdir -p \"it's here\"/{given,host,repro-floor-div-overflow} elsewhere; cd \"it's here\"; "
+                  "for f in report.md floor-div-overflow.toml repro_host.cu given/floor-div-overflow.toml "
+                  "host/report.json "
+                  "repro-floor-div-overflow/report.md; do echo mine > $f; done"),
+            0);
+  ASSERT_EQ(shell("lockstep repro " + kRegressions +
+                  "floor-div-overflow.toml --backend host --fault floor-div-overflow --out \"it's here\""),
+            1)
+      << output;
+  shell("grep -rlx mine \"it's here\" | wc -l");
+  EXPECT_EQ(output, "6\n");
+  const std::string report = read_file(folder.path() / "it's here/repro-floor-div-overflow-2/report.md");
+  const std::vector<std::string> lines = split(report.substr(report.find("```sh")), '\n');
+  for (const auto& [command, text] : {std::pair{lines.at(1), "FAULT"}, {lines.at(2), "It was reproduced"}}) {
+    EXPECT_EQ(shell("cd elsewhere && " + command), 1) << command << output;
+    EXPECT_THAT(output, HasSubstr(text));
+  }
+}
+
 TEST_F(Repro, AWrittenCaseIsATestUnderAnyName) {
   ASSERT_EQ(repro("integer/sign/u32/random --seed 5 --backend host --fault sign-ignores-signedness"), 1)
       << output;
