@@ -1,6 +1,7 @@
 #include "oracles/roots/roots.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "oracles/roots/task.hpp"
 
@@ -92,7 +93,8 @@ Expected answer(const Question& question, const Dialect& dialect, Effort effort)
                     .marks = std::vector<std::uint8_t>(results),
                     .is_safe = std::ranges::none_of(task.operand_marks, is_undefined)};
   if (expected.is_safe) fill_in(task, expected);
-  if (!expected.is_safe) std::ranges::fill(expected.marks, marks_if_not_launched(task, results));
+  if (!expected.is_safe)
+    std::ranges::replace_if(expected.marks, std::not_fn(is_undefined), marks_if_not_launched(task, results));
   expected.latitudes[0].sort();
   return expected;
 }

@@ -36,6 +36,7 @@ TEST(Counts, ElementsThatAreLeftOutWithAnUndefinedOneAreNotJudged) {
 
 TEST(Counts, ACaseReportsThemApart) {
   ModelBackend backend;
+  EXPECT_EQ(backend.result_of("reduce/amin/f32/axis0").unjudged, 0) << "the least of nothing is undefined";
   const CaseResult result = backend.result_of("float/fast_sin/f32/random");
   EXPECT_EQ(result.allowed, 0);
   EXPECT_GT(result.unjudged, 0);
