@@ -89,9 +89,16 @@ void add_fused(const Expr& sum, std::vector<Expr>& trees) {
   for (const std::size_t side : {0, 1}) {
     bool is_negative = is_named(sum, "sub") && side == 1;
     const Expr* product = &sum.operands[side];
-    for (; is_named(*product, "neg"); product = product->operands.data()) is_negative = !is_negative;
+    bool is_unsigned = false;
+    for (; is_named(*product, "neg") || is_named(*product, "abs"); product = product->operands.data()) {
+      is_unsigned |= is_named(*product, "abs");
+      if (!is_unsigned) is_negative = !is_negative;
+    }
     if (!is_named(*product, "mul")) continue;
-    trees.push_back(call("fma", {negated(product->operands[0], is_negative), product->operands[1],
+    const auto factor = [&](std::size_t n) {
+      return is_unsigned ? call("abs", {product->operands[n]}) : product->operands[n];
+    };
+    trees.push_back(call("fma", {negated(factor(0), is_negative), factor(1),
                                  negated(sum.operands[1 - side], is_named(sum, "sub") && side == 0)}));
   }
 }

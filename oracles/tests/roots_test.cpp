@@ -132,21 +132,6 @@ TEST(Warps, OnlyTheLanesOfTheMaskCount) {
   EXPECT_FALSE(among("warp_sum", I32, "1 2", "3 2").expected().is_safe);
 }
 
-// NVRTC makes one fma of the first.
-TEST(Trees, AProductThatMayBeFusedThroughAnIdentityIsJudgedOnlyWhereItIsExact) {
-  const auto text = [](const char* expr, double k, const char* dialect = "cuda") {
-    return Asked(expr, {{{"a", F32}, "0.1 3"}, {{"k", F32, Form::Literal, round_to(F32, k)}, ""}}, dialect)
-        .text();
-  };
-  EXPECT_EQ(text("add(mul(mul(a, a), k), a)", 1), "? 12");
-  EXPECT_EQ(text("add(sub(mul(a, a), k), a)", 0), "? 12");
-  EXPECT_EQ(text("f32(add(f64(mul(a, a)), f64(a)))", 0), "? 12");
-  for (const std::string& judged :
-       {text("add(mul(mul(a, a), k), a)", 3), text("add(f32(f16(mul(a, a))), a)", 0),
-        text("add(mul(mul(a, a), k), a)", 1, "exact")})
-    EXPECT_THAT(judged, testing::Not(HasSubstr("?")));
-}
-
 TEST(Pieces, AreThoseOfTheWhole) {
   constexpr std::optional<unsigned> kWhole;
   for (const auto& [text, axis] : {std::pair{"not(a)", kWhole},

@@ -54,6 +54,14 @@ TEST_F(ExplainCommand, WhatCannotBeJudgedIsNeitherAllowedNorGivenACause) {
                                      HasSubstr(R"("verdict":"wrong")")));
 }
 
+TEST_F(ExplainCommand, ASquareThatIsFusedThroughItsAbsoluteValueIsAllowedAndNamed) {
+  shell(
+      "lockstep explain --json 'add(a, abs(mul(b, b)))' a:f32=0x3dcccccc b:f32=0x3fe25800 --observed "
+      "0x404e85e5");
+  EXPECT_THAT(output,
+              testing::AllOf(HasSubstr(R"("verdict":"allowed")"), HasSubstr(R"("id":"contraction")")));
+}
+
 TEST_F(ExplainCommand, AFoldIsNotBlamedForWhatNeverReachedIt) {
   ASSERT_EQ(shell("lockstep run reduce/sum/u8/whole --backend host --fault upload-of-whole-words"), 1)
       << output;
