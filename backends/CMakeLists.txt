@@ -33,5 +33,6 @@ file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/adapters/python" "${PROJECT_BINARY
 
 lockstep_unit_tests(backends tests/clang_test.cpp tests/protocol_test.cpp tests/compile_test.cpp tests/kernel_test.cpp
                     tests/system_test.cpp LINK lockstep_adapters lockstep_backends)
+target_sources(backends_tests PRIVATE tests/input_memory_test.cpp)
 add_subdirectory(adapters/haskell)
 add_subdirectory(bindings)

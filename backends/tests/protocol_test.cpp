@@ -32,7 +32,7 @@ TEST(Protocol, ARunIsSentAsThePageShowsIt) {
   Program program;
   const Expr a = program.add({.name = "a"});
   program.outputs.push_back({"out", {call("div_floor", {a, program.literal(Type::I32, 7)})}});
-  EXPECT_EQ(encode({program, 41, 12, 5, 1U << 20U, {{}, {}}, {{512}}}), documented("run"));
+  EXPECT_EQ(encode({program, 41, 12, 5, 1U << 20U, {{256}, {}}, {{1024}}}), documented("run"));
 }
 
 TEST(Protocol, ConstantsAreSentExactly) {

@@ -13,7 +13,7 @@ _PIECE = 1 << 26  # elements of a huge array that are copied at once
 
 
 def repeating_piece(values: Array, count: int) -> Array:
-    """Whole periods of a huge array, which has all of `values` but the last, over and over, and then that one."""
+    """Whole periods of a huge array, which repeats all of `values` but the last, and ends with that one."""
     return np.tile(values[:-1], max(min(_PIECE, count) // (values.size - 1), 1))
 
 

@@ -9,7 +9,7 @@ from lockstep_binding.calls import Unsupported, describe, perform
 from lockstep_binding.channel import Memory, Message, converse, introduction, require_lockstep
 from lockstep_kit import standalone
 from lockstep_kit.adapter import Adapter
-from lockstep_kit.program import HOST_TYPES, Array, Input, Output, Place, Program, read_program
+from lockstep_kit.program import HOST_TYPES, Array, Output, Place, Program, read_program
 from lockstep_kit.read_back import ReadBack, repeating_piece
 from lockstep_kit.verbs import is_out_of_memory, translate, verbs_of
 
