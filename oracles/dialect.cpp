@@ -220,6 +220,20 @@ bool covers(const auto& list, const auto& member) {
   return list.empty() || std::ranges::find(list, member) != list.end();
 }
 
+// For a rule that covers the operation at these types.
+void add_rule(Promise& promise, const DialectRule& rule, Type type, Type result_type) {
+  using enum DialectRule::Effect;
+  const bool gives_float = is_float(result_type);
+  if (gives_float && rule.conditions != 0 && (rule.conditions & ~condition::kOfIntegerResults) == 0) return;
+  promise.contracts |= rule.effect == Contracted && is_float(type);
+  promise.skips_rounding |= rule.effect == Unrounded && gives_float;
+  if (rule.effect == Undefined || (rule.effect == Unbounded && gives_float))
+    promise.undefined.push_back(&rule);
+  if (rule.effect == Computed) promise.computed.push_back(&rule);
+  if (rule.effect == Approximate && gives_float)
+    (rule.conditions == 0 ? promise.bounds : promise.conditional_bounds).push_back(&rule);
+}
+
 }  // namespace
 
 const Program& DialectRule::meaning_for(const Expr& node) const {
@@ -243,15 +257,7 @@ Promise Dialect::promise(const Operation& operation, Type type, Type result_type
     if (rule.range &&
         (!is_float(type) || rule.range->operand >= operands.size() || operands[rule.range->operand] != type))
       continue;
-    const bool can_hold = rule.conditions == 0 || !is_float(result_type) ||
-                          (rule.conditions & ~condition::kOfIntegerResults) != 0;
-    promise.contracts |= rule.effect == Contracted && is_float(type);
-    promise.skips_rounding |= rule.effect == Unrounded && is_float(result_type);
-    if ((rule.effect == Undefined || (rule.effect == Unbounded && is_float(result_type))) && can_hold)
-      promise.undefined.push_back(&rule);
-    if (rule.effect == Computed && can_hold) promise.computed.push_back(&rule);
-    if (rule.effect == Approximate && is_float(result_type) && can_hold)
-      (rule.conditions == 0 ? promise.bounds : promise.conditional_bounds).push_back(&rule);
+    add_rule(promise, rule, type, result_type);
   }
   return promise;
 }

@@ -154,7 +154,7 @@ TEST(Dialect, NamesTheLineAndCauseOfEachError) {
           {"[\"i8\"]", "'i8'", "f:5: types must be an array"},
           {"shl", "shll", "f:6: unknown operation 'shll'; the nearest is 'shl'"},
           {"undefined", "zero", "f:7: unknown result 'zero'"},
-          {"undefined", "approximate", "f:4: when does not go with"},
+          {"undefined", "flushed", "f:4: when does not go with"},
           {"source", "ulp = 1\nsource", "f:8: ulp does not go with"},
           {"source", "within = [2, 1]\nsource", "f:8: within takes two numbers, the smaller first"},
           {"Manual, 1.2", " ", "f:8: source is empty"},
