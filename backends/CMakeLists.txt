@@ -1,5 +1,9 @@
-lockstep_library(system system/build_id.cpp system/disk_cache.cpp system/kernel_module.cpp system/process.cpp
-                 PUBLIC lockstep_base ${CMAKE_DL_LIBS})
+lockstep_library(system system/build_id.cpp system/dependencies.cpp system/disk_cache.cpp system/kernel_module.cpp
+                 system/process.cpp system/traced_cache.cpp PUBLIC lockstep_base ${CMAKE_DL_LIBS})
+add_executable(lockstep-tether system/tether/main.cpp system/tether/tracer.cpp)
+target_include_directories(lockstep-tether PRIVATE "${PROJECT_SOURCE_DIR}")
+set_target_properties(lockstep-tether PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/lockstep")
+add_dependencies(lockstep_system lockstep-tether)
 
 lockstep_library(backends
   cuda/bind/device.cpp cuda/bind/driver.cpp cuda/bind/host.cpp cuda/bind/runtime.cpp cuda/bind/survey.cpp
@@ -25,10 +29,6 @@ add_dependencies(lockstep_backends lockstep-nvrtc)
 lockstep_library(adapters adapters/adapter_backend.cpp adapters/command.cpp adapters/connection.cpp
                  adapters/placement.cpp adapters/protocol.cpp adapters/request.cpp
                  PUBLIC lockstep_program lockstep_system PRIVATE nlohmann_json::nlohmann_json)
-add_executable(lockstep-tether adapters/tether_main.cpp)
-target_include_directories(lockstep-tether PRIVATE "${PROJECT_SOURCE_DIR}")
-set_target_properties(lockstep-tether PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/lockstep")
-add_dependencies(lockstep_adapters lockstep-tether)
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/adapters/python" "${PROJECT_BINARY_DIR}/share/lockstep/python" SYMBOLIC)
 
 lockstep_unit_tests(backends tests/clang_test.cpp tests/protocol_test.cpp tests/compile_test.cpp tests/kernel_test.cpp

@@ -36,6 +36,8 @@ fs::path installation_root();
 // What a shell would run for this name or path, or empty.
 fs::path find_program(const std::string& name);
 
+std::string host_name();
+
 // The variable's value, or empty.
 std::string environment(const char* name);
 

@@ -1,5 +1,6 @@
 lockstep_library(harness console.cpp journal.cpp options.cpp report_folder.cpp run.cpp side_by_side.cpp target_run.cpp
   verdicts.cpp
+  dependency_log.cpp earlier_results.cpp exit_status.cpp scratch.cpp plan/variables.cpp
   expect/draft.cpp expect/expect.cpp expect/globs.cpp
   plan/cards.cpp plan/catalogue.cpp plan/plan.cpp plan/replay.cpp plan/scope.cpp plan/selection.cpp plan/targets.cpp
   workers/messages.cpp workers/supervisor.cpp workers/turns.cpp workers/worker.cpp
@@ -33,7 +34,7 @@ add_test(NAME unit.help COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/help_test.sh"
                                 ${PROJECT_VERSION})
 set_tests_properties(unit.help PROPERTIES LABELS unit TIMEOUT 300)
 # In Python, which is handier with processes and costs the build nothing.
-foreach(name IN ITEMS cards kills resume)
+foreach(name IN ITEMS cards folders kills leftovers resume stale)
   add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py")
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
                        "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};MOCK_LIBCUDA=$<TARGET_FILE:mock_driver>")

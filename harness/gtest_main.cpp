@@ -32,7 +32,7 @@ class Runner : public testing::EmptyTestEventListener {
     }
     const int status = guarded([&] {
       Console console(false);
-      reports_ = run_targets(options_, ids, console);
+      outcome_ = run_targets(options_, ids, console);
       return 0;
     });
     if (status != 0) std::exit(status);
@@ -41,7 +41,7 @@ class Runner : public testing::EmptyTestEventListener {
   // Fails if any target failed the case, and is skipped unless one passed it.
   void give_verdict(const std::string& id) const {
     std::vector<std::string> reasons;
-    for (const Report& report : reports_) {
+    for (const Report& report : outcome_.reports) {
       const CaseResult& result = report.cases.at(places_.at(id));
       const std::string title = fmt::format("{} on {}", name_of(result.status), report.target.name);
       if (is_failure(result.status)) {
@@ -51,17 +51,17 @@ class Runner : public testing::EmptyTestEventListener {
         reasons.push_back(result.message.empty() ? title : title + ": " + printable(result.message));
       }
     }
-    if (reasons.size() == reports_.size()) GTEST_SKIP() << join(reasons, "\n");
+    if (reasons.size() == outcome_.reports.size()) GTEST_SKIP() << join(reasons, "\n");
   }
 
   // No report means that the tests were only listed.
-  [[nodiscard]] int status() const { return reports_.empty() ? 0 : exit_status(reports_, options_); }
+  [[nodiscard]] int status() const { return outcome_.reports.empty() ? 0 : exit_status(outcome_, options_); }
 
  private:
   Options options_;
   std::vector<std::pair<std::string, const testing::TestInfo*>> tests_;
   std::map<std::string, std::size_t> places_;  // of each case in a report
-  std::vector<Report> reports_;
+  RunOutcome outcome_;
 };
 
 class CaseTest : public testing::Test {

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <condition_variable>
 #include <cstdlib>
+#include <fstream>
 #include <mutex>
 #include <system_error>
 #include <utility>
@@ -18,8 +19,9 @@
 #include "harness/report_folder.hpp"
 #include "reports/json.hpp"
 
-// A line is a checksum and its fields, with tabs between them. The first has the version, the start and the
-// identity, as NAME=VALUE; each other has a phase, the seconds so far, and a result as in a report.
+// A line is a checksum and its fields, with tabs between them. The first has the version, the start, and the
+// identity and the roster as NAME=VALUE. Each other has a phase; the seconds so far, the number of earlier
+// dependencies and the new ones, with blanks between them; and a result as in a report.
 namespace lockstep {
 namespace {
 
@@ -40,11 +42,58 @@ std::vector<std::string> fields_of(const std::string& line) {
 }
 
 std::string as_field(const std::string& text) {
-  return replace_all(replace_all(replace_all(text, "%", "%25"), "\t", "%09"), "\n", "%0a");
+  std::string field;
+  for (const char c : text) {
+    if (c == '%' || c < ' ' || c > '~') {
+      field += fmt::format("%{:02x}", static_cast<unsigned char>(c));
+    } else {
+      field += c;
+    }
+  }
+  return field;
 }
 
 std::string from_field(const std::string& field) {
-  return replace_all(replace_all(replace_all(field, "%0a", "\n"), "%09", "\t"), "%25", "%");
+  std::string text;
+  for (std::size_t at = 0; at < field.size(); at += field[at] == '%' ? 3 : 1)
+    text += field[at] == '%' ? static_cast<char>(std::strtol(field.substr(at + 1, 2).c_str(), nullptr, 16))
+                             : field[at];
+  return text;
+}
+
+std::string line_of(const JournalHead& head) {
+  RunIdentity named = head.identity;
+  named.insert({{"host", head.roster.host},
+                {"seen", join(head.roster.seen, " ")},
+                {"used", join(head.roster.used, " ")}});
+  std::vector<std::string> fields{std::string(kHead), head.started};
+  for (const auto& [name, value] : named) fields.push_back(name + '=' + as_field(value));
+  return line_of(fields);
+}
+
+JournalHead head_of(const std::vector<std::string>& fields) {
+  JournalHead head{.started = fields[1]};
+  for (std::size_t n = 2; n < fields.size(); ++n) {
+    const std::size_t sign = fields[n].find('=');
+    head.identity[fields[n].substr(0, sign)] = from_field(fields[n].substr(sign + 1));
+  }
+  const auto take = [&](const std::string& name) {
+    std::vector<std::string> words = split(head.identity[name], ' ');
+    head.identity.erase(name);
+    std::erase(words, "");
+    return words;
+  };
+  head.roster = {join(take("host"), " "), take("seen"), take("used")};
+  return head;
+}
+
+void add_entry(JournalContents& contents, Phase phase, const std::vector<std::string>& fields) {
+  char* rest = nullptr;
+  contents.entries.push_back({phase, std::strtod(fields[1].c_str(), &rest), parse_case_result(fields[2])});
+  if (std::strtoull(rest, &rest, 10) != contents.dependencies.size())
+    contents.dependencies.push_back({Dependency::Kind::Unknown});
+  if (*rest == ' ')
+    std::ranges::move(decode_dependencies(from_field(rest + 1)), std::back_inserter(contents.dependencies));
 }
 
 [[noreturn]] void cannot_write(const fs::path& file, int cause) {
@@ -63,17 +112,12 @@ std::optional<JournalContents> read_journal(const fs::path& file) {
         "{} is of another version of Lockstep. Leave out --resume to replace it, or give another --out",
         file.string());
   }
-  JournalContents contents{.started = head[1]};
-  for (std::size_t n = 2; n < head.size(); ++n) {
-    const std::size_t sign = head[n].find('=');
-    contents.identity[head[n].substr(0, sign)] = from_field(head[n].substr(sign + 1));
-  }
+  JournalContents contents{head_of(head)};
   for (std::size_t n = 1; n < lines.size(); ++n) {
     const std::vector<std::string> fields = fields_of(lines[n]);
     const auto* phase = fields.empty() ? kPhases.end() : std::ranges::find(kPhases, fields[0]);
     if (phase != kPhases.end()) {
-      contents.entries.push_back({static_cast<Phase>(phase - kPhases.begin()),
-                                  std::strtod(fields[1].c_str(), nullptr), parse_case_result(fields[2])});
+      add_entry(contents, static_cast<Phase>(phase - kPhases.begin()), fields);
     } else if (n + 1 < lines.size() && !lines[n].empty() && !lines[n + 1].empty()) {
       ++contents.damaged;
     }
@@ -81,16 +125,22 @@ std::optional<JournalContents> read_journal(const fs::path& file) {
   return contents;
 }
 
-Journal::Journal(fs::path file, const RunIdentity& identity, const std::string& started, bool goes_on)
+std::optional<Roster> read_roster(const fs::path& file) {
+  std::string line;
+  if (std::error_code ignored; fs::is_regular_file(file, ignored)) std::getline(std::ifstream(file), line);
+  const std::vector<std::string> fields = fields_of(line);
+  return fields.empty() ? std::nullopt : std::optional(head_of(fields).roster);
+}
+
+Journal::Journal(fs::path file, const JournalHead& head, std::optional<std::size_t> dependencies)
     : file_(std::move(file)),
-      descriptor_(
-          open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (goes_on ? 0 : O_TRUNC), 0666)) {
+      descriptor_(open(file_.c_str(),
+                       O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (dependencies ? 0 : O_TRUNC), 0666)),
+      dependencies_(dependencies.value_or(0)) {
   if (descriptor_ < 0) cannot_write(file_, errno);
-  std::vector<std::string> head{std::string(kHead), started};
-  for (const auto& [name, value] : identity) head.push_back(name + '=' + as_field(value));
   try {
     // This ends a line that was cut short, and marks it as such by the empty one after it.
-    append(goes_on ? "\n\n" : line_of(head));
+    append(dependencies ? "\n\n" : line_of(head));
   } catch (const Error&) {
     close(descriptor_);
     throw;
@@ -111,11 +161,13 @@ Journal::~Journal() {
   close(descriptor_);
 }
 
-void Journal::add(const JournalEntry& entry) {
+void Journal::add(const JournalEntry& entry, const Dependencies& fresh) {
   // A network file system may say only then that it is full.
   if (flush_error_ != 0) cannot_write(file_, flush_error_);
   append(line_of({std::string(kPhases.at(static_cast<std::size_t>(entry.phase))),
-                  fmt::format("{:.3f}", entry.elapsed), to_json(entry.result)}));
+                  fmt::format("{:.3f} {} {}", entry.elapsed, dependencies_, as_field(encode(fresh))),
+                  to_json(entry.result)}));
+  dependencies_ += fresh.size();
 }
 
 void Journal::append(std::string_view bytes) {

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "backends/system/dependencies.hpp"
 #include "base/files.hpp"
 #include "reports/result.hpp"
 
@@ -29,30 +30,47 @@ struct JournalEntry {
   CaseResult result;
 };
 
-// All that a run's verdicts depend on, by the name that a user knows it by.
+// What tells one run from another, by the name that a user knows it by.
 using RunIdentity = std::map<std::string, std::string>;
 
-struct JournalContents {
+// The cards of a whole run, by their UUIDs.
+struct Roster {
+  std::string host;
+  std::vector<std::string> seen;
+  std::vector<std::string> used;
+};
+
+struct JournalHead {
   RunIdentity identity;
   std::string started;
+  Roster roster;
+};
+
+struct JournalContents {
+  JournalHead head;
   std::vector<JournalEntry> entries;
-  std::size_t damaged = 0;  // lines, but for a last one that was cut short
+  Dependencies dependencies;  // of all the entries. One is Unknown if a damaged line had some
+  std::size_t damaged = 0;    // lines, but for a last one that was cut short
 };
 
 // Nothing if there is no such file, or if its first line is not whole. Throws an Error.
 std::optional<JournalContents> read_journal(const fs::path& file);
 
+// Reads only its first line. Nothing if that is not whole.
+std::optional<Roster> read_roster(const fs::path& file);
+
 // Each entry is the kernel's once `add` returns, which outlasts a kill, and the disk's within a second, which
 // outlasts the machine. Both functions throw an Error.
 class Journal {
  public:
-  // Appends to a journal that `read_journal` has read, or else starts one.
-  Journal(fs::path file, const RunIdentity& identity, const std::string& started, bool goes_on);
+  // Starts one. If `read_journal` has read it, and found that many dependencies, it goes on instead.
+  Journal(fs::path file, const JournalHead& head, std::optional<std::size_t> dependencies);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
 
-  void add(const JournalEntry& entry);
+  // With the dependencies that no earlier entry had.
+  void add(const JournalEntry& entry, const Dependencies& fresh);
 
  private:
   void append(std::string_view bytes);
@@ -60,6 +78,7 @@ class Journal {
 
   fs::path file_;
   int descriptor_;
+  std::size_t dependencies_;
   std::atomic<bool> is_dirty_ = false;
   std::atomic<int> flush_error_ = 0;
   std::jthread flusher_;

@@ -135,6 +135,11 @@ void refuse_unknown_words(CLI::App& program, const std::vector<std::string>& wor
 
 }  // namespace
 
+void require_toolkit(const std::string& toolkit) {
+  if (!toolkit.empty() && !fs::is_directory(toolkit))
+    throw Error("--toolkit takes a folder, and there is none at {}", toolkit);
+}
+
 std::uint64_t whole_number(std::string_view option, const std::string& text, std::uint64_t least,
                            std::uint64_t most) {
   const auto number = number_in<std::uint64_t>(text);
@@ -179,7 +184,7 @@ void Declarer::selection(Options& to) {
         [&](Text text) { to.pictures.push_back(text); });
 }
 
-void Declarer::targets(Options& to) {
+void Declarer::targets(Options& to, bool checks_toolkit) {
   value("--backend", "NAME|COMMAND",
         join(backend_names(), ", ") +
             ", or an adapter's command line; repeatable. Default: nvrtc, or host with no GPU",
@@ -207,8 +212,8 @@ void Declarer::targets(Options& to) {
         [&](Text text) { to.nvrtc.push_back(fs::absolute(text)); });
   value("--clang", "PATH", "Default: the newest clang++ on the PATH",
         [&](Text text) { to.clang = library_path(text); });
-  value("--toolkit", "DIR", "The CUDA toolkit to use", [&](Text text) {
-    if (!fs::is_directory(text)) throw Error("--toolkit takes a folder, and there is none at {}", text);
+  value("--toolkit", "DIR", "The CUDA toolkit to use", [&to, checks_toolkit](Text text) {
+    if (checks_toolkit) require_toolkit(text);
     to.toolkit = fs::absolute(text);
   });
   value("--fault", "NAME", "Plant one of `lockstep faults`",
@@ -218,7 +223,7 @@ void Declarer::targets(Options& to) {
   command_.add_flag_callback(
       "--use-fast-math,--use_fast_math", [&] { to.math = "fast_math"; },
       "The same with --use_fast_math, which includes it");
-  flag("--require-gpu", "Exit with 2 unless something is judged on a GPU", to.require_gpu);
+  flag("--require-gpu", "Exit with 2 unless each card and backend is judged on a GPU", to.require_gpu);
   flag("--skip-without-gpu", "Exit with 77, and run nothing, if there is no GPU", to.skip_without_gpu);
 }
 
@@ -271,10 +276,14 @@ Invocation parse_command_line(const std::vector<std::string>& words, const std::
   CLI::App& run = *program.add_subcommand("run", "Run cases, and write a report for each target");
   Declarer for_run(run);
   for_run.selection(options);
-  for_run.targets(options);
+  for_run.targets(options, false);  // A toolkit that has gone is no slip, and the run must tell its --out.
   for_run.running(options);
   for_run.examples(kRunExamples);
   for_run.flag("--resume", "Finish the same run in --out, or start it if there is none", options.resume);
+  for_run.flag("--clean", "First remove every target's earlier results from --out", options.clean);
+  for_run.flag("--skip-unsupported",
+               "Accept a target that supports none of the cases; exit with 77 if all are so",
+               options.skip_unsupported);
   for_run.value("--reruns", "N", "How often a failure is run again, to tell flaky from fail. Default: 1",
                 [&](Text text) {
                   options.reruns = static_cast<unsigned>(whole_number("--reruns", text, 0, kMostReruns));

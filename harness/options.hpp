@@ -59,6 +59,8 @@ struct Options {
   fs::path cache_dir;
   bool no_cache = false;
   bool resume = false;
+  bool clean = false;
+  bool skip_unsupported = false;
   unsigned reruns = 1;
 };
 
@@ -78,7 +80,7 @@ class Declarer {
 
   // The groups of `run`'s options.
   void selection(Options& to);
-  void targets(Options& to);
+  void targets(Options& to, bool checks_toolkit = true);
   void running(Options& to);  // includes the next
   void timeout(Options& to);
 
@@ -107,6 +109,9 @@ struct Invocation {
 
 // `words` follow the program's name. Throws an Error of one line.
 Invocation parse_command_line(const std::vector<std::string>& words, const std::vector<Tool>& tools = {});
+
+// Throws an Error if --toolkit names no folder.
+void require_toolkit(const std::string& toolkit);
 
 // An option's value. Throws an Error.
 std::uint64_t whole_number(std::string_view option, const std::string& text, std::uint64_t least,

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <csignal>
 #include <deque>
-#include <stdexcept>
+#include <memory>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "harness/earlier_results.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/plan/scope.hpp"
+#include "harness/plan/targets.hpp"
+#include "harness/scratch.hpp"
 #include "harness/side_by_side.hpp"
 #include "harness/workers/supervisor.hpp"
 #include "reports/terminal.hpp"
@@ -22,10 +26,6 @@ constexpr std::uint64_t kCacheCapacity = std::uint64_t{2} << 30U;
 
 // What Automake, Meson and our CTest entries take for "skipped".
 constexpr int kSkippedStatus = 77;
-
-struct NoGpu : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // Empty if there is to be none.
 fs::path lasting_cache(const Options& options, Console& console) {
@@ -42,17 +42,6 @@ fs::path lasting_cache(const Options& options, Console& console) {
     console.warn(fmt::format("nothing will be cached: {}", error.what()));
     return {};
   }
-}
-
-bool was_judged(const CaseResult& result) {
-  return result.judged != 0 && (result.status == Status::Pass || result.status == Status::Known);
-}
-
-// Headers and compilers are judged on the CPU, whatever the target.
-bool judged_on_a_gpu(const Report& report) {
-  return report.target.gpu && std::ranges::any_of(report.cases, [](const CaseResult& result) {
-           return was_judged(result) && !any_glob_matches({"abi/*", "runtime/compile/*/source"}, result.id);
-         });
 }
 
 // A file that silently spoke of nothing would let lost support pass.
@@ -82,6 +71,110 @@ void run_all(std::deque<TargetRun>& runs, const Allotment& whole, Console& conso
   for (TargetRun* run : others) {
     console.begin(run->report(), ++number, runs.size());
     run->run(whole, console);
+  }
+}
+
+Roster roster_of(const cuda::Survey& machine, const std::vector<Plan>& targets) {
+  Roster roster{host_name()};
+  for (const cuda::Card& card : machine.cards) roster.seen.push_back(card.uuid);
+  std::ranges::copy_if(roster.seen, std::back_inserter(roster.used), [&](const std::string& card) {
+    return std::ranges::any_of(targets, [&](const Plan& plan) { return plan.facts.card == card; });
+  });
+  return roster;
+}
+
+// A card that can run none of a compiler's architectures has only targets that compile.
+std::vector<std::string> untested_cards(const std::vector<Plan>& targets, const Options& options,
+                                        const cuda::Survey& machine) {
+  std::set<std::string> compilers;
+  for (const Plan& plan : targets) {
+    if (!plan.adapter && plan.facts.backend != "host") compilers.insert(plan.facts.backend);
+  }
+  std::vector<std::string> gaps;
+  for (const std::string& compiler : compilers) {
+    for (const std::optional<cuda::Card>& card : chosen_cards(options, machine)) {
+      const auto is_on_it = [&](const Plan& plan) {
+        return plan.facts.backend == compiler && plan.facts.card == card->uuid;
+      };
+      if (std::ranges::none_of(targets, is_on_it))
+        gaps.push_back(
+            fmt::format("--require-gpu was given, but {} runs no code of {}", card->uuid, compiler));
+    }
+  }
+  return gaps;
+}
+
+// A run that has its targets and holds their folders. What it is given must outlive it.
+class Run {
+ public:
+  Run(const Options& options, const std::vector<std::string>& ids, Console& console)
+      : options_(options), console_(console), job_(job_for(options, ids, scratch_.path())) {
+    require_toolkit(options.toolkit);
+    machine_ = survey_machine(options, console);
+    targets_ = plan_run(options, machine_, true);
+    if (!options.expect.empty() && options.expect != "none")
+      check_chosen_expectations(targets_, options, console);
+    if (options.require_gpu) gaps_ = untested_cards(targets_, options, machine_);
+    take_folders();
+  }
+
+  RunOutcome finish() {
+    if (needs_survey(options_) && !options_.device.starts_with("GPU-")) note_lost_cards();
+    for (const TargetRun& run : runs_) run.clear_unless_resumed(console_);
+    run_all(runs_, share_of_the_machine(options_, machine_), console_);
+    trim_cache(job_);
+    RunOutcome outcome{.gaps = gaps_};
+    for (TargetRun& run : runs_) outcome.reports.push_back(std::move(run.report()));
+    return outcome;
+  }
+
+ private:
+  void take_folders() {
+    const Roster roster = roster_of(machine_, targets_);
+    for (const Plan& target : targets_) {
+      job_.scratch = scratch_.path() / std::to_string(runs_.size());
+      runs_.emplace_back(target, job_, options_, console_).take_folder(roster, console_);
+    }
+    // Or else a script that gives --resume and one --out on every night would test only on the first.
+    if (!std::ranges::all_of(runs_, &TargetRun::is_outdated)) return;
+    for (TargetRun& run : runs_) run.start_anew("it had finished over 12 hours ago", console_);
+  }
+
+  void note_lost_cards() {
+    for (const std::string& card : mark_lost_cards(options_.out, machine_)) {
+      const std::string loss = fmt::format(
+          "the card {} of an earlier run in {} is gone; --clean accepts that", card, options_.out.string());
+      if (options_.resume) {
+        gaps_.push_back(loss);
+      } else {
+        console_.warn(loss);
+      }
+    }
+  }
+
+  const Options& options_;
+  Console& console_;
+  ScratchFolder scratch_;
+  Job job_;
+  cuda::Survey machine_;
+  std::vector<Plan> targets_;
+  std::vector<std::string> gaps_;
+  std::deque<TargetRun> runs_;
+};
+
+std::unique_ptr<Run> start_or_mark_as_stale(const Options& options, const std::vector<std::string>& ids,
+                                            Console& console) {
+  try {
+    return std::make_unique<Run>(options, ids, console);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Interrupted&) {
+    mark_results_as_stale(options, "it was interrupted", false);
+    throw;
+  } catch (const std::exception& error) {
+    mark_results_as_stale(options, first_line(error.what()),
+                          dynamic_cast<const RunSkipped*>(&error) != nullptr);
+    throw;
   }
 }
 
@@ -122,62 +215,34 @@ cuda::Survey survey_machine(const Options& options, Console& console) {
   if (!needs_survey(options)) return {};
   cuda::Survey machine = survey_apart(options.libcuda, options.timeout);
   if (!machine.cards.empty() || options.require_gpu) return machine;
-  if (options.skip_without_gpu) throw NoGpu(machine.why_none);
+  if (options.skip_without_gpu) throw RunSkipped(machine.why_none);
   console.say(fmt::format("No GPU: {}.\n", machine.why_none));
   return machine;
 }
 
-std::vector<Report> run_targets(const Options& options, const std::vector<std::string>& ids,
-                                Console& console) {
+RunOutcome run_targets(const Options& options, const std::vector<std::string>& ids, Console& console) {
   if (ids.empty()) throw Error("no case is selected, so nothing would be tested");
-  const Options settled = ready_to_run(options, console);
-  const cuda::Survey machine = survey_machine(options, console);
-  const std::vector<Plan> targets = plan_run(settled, machine);
-  // A slip in one of these must not cost the earlier reports.
-  if (!options.dialect.empty()) load_dialect(targets[0].dialect);
+  refuse_bad_usage(options);
+  if (!options.dialect.empty()) load_dialect(chosen_file("dialects", options.dialect));
   if (!options.expect.empty() && options.expect != "none")
-    check_chosen_expectations(targets, options, console);
-  const TemporaryFolder scratch;
-  Job job = job_for(settled, ids, scratch.path());
-  std::deque<TargetRun> runs;
-  for (const Plan& target : targets) {
-    job.scratch = scratch.path() / std::to_string(runs.size());
-    runs.emplace_back(target, job, options, console).take_folder(console);
-  }
-  for (const TargetRun& run : runs) run.clear_unless_resumed();
-
-  run_all(runs, share_of_the_machine(options, machine), console);
-  std::vector<Report> reports;
-  for (TargetRun& run : runs) reports.push_back(std::move(run.report()));
-  trim_cache(job);
-  if (reports.size() > 1) console.say('\n' + overview(reports));
+    load_expectations(chosen_file("expectations", options.expect));
+  const Options settled = ready_to_run(options, console);
+  if (options.clean) remove_all_results(options.out);
+  const std::unique_ptr<Run> run = start_or_mark_as_stale(settled, ids, console);
+  RunOutcome outcome = run->finish();
+  if (outcome.reports.size() > 1) console.say('\n' + overview(outcome.reports));
   const auto ran_and_passed = [](const Report& report) {
     return report.failures() == 0 && report.stopped.empty();
   };
-  if (!options.fault.empty() && std::ranges::all_of(reports, ran_and_passed))
+  if (!options.fault.empty() && std::ranges::all_of(outcome.reports, ran_and_passed))
     console.warn("the planted fault failed none of these cases");
-  return reports;
-}
-
-int exit_status(std::span<const Report> reports, const Options& options) {
-  const auto any = [&](const auto& holds) { return std::ranges::any_of(reports, holds); };
-  if (any([](const Report& report) { return report.failures() != 0; })) return 1;
-  if (any([](const Report& report) { return !report.stopped.empty(); })) return 2;
-  if (!any([](const Report& report) {
-        return std::ranges::any_of(report.cases, was_judged) || report.count(Status::Compiled) != 0;
-      })) {
-    throw Error("nothing was judged or compiled");
-  }
-  if (options.require_gpu && !any(judged_on_a_gpu)) {
-    throw Error("--require-gpu was given, but nothing was judged on a GPU");
-  }
-  return 0;
+  return outcome;
 }
 
 int guarded(const std::function<int()>& work) {
   try {
     return work();
-  } catch (const NoGpu& absence) {
+  } catch (const RunSkipped& absence) {
     complain(fmt::format("skipped: {}", absence.what()));
     return kSkippedStatus;
   } catch (const Interrupted& interruption) {

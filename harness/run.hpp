@@ -2,11 +2,11 @@
 
 #include <exception>
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "harness/console.hpp"
+#include "harness/exit_status.hpp"
 #include "harness/options.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/target_run.hpp"
@@ -19,9 +19,9 @@ namespace lockstep {
 // `guarded` takes for a skip.
 cuda::Survey survey_machine(const Options& options, Console& console);
 
-// Runs the cases on every target that the options name, and writes a report for each.
-std::vector<Report> run_targets(const Options& options, const std::vector<std::string>& ids,
-                                Console& console);
+// Runs the cases on every target that the options name, and writes a report for each. If it cannot start,
+// and not for a slip of usage, it marks the earlier reports in --out as stopped.
+RunOutcome run_targets(const Options& options, const std::vector<std::string>& ids, Console& console);
 
 // The steps of that, for a command that reports in its own way. The first readies this process to supervise,
 // and settles the options' cache.
@@ -31,10 +31,6 @@ Job job_for(const Options& ready, const std::vector<std::string>& ids, const fs:
 // never reached as skipped.
 void fill_report(Report& report, Job job, const Plan& plan, const Options& options, Console& console);
 void trim_cache(const Job& job);
-
-// 1 if anything failed, else 2 if a target was cut short, and else 0. Throws an Error if nothing was tested,
-// which is no pass.
-int exit_status(std::span<const Report> reports, const Options& options);
 
 // Runs a program's work and returns its exit status, which for an exception is the one that the manual gives.
 int guarded(const std::function<int()>& work);

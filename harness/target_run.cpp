@@ -1,19 +1,18 @@
 #include "harness/target_run.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <unordered_map>
 #include <utility>
 
 #include <fmt/chrono.h>
 
+#include "backends/cuda/bind/binding.hpp"
 #include "backends/system/build_id.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "harness/earlier_results.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/plan/replay.hpp"
 #include "harness/plan/scope.hpp"
@@ -30,12 +29,8 @@ constexpr std::uint64_t kMemoryOfAJob = std::uint64_t{512} << 20U;
 constexpr std::uint64_t kMemoryOfAnAdapter = std::uint64_t{2} << 30U;
 
 constexpr const char* kCases = "the choice of cases";
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
+constexpr const char* kAdapter = "the adapter";
+constexpr const char* kDialect = "the dialect";
 
 unsigned jobs_within(const Allotment& share) {
   return static_cast<unsigned>(std::clamp<std::uint64_t>(share.memory / kMemoryOfAJob, 1, share.jobs));
@@ -43,15 +38,25 @@ unsigned jobs_within(const Allotment& share) {
 
 std::string short_digest(std::string_view bytes) { return digest(bytes).substr(0, 12); }
 
-std::string differences(RunIdentity then, RunIdentity now) {
+// Of those parts of the identity that the command chooses, or else of all.
+std::string differences(RunIdentity then, RunIdentity now, bool only_chosen = false) {
   for (const auto& [name, value] : then) now.try_emplace(name);
   std::vector<std::string> parts;
   const auto shown = [](const std::string& value) { return value.empty() ? "none" : value; };
   for (const auto& [name, value] : now) {
-    if (then[name] != value)
+    const bool is_chosen = name.starts_with("--") || name == kCases || name == kAdapter || name == kDialect;
+    if (then[name] != value && (is_chosen || !only_chosen))
       parts.push_back(fmt::format("{} was {}, and is now {}", name, shown(then[name]), shown(value)));
   }
   return join(parts, "; ");
+}
+
+// A container may lack that part of the driver. No case is to blame, and none of those was tested.
+bool lacked_a_jit_compiler(const CaseResult& result) {
+  const auto met = [&](cuda::Code code) {
+    return result.message.find(fmt::format("failed with error {} (", code)) != std::string::npos;
+  };
+  return result.status == Status::Skipped && (met(cuda::kNoJitCompiler) || met(cuda::kJitDisabled));
 }
 
 }  // namespace
@@ -115,28 +120,50 @@ RunIdentity TargetRun::identity() const {
   std::string pictures;
   for (const std::string& picture : options_.pictures) pictures += digest(read_file(picture));
   const std::optional<adapters::Target>& foreign = plan_.adapter ? plan_.adapter : plan_.binding;
-  RunIdentity identity{
-      {"--duration", fmt::format("{}", options_.duration.count())},
-      {"--fault", options_.fault},
-      {"--full-sweeps", options_.full_sweeps ? "given" : ""},
-      {"--libcuda", options_.libcuda},
-      {"--reruns", std::to_string(options_.reruns)},
-      {"--seed", std::to_string(options_.seed)},
-      {"--timeout", fmt::format("{}", options_.timeout.count())},
-      {"the adapter", foreign ? foreign->command.given : ""},
-      {"the build of Lockstep", short_digest(build_ids({}))},
-      {kCases, fmt::format("{} ({})", job_.ids.size(), short_digest(join(job_.ids, "\n")))},
-      {"the dialect", fmt::format("{} ({})", report_.dialect, short_digest(dialect_fingerprint_))},
-      {"the digest of the expectations", short_digest(job_.expectations)},
-      {"the digest of the pictures", pictures.empty() ? "" : short_digest(pictures)}};
+  RunIdentity identity{{"--duration", fmt::format("{}", options_.duration.count())},
+                       {"--fault", options_.fault},
+                       {"--full-sweeps", options_.full_sweeps ? "given" : ""},
+                       {"--libcuda", options_.libcuda},
+                       {"--reruns", std::to_string(options_.reruns)},
+                       {"--seed", std::to_string(options_.seed)},
+                       {"--timeout", fmt::format("{}", options_.timeout.count())},
+                       {kAdapter, foreign ? foreign->command.given : ""},
+                       {"the build of Lockstep", short_digest(build_ids({}))},
+                       {kCases, fmt::format("{} ({})", job_.ids.size(), short_digest(join(job_.ids, "\n")))},
+                       {kDialect, report_.dialect},
+                       {"the digest of the dialect", short_digest(dialect_fingerprint_)},
+                       {"the digest of the expectations", short_digest(job_.expectations)},
+                       {"the digest of the pictures", pictures.empty() ? "" : short_digest(pictures)}};
   for (const auto& [name, version] : report_.versions)
     identity["the version of " + plain_name(name)] = version;
   return identity;
 }
 
-void TargetRun::take_folder(Console& console) {
-  job_.folder = folder_for(plan_.facts, options_);
-  const fs::path file = folder_.emplace(job_.folder).journal();
+// Throws a UsageError if it is not. Where the command is the same and the machine is not, the earlier report
+// must not pass for this run's.
+void TargetRun::require_the_same_run(const RunIdentity& earlier) const {
+  RunIdentity now = identity();
+  const bool is_the_same_adapter = !earlier.contains(kAdapter) || earlier.at(kAdapter) == now[kAdapter];
+  // One that cannot run knows little of itself but its options.
+  for (const auto& [name, value] : earlier) {
+    if (!trouble_.empty() && !name.starts_with("--") && name != kCases) now[name] = value;
+  }
+  const std::string changes = differences(earlier, now);
+  const std::string obstacle = trouble_.empty() ? changes : trouble_;
+  if (!obstacle.empty() && is_the_same_adapter && differences(earlier, now, true).empty())
+    folder_->mark_as_stopped("these are earlier results, and a later run could not resume them: " + obstacle);
+  if (changes.empty()) return;
+  throw UsageError(
+      "cannot resume {}, which holds another run: {}. Leave out --resume to replace it, or give another "
+      "--out",
+      folder_->path().string(), changes);
+}
+
+void TargetRun::take_folder(const Roster& roster, Console& console) {
+  roster_ = roster;
+  job_.folder = fs::path(job_.scratch) / "first";
+  const fs::path file = folder_.emplace(folder_for(plan_.facts, options_)).journal();
+  folder_->require_room(options_.pictures);
   if (!options_.resume) return;
   std::optional<JournalContents> earlier = read_journal(file);
   if (!earlier) {
@@ -145,18 +172,14 @@ void TargetRun::take_folder(Console& console) {
     return;
   }
   is_resumed_ = true;
-  RunIdentity now = identity();
-  // One that cannot run knows little of itself but its options.
-  for (const auto& [name, value] : earlier->identity) {
-    if (!trouble_.empty() && !name.starts_with("--") && name != kCases) now[name] = value;
-  }
-  if (const std::string changes = differences(earlier->identity, now); !changes.empty()) {
-    throw Error(
-        "cannot resume {}, which holds another run: {}. Leave out --resume to replace it, or give another "
-        "--out",
-        job_.folder, changes);
-  }
+  require_the_same_run(earlier->head.identity);
   if (!trouble_.empty()) return;
+  if (const std::string change =
+          earlier->entries.empty() ? "" : first_change(earlier->dependencies, plan_, job_);
+      !change.empty()) {
+    start_anew(change, console);
+    return;
+  }
   if (earlier->damaged != 0) {
     console.warn(
         fmt::format("{} has damaged lines ({}), whose cases run again", file.string(), earlier->damaged));
@@ -165,21 +188,40 @@ void TargetRun::take_folder(Console& console) {
 }
 
 void TargetRun::recall(JournalContents earlier) {
-  report_.started = earlier.started;
+  report_.started = earlier.head.started;
+  recalled_dependencies_ = earlier.dependencies.size();
   std::unordered_map<std::string_view, std::size_t> numbers;
   for (const std::string& id : job_.ids) numbers.emplace(id, numbers.size());
   for (JournalEntry& entry : earlier.entries) {
     const auto number = numbers.find(entry.result.id);
-    if (number == numbers.end()) continue;
+    if (number == numbers.end() || lacked_a_jit_compiler(entry.result)) continue;
     report_.seconds = entry.elapsed;
     add_replay(entry.result);
+    if (!entry.result.pictures.empty()) has_its_pictures_.insert(number->second);
     verdicts_.recall(number->second, entry.phase, std::move(entry.result));
   }
   ended_ = verdicts_.count(Phase::First) + verdicts_.count(Phase::Final);
 }
 
-void TargetRun::clear_unless_resumed() const {
-  if (!is_resumed_) folder_->clear(options_.pictures);
+bool TargetRun::is_outdated() const {
+  return verdicts_.count(Phase::Final) == job_.ids.size() &&
+         !is_of_tonight(folder_->read().value_or(report_));
+}
+
+void TargetRun::start_anew(const std::string& why, Console& console) {
+  console.say(fmt::format("{} starts anew, since {}\n", folder_->path().string(), why));
+  std::vector<CaseResult> blank;
+  static_cast<void>(Verdicts(job_, blank));
+  for (std::size_t number = 0; number < blank.size(); ++number)
+    verdicts_.recall(number, Phase::Waiting, blank[number]);
+  has_its_pictures_.clear();
+  is_resumed_ = false;
+  ended_ = 0;
+  report_.seconds = 0;
+}
+
+void TargetRun::clear_unless_resumed(Console& console) const {
+  if (!is_resumed_) replace_results(*folder_, report_, console);
 }
 
 void TargetRun::add_replay(CaseResult& result) const {
@@ -189,11 +231,20 @@ void TargetRun::add_replay(CaseResult& result) const {
 
 double TargetRun::elapsed() const { return Seconds(Clock::now() - start_).count(); }
 
-void TargetRun::record(std::size_t number) {
-  add_replay(report_.cases[number]);
+void TargetRun::record(std::size_t number, Console& console) {
+  CaseResult& result = report_.cases[number];
+  add_replay(result);
   if (!journal_) return;
+  if (!result.pictures.empty() && has_its_pictures_.insert(number).second)
+    folder_->take_pictures(result, job_.folder);
+  const Dependencies fresh = dependencies_->take_new();
+  if (has_any(fresh, Dependency::Kind::Unknown)) {
+    console.warn(
+        "a compiler or an adapter cannot be traced here, so what it makes is not kept in the cache, "
+        "and --resume will start anew");
+  }
   report_.seconds = elapsed();
-  journal_->add({verdicts_.phase(number), report_.seconds, report_.cases[number]});
+  journal_->add({verdicts_.phase(number), report_.seconds, result}, fresh);
   if (Clock::now() - last_written_ < kBetweenReports) return;
   report_.stopped = "it was killed, or is still running";
   folder_->write(to_json(report_));
@@ -214,10 +265,10 @@ void TargetRun::fill(unsigned reruns, Console& console) {
   std::size_t to_rerun = 0;
   const auto show = [&](bool all) {
     for (; shown < count && (all || is_counted[shown]); ++shown)
-      console.show(report_.cases[shown], job_.folder);
+      console.show(report_.cases[shown], folder_ ? folder_->path() : fs::path(job_.folder));
   };
   const auto changed = [&](std::size_t number) {
-    record(number);
+    record(number, console);
     if (is_counted[number]) {
       if (report_.cases[number].status == Status::Flaky) console.show_as_flaky(report_.cases[number]);
       if (rerun++ == 0) to_rerun = verdicts_.count(Phase::First) + 1;
@@ -248,6 +299,10 @@ void TargetRun::fill(unsigned reruns, Console& console) {
     show(false);
     if (!job_.adapter) observer.compiling(0, 0);
     verdicts_.reach(reruns, observer, changed);
+    if (const auto count_lacking = std::ranges::count_if(report_.cases, lacked_a_jit_compiler);
+        count_lacking != 0)
+      throw Error("the driver's compiler for PTX is missing or turned off, so {} cases did not run",
+                  count_lacking);
   } catch (const Error& error) {
     report_.stopped = error.what();
   } catch (const Interrupted&) {
@@ -256,6 +311,15 @@ void TargetRun::fill(unsigned reruns, Console& console) {
     throw;
   }
   conclude();
+}
+
+void TargetRun::start_journal() {
+  dependencies_.emplace(plan_, job_, options_);
+  std::optional<adapters::Target>& foreign = job_.adapter ? job_.adapter : job_.binding;
+  if (foreign && !has_any(plan_.used_at_start, Dependency::Kind::Unknown))
+    foreign->command.trace = trace_in(job_.scratch);
+  journal_.emplace(folder_->journal(), JournalHead{identity(), report_.started, roster_},
+                   is_resumed_ ? std::optional(recalled_dependencies_) : std::nullopt);
 }
 
 void TargetRun::run(const Allotment& share, Console& console) {
@@ -268,7 +332,7 @@ void TargetRun::run(const Allotment& share, Console& console) {
   // What an earlier attempt found must not be replaced by a report that has nothing.
   if (is_resumed_ && !trouble_.empty()) folder_.reset();
   try {
-    if (trouble_.empty()) journal_.emplace(folder_->journal(), identity(), report_.started, is_resumed_);
+    if (trouble_.empty()) start_journal();
   } catch (const Error& error) {
     trouble_ = error.what();
   }
@@ -290,7 +354,7 @@ void TargetRun::write_report(Console& console) {
   try {
     if (folder_) {
       folder_->write(to_json(report_));
-      file = ReportFolder::report_in(job_.folder);
+      file = ReportFolder::report_in(folder_->path());
     }
   } catch (const Error& error) {
     report_.stopped += fmt::format("{}{}; when that is mended, --resume will go on from here",

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "harness/console.hpp"
+#include "harness/dependency_log.hpp"
 #include "harness/journal.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/report_folder.hpp"
@@ -29,10 +31,15 @@ class TargetRun {
  public:
   TargetRun(const Plan& plan, Job job, const Options& options, Console& console);
 
-  // Holds the folder, and under --resume reads what it has. It changes nothing there. Throws an Error if that
-  // is of another run.
-  void take_folder(Console& console);
-  void clear_unless_resumed() const;
+  // Holds the folder, and under --resume reads what it has. Throws a UsageError if that is of another run.
+  void take_folder(const Roster& roster, Console& console);
+  void clear_unless_resumed(Console& console) const;
+
+  // Whether --resume found that every case had ended before tonight.
+  [[nodiscard]] bool is_outdated() const;
+
+  // Drops what --resume found.
+  void start_anew(const std::string& why, Console& console);
 
   // Runs what is left, and writes the report. Trouble goes to its `stopped`, since one card's must not cost
   // the others their run. Throws Interrupted.
@@ -55,9 +62,11 @@ class TargetRun {
 
   void aim(Console& console);
   [[nodiscard]] RunIdentity identity() const;
+  void require_the_same_run(const RunIdentity& earlier) const;
   void recall(JournalContents earlier);
+  void start_journal();
   void add_replay(CaseResult& result) const;
-  void record(std::size_t number);
+  void record(std::size_t number, Console& console);
   void write_report(Console& console);
   [[nodiscard]] double elapsed() const;
 
@@ -70,7 +79,11 @@ class TargetRun {
   std::string dialect_fingerprint_;
   std::optional<ReportFolder> folder_;
   std::optional<Journal> journal_;
+  std::optional<DependencyLog> dependencies_;
+  Roster roster_;
   bool is_resumed_ = false;
+  std::size_t recalled_dependencies_ = 0;
+  std::set<std::size_t> has_its_pictures_;  // cases
   std::size_t ended_ = 0;
   Clock::time_point start_;
   Clock::time_point last_written_;

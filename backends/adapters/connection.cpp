@@ -20,22 +20,16 @@ constexpr std::uint64_t kLeastMemory = 1U << 20U;
 constexpr std::size_t kOutputLines = 12;
 constexpr const char* kUsualDriver = "libcuda.so.1";
 
-// The tether ends the adapter with its parent, even one that was killed outright.
-std::vector<std::string> tethered(const Command& command) {
-  if (find_program(command.words[0]).empty()) {
-    const std::string& program = command.words[0];
-    std::error_code ignored;
-    if (command.given == "haskell")
-      throw Error("this Lockstep was built without GHC, and so has no Haskell binding");
-    if (!fs::exists(program, ignored)) throw Error("cannot start the adapter: {} was not found", program);
-    if (find_program("./" + program).empty() || program.find('/') != std::string::npos)
-      throw Error("cannot start the adapter: {} is no executable file", program);
-    throw Error("cannot start the adapter: {0} is not on the PATH; say ./{0}", program);
-  }
-  std::vector<std::string> words{installation_root() / "libexec/lockstep/lockstep-tether",
-                                 std::to_string(getpid())};
-  words.insert(words.end(), command.words.begin(), command.words.end());
-  return words;
+const std::vector<std::string>& startable_words(const Command& command) {
+  const std::string& program = command.words[0];
+  if (!find_program(program).empty()) return command.words;
+  std::error_code ignored;
+  if (command.given == "haskell")
+    throw Error("this Lockstep was built without GHC, and so has no Haskell binding");
+  if (!fs::exists(program, ignored)) throw Error("cannot start the adapter: {} was not found", program);
+  if (find_program("./" + program).empty() || program.find('/') != std::string::npos)
+    throw Error("cannot start the adapter: {} is no executable file", program);
+  throw Error("cannot start the adapter: {0} is not on the PATH; say ./{0}", program);
 }
 
 std::vector<std::string> variables_for(const Command& command, std::optional<TemporaryFolder>& libraries) {
@@ -88,7 +82,8 @@ std::span<std::byte> MemoryFile::reserve(std::uint64_t size) {
 
 Connection::Connection(const Command& command, Seconds timeout)
     : timeout_(timeout),
-      process_(tethered(command), variables_for(command, libraries_), memory_.descriptor()) {
+      process_(startable_words(command), variables_for(command, libraries_), memory_.descriptor(),
+               Tether{command.trace}) {
   try {
     ready_ = parse_ready(next_line("say on descriptor 3 that it was ready"), command.role);
   } catch (const Breach& breach) {

@@ -158,9 +158,8 @@ Owned ModuleBuilder::load(const std::string& image) const {
 void ModuleBuilder::require_working(const Recipe& recipe) const {
   try {
     // Never from the cache, which may be from before they broke.
-    const TemporaryFolder empty(workshop_.scratch);
-    const std::string image = compile(recipe.compiler, recipe.prelude,
-                                      {DiskCache(empty.path()), workshop_.scratch, workshop_.limit});
+    const std::string image =
+        compile(recipe.compiler, recipe.prelude, {DiskCache({}), workshop_.scratch, workshop_.limit});
     if (device_ != nullptr) static_cast<void>(load(image));
   } catch (const NoResult& failure) {
     throw Error("cannot compile and load even an empty module: {}", failure.what());

@@ -16,6 +16,8 @@ class DiskCache {
   // With no folder, it keeps nothing.
   explicit DiskCache(fs::path folder) : folder_(std::move(folder)) {}
 
+  [[nodiscard]] bool keeps_anything() const { return !folder_.empty(); }
+
   // Nothing, if the entry is missing or damaged.
   [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
   void store(std::string_view key, std::string_view contents) const;

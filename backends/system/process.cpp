@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace lockstep {
 namespace {
@@ -31,6 +32,8 @@ constexpr Seconds kGrace{1};
 // Signal handlers read these, so they are global and free of locks.
 std::array<std::atomic<pid_t>, 1024> live_groups;
 std::atomic<int> interruption;
+
+bool has_a_tether_above = false;
 
 void exchange_group(pid_t from, pid_t to) {
   for (std::atomic<pid_t>& slot : live_groups) {
@@ -66,6 +69,13 @@ std::vector<std::string> environment_with(std::vector<std::string> variables) {
   return variables;
 }
 
+std::vector<std::string> under(const Tether& tether, std::vector<std::string> command) {
+  command.insert(command.begin(),
+                 {installation_root() / "libexec/lockstep/lockstep-tether", std::to_string(getpid()),
+                  has_a_tether_above ? "leave" : "adopt", tether.trace});
+  return command;
+}
+
 int spawn(pid_t& pid, const std::vector<std::string>& command, const std::vector<std::string>& variables,
           int channel, int output, int gift) {
   posix_spawn_file_actions_t actions;
@@ -96,19 +106,21 @@ std::string Exit::describe() const {
   return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
 }
 
-Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& variables,
-                 int gift) {
+Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& variables, int gift,
+                 const std::optional<Tether>& tether)
+    : is_tethered_(tether.has_value()) {
+  const std::vector<std::string> words = tether ? under(*tether, command) : command;
   std::array<int, 2> channel{-1, -1};
   std::array<int, 2> output{-1, -1};
   const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel.data()) == 0 &&
                          pipe2(output.data(), O_CLOEXEC) == 0;
-  const int error = connected ? spawn(pid_, command, variables, channel[1], output[1], gift) : errno;
+  const int error = connected ? spawn(pid_, words, variables, channel[1], output[1], gift) : errno;
   close(channel[1]);
   close(output[1]);
   sources_ = {channel[0], output[0]};
   if (error != 0) {
     for (const int source : sources_) close(source);
-    throw Error("cannot start {}: {}", command.at(0), std::generic_category().message(error));
+    throw Error("cannot start {}: {}", words.at(0), std::generic_category().message(error));
   }
   exchange_group(0, pid_);
 }
@@ -189,27 +201,30 @@ bool Process::has_ended() const {
   return waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+void Process::await_end(Seconds limit) const {
+  for (const auto deadline = Clock::now() + limit; !has_ended() && Clock::now() < deadline;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 Exit Process::stop() {
   if (exit_) return *exit_;
   // Asked first, so that it can end the groups of its own children.
   if (!has_ended()) kill(-pid_, SIGTERM);
-  for (const auto deadline = Clock::now() + kGrace; !has_ended() && Clock::now() < deadline;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  await_end(kGrace);
+  kill(is_tethered_ ? pid_ : -pid_, is_tethered_ ? kEndTether : SIGKILL);
+  // A process stuck inside a driver outlives even SIGKILL, and must not take the run with it.
+  await_end(10 * kGrace);
   kill(-pid_, SIGKILL);
   exchange_group(pid_, 0);
-  // A process stuck inside a driver outlives even SIGKILL, and must not take the run with it.
-  for (const auto deadline = Clock::now() + 10 * kGrace; !has_ended() && Clock::now() < deadline;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
   int status = 0;
   if (waitpid(pid_, &status, WNOHANG) != pid_) return exit_.emplace(Exit{.signal = SIGKILL});
   return exit_.emplace(WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)}
                                            : Exit{.code = WEXITSTATUS(status)});
 }
 
-CommandResult run_command(const std::vector<std::string>& command, Seconds limit) {
-  Process process(command);
+CommandResult run_command(const std::vector<std::string>& command, Seconds limit, const Tether& tether) {
+  Process process(command, {}, -1, tether);
   const bool timed_out = !process.wait(limit);
   return {timed_out, process.stop(), process.output()};
 }
@@ -235,6 +250,7 @@ void unwind_on_interrupt() {
 }
 
 void end_with_parent() {
+  has_a_tether_above = true;
   handle(SIGTERM, [](int number) {
     for (const std::atomic<pid_t>& group : live_groups) {
       if (const pid_t id = group; id != 0) kill(-id, SIGKILL);

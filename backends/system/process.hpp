@@ -4,6 +4,7 @@
 
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <exception>
 #include <optional>
@@ -22,6 +23,15 @@ inline constexpr int kChannel = 3;
 // Where a child finds one more open file, if its parent gives it any.
 inline constexpr int kGift = 4;
 
+// Tells a tether to kill its program at once.
+inline constexpr int kEndTether = SIGUSR1;
+
+// Puts a child under lockstep-tether, so that neither it nor any descendant outlives its parent, even one
+// that is killed outright. To Linux the parent is the thread that started it, which must outlive the Process.
+struct Tether {
+  std::string trace;  // an existing file for what they all depend on, or empty
+};
+
 struct Exit {
   int code = 0;
   int signal = 0;
@@ -35,9 +45,10 @@ class Process {
  public:
   enum class Event : std::uint8_t { Line, Ended, TimedOut };
 
-  // `variables` are NAME=VALUE, added to this process's environment. Throws an Error if it cannot start.
+  // `variables` are NAME=VALUE, added to this process's environment. Throws an Error if it cannot start;
+  // under a tether it exits with 127 instead, and says why.
   explicit Process(const std::vector<std::string>& command, const std::vector<std::string>& variables = {},
-                   int gift = -1);
+                   int gift = -1, const std::optional<Tether>& tether = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -65,8 +76,10 @@ class Process {
   void send_what_fits();
   bool receive(int milliseconds);
   [[nodiscard]] bool has_ended() const;
+  void await_end(Seconds limit) const;
 
   pid_t pid_ = 0;
+  bool is_tethered_;
   std::array<int, 2> sources_{-1, -1};  // the channel, then the output
   std::string unsent_;
   std::string lines_;
@@ -82,7 +95,7 @@ struct CommandResult {
   [[nodiscard]] bool ok() const { return !timed_out && exit.ok(); }
 };
 
-CommandResult run_command(const std::vector<std::string>& command, Seconds limit);
+CommandResult run_command(const std::vector<std::string>& command, Seconds limit, const Tether& tether = {});
 
 // Sends all of `line` and a line feed; false if the other end has gone.
 bool send_line(int socket, std::string_view line);
@@ -96,7 +109,8 @@ struct Interrupted : std::exception {
 void unwind_on_interrupt();
 
 // For a child: when its parent ends or asks, it ends at once, and so do its own children. To Linux the
-// parent is the thread that started it, which must therefore outlive the Process.
+// parent is the thread that started it, which must therefore outlive the Process. What its children leave
+// behind is left to its own tether, since others of them may be using it: a compiler's server, say.
 void end_with_parent();
 
 }  // namespace lockstep

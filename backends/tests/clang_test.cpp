@@ -36,7 +36,7 @@ class FakeClang : public testing::Test {
   void install(const std::string& name, const std::string& release,
                const std::string& target = "nvptx64") const {
     script(bin / name, fmt::format(R"(case $1 in
-      --version) echo 'Some clang version {0} (1)'; echo 'Configuration file: {2}/clang.cfg' ;;
+      --version) echo 'Some clang version {0} (1)' ;;
       --print-targets) echo '{1} - a target' ;;
       --print-resource-dir) echo '{2}' ;;
       --target=*) echo sm_35 sm_50 sm_75 sm_90 sm_90a ;;
@@ -98,22 +98,6 @@ TEST_F(FakeClang, ARefusalDoesNotTakeTheToolkitsVersionForClangs) {
       StartsWith("clang 19.1.7 with CUDA 13.0 builds for compute_75 to compute_90, but not compute_100"));
   EXPECT_THAT(refusal_of([&] { choose("clang", compilers, Card{.arch = 90, .driver = 12040}, {}, {}); }),
               HasSubstr("needs CUDA 12.4 or older"));
-}
-
-TEST_F(FakeClang, EachOfItsPartsIsInItsIdentity) {
-  install("clang++", "19.1.7");
-  const auto identity = [&] { return clang_compiler({find()}).identity; };
-  EXPECT_EQ(identity(), identity());
-  for (const fs::path& part : {resources / "include/__clang_cuda_math.h", resources / "clang.cfg",
-                               folder.path() / "lib/libLLVM.so.19.1", toolkit / "bin/ptxas",
-                               toolkit / "nvvm/libdevice/libdevice.10.bc"}) {
-    const std::string before = identity();
-    write_file(part, "changed");
-    EXPECT_NE(identity(), before) << part;
-  }
-  const std::string before = identity();
-  install("clang++", "19.1.8");
-  EXPECT_NE(identity(), before);
 }
 
 TEST_F(FakeClang, OnlyAKernelThatCallsAnIntrinsicThatItLacksIsUnsupported) {

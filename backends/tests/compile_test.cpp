@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <fstream>
 #include <optional>
 #include <string>
 #include <vector>
@@ -113,13 +114,63 @@ TEST(Toolkit, TheRuntimeIsTheNewestThatTheDriverServes) {
   EXPECT_THAT(refusal_of([&] { find_runtime(toolkit.path(), 11080); }), HasSubstr("CUDA 11 or older"));
 }
 
-TEST(Toolkit, OptionsInTheEnvironmentMakeAnotherNvcc) {
-  const std::string before = environment("NVCC_APPEND_FLAGS");
-  const std::string plain = nvcc_compiler({kNew}).identity;
-  setenv("NVCC_APPEND_FLAGS", (before + " --use_fast_math").c_str(), 1);
-  EXPECT_NE(nvcc_compiler({kNew}).identity, plain);
-  setenv("NVCC_APPEND_FLAGS", before.c_str(), 1);
+// Each of this machine's compilers, with a folder of headers that comes before another.
+class CachedModule : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    const auto first = [](const std::vector<InstalledCompiler>& found) {
+      return choose("it", found, {}, {}, CodeKind::Ptx);
+    };
+    const std::string refusal = refusal_of([&] {
+      if (GetParam() == "host") compiler = host_compiler(find_host_compiler());
+      if (GetParam() == "nvrtc") compiler = nvrtc_compiler(first(find_nvrtc({}, "")));
+      if (GetParam() == "nvcc") compiler = nvcc_compiler(first(find_nvcc("")));
+      if (GetParam() == "clang") compiler = clang_compiler(first(find_clang("", "", false)));
+    });
+    if (refusal.starts_with("found no clang++")) GTEST_SKIP() << refusal;
+    ASSERT_FALSE(compiler.command.empty()) << refusal;
+    compiler = with_headers(with_headers(compiler, folder.path() / "early"), folder.path() / "late");
+    write_file(header, "#define VALUE 1\n");
+    fs::create_directory(folder.path() / "early");
+  }
+
+  // With no scratch folder, only the cache can give it.
+  [[nodiscard]] bool is_cached() const {
+    return !refusal_of([&] { build(folder.path() / "absent"); }).starts_with("cannot make a temporary folder");
+  }
+
+  // As a new run would.
+  void build(const fs::path& scratch) const {
+    compile(compiler, "#include <mine.h>\n", {DiskCache(folder.path() / "cache"), scratch, Seconds(120)});
+  }
+
+  TemporaryFolder folder;
+  fs::path header = folder.path() / "late/mine.h";
+  Compiler compiler;
+};
+
+TEST_P(CachedModule, HoldsOnlyWhileItsHeadersAndOptionsAreTheSame) {
+  build(TemporaryFolder().path());
+  EXPECT_TRUE(is_cached());
+
+  const fs::file_time_type time = fs::last_write_time(header);
+  std::ofstream(header) << "#define VALUE 2\n";
+  fs::last_write_time(header, time);
+  EXPECT_FALSE(is_cached());
+  write_file(header, "#define VALUE 1\n");
+  EXPECT_TRUE(is_cached());
+
+  write_file(folder.path() / "early/mine.h", "");
+  EXPECT_FALSE(is_cached());
+  fs::remove(folder.path() / "early/mine.h");
+
+  setenv("NVCC_APPEND_FLAGS", "--use_fast_math", 1);
+  EXPECT_FALSE(is_cached());
+  unsetenv("NVCC_APPEND_FLAGS");
 }
+
+INSTANTIATE_TEST_SUITE_P(, CachedModule, testing::Values("host", "nvrtc", "nvcc", "clang"),
+                         [](const auto& one) { return one.param; });
 
 class Modules : public testing::Test {
  protected:

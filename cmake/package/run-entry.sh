@@ -24,19 +24,5 @@ shift 2
 
 [ "$reports" ] || exec "$@" "$option" "$adapter"
 
-# An earlier run's report must not speak for this one, below or to `lockstep expect`. It may have had another
-# card, whose folder would be taken for a run that was killed.
-for file in "$reports"/*/report.json "$reports"/*/journal; do
-  [ ! -f "$file" ] || rm -rf "${file%/*}"
-done
-status=0
-"$@" "$option" "$adapter" --out "$reports" || status=$?
-[ "$status" = 2 ] || exit "$status"
-
-# Status 2 is also that of an adapter that does not start. Only the reports tell the two apart.
-for report in "$reports"/*/report.json; do
-  grep -qs '"stopped": *null' "$report" || exit 2
-  [ "$(grep -o '"status": *"[a-z]*"' "$report" | cut -d '"' -f 4 | sort -u)" = unsupported ] || exit 2
-done
-echo "Skipped: the adapter supports none of these cases."
-exit 77
+# An earlier run's report must not speak for this one to `lockstep expect`, and it may have had another card.
+exec "$@" "$option" "$adapter" --out "$reports" --clean --skip-unsupported

@@ -23,21 +23,6 @@ void require_plain_file(const fs::path& path) {
 
 fs::path fixtures() { return installation_root() / "share/lockstep/fixtures"; }
 
-std::vector<std::string> case_files() {
-  const fs::path folder = fixtures() / "regressions";
-  std::vector<std::string> files;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    std::string name = entry->path().filename();
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-    // Editors and archivers leave hidden files with the same ending.
-    if (name.ends_with(".toml") && !name.starts_with('.')) files.push_back(entry->path());
-  }
-  if (error) throw Error("cannot read {}: {}", folder.string(), error.message());
-  std::ranges::sort(files);
-  return files;
-}
-
 template <class Thing>
 std::vector<Named<Thing>> load_each(const std::vector<std::string>& files, Thing (*load)(const fs::path&)) {
   std::vector<Named<Thing>> things;
@@ -56,8 +41,23 @@ std::vector<Named<Thing>> load_each(const std::vector<std::string>& files, Thing
 
 }  // namespace
 
+std::vector<std::string> shipped_case_files() {
+  const fs::path folder = fixtures() / "regressions";
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    std::string name = entry->path().filename();
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    // Editors and archivers leave hidden files with the same ending.
+    if (name.ends_with(".toml") && !name.starts_with('.')) files.push_back(entry->path());
+  }
+  if (error) throw Error("cannot read {}: {}", folder.string(), error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
 Catalogue::Catalogue(const std::vector<std::string>& pictures, const std::vector<std::string>& files)
-    : materials_{load_each(files.empty() ? case_files() : files, load_case_file),
+    : materials_{load_each(files.empty() ? shipped_case_files() : files, load_case_file),
                  load_each(pictures, read_picture)},
       cases_(all_cases(materials_)) {}
 

@@ -32,6 +32,8 @@ std::string shipped_file(const std::string& folder, const std::string& name);
 // The same for what a user gave, where a file of any name comes first.
 std::string chosen_file(const std::string& folder, const std::string& name);
 
+std::vector<std::string> shipped_case_files();
+
 Dialect load_dialect(const std::string& file);
 
 // None if `file` is empty.

@@ -56,24 +56,45 @@ adapters::Command command_for(const std::string& given, adapters::Role role,
 
 // For one that does not start. A shipped one must then replace its report of the night before.
 std::string presumed_name(const adapters::Command& command) {
-  const bool is_shipped = std::ranges::count(adapters::shipped_names(command.role), command.given) != 0;
-  return is_shipped ? command.given : "adapter-" + digest(command.given).substr(0, 8);
+  return is_shipped(command) ? command.given : "adapter-" + digest(command.given).substr(0, 8);
+}
+
+// Starts an adapter, and leaves in `used` what that took if it `traces`. Throws an Error.
+adapters::Ready introduce(const adapters::Command& command, Seconds timeout, bool traces,
+                          Dependencies& used) {
+  if (traces) {
+    const TemporaryFolder folder;
+    adapters::Command traced = command;
+    traced.trace = trace_in(folder.path());
+    write_file(traced.trace, "");
+    try {
+      const adapters::Connection connection(traced, timeout);
+      used = read_trace(traced.trace);
+      return connection.ready();
+    } catch (const Error&) {
+      // One under a debugger or sudo works only untraced.
+      if (!has_any(read_trace(traced.trace), Dependency::Kind::Privileged)) throw;
+      used = {{Dependency::Kind::Unknown}};
+    }
+  }
+  return adapters::Connection(command, timeout).ready();
 }
 
 // Plans the targets whose binding is an adapter's. Each is asked what it is only once.
 class BindingPlanner {
  public:
-  explicit BindingPlanner(const Options& options) : options_(options) {}
+  BindingPlanner(const Options& options, bool traces) : options_(options), traces_(traces) {}
 
   Plan plan(cuda::Target target) {
     adapters::Target binding{command_for(target.binding, adapters::Role::Binding, target.card, options_)};
     binding.command.libcuda = target.libcuda;
-    const auto& [ready, trouble] = ask(binding.command);
+    const auto& [ready, trouble, used] = ask(binding.command);
     binding.ready = ready;
     target.binding = ready.name;
     Plan plan = plan_of(target);
     plan.binding = binding;
     plan.trouble = trouble;
+    plan.used_at_start = used;
     if (trouble.empty()) add_versions(plan, ready);
     return plan;
   }
@@ -82,13 +103,14 @@ class BindingPlanner {
   struct Introduction {
     adapters::Ready ready;
     std::string trouble;
+    Dependencies used;
   };
 
   const Introduction& ask(const adapters::Command& command) {
     if (asked_.contains(command.given)) return asked_.at(command.given);
     Introduction its{{.name = presumed_name(command)}};
     try {
-      its.ready = adapters::Connection(command, options_.timeout).ready();
+      its.ready = introduce(command, options_.timeout, traces_, its.used);
     } catch (const Error& error) {
       its.trouble = fmt::format("{}: {}", command.given, error.what());
     }
@@ -99,13 +121,14 @@ class BindingPlanner {
   }
 
   const Options& options_;
+  bool traces_;
   std::map<std::string, Introduction> asked_;
 };
 
-void ask_what_it_is(Plan& plan, const Options& options) {
+void ask_what_it_is(Plan& plan, const Options& options, bool traces) {
   const std::optional<cuda::Card>& card = plan.built_in.card;
   const adapters::Ready& ready = plan.adapter->ready =
-      adapters::Connection(plan.adapter->command, options.timeout).ready();
+      introduce(plan.adapter->command, options.timeout, traces, plan.used_at_start);
   if (ready.gpu && !card) throw Error("the adapter says that it runs on a GPU, but it was given none");
   plan.facts = facts_of(ready, card);
   add_versions(plan, ready);
@@ -117,7 +140,8 @@ void ask_what_it_is(Plan& plan, const Options& options) {
     plan.expectations = shipped_file("expectations", ready.expectations);
 }
 
-Plan plan_adapter(const std::string& backend, const std::optional<cuda::Card>& card, const Options& options) {
+Plan plan_adapter(const std::string& backend, const std::optional<cuda::Card>& card, const Options& options,
+                  bool traces) {
   const adapters::Command command = command_for(backend, adapters::Role::Backend, card, options);
   Plan plan{.built_in = {.card = card},
             .adapter = adapters::Target{command},
@@ -129,7 +153,7 @@ Plan plan_adapter(const std::string& backend, const std::optional<cuda::Card>& c
                       .reach = "none"},
             .versions = {{"lockstep", LOCKSTEP_VERSION}}};
   try {
-    ask_what_it_is(plan, options);
+    ask_what_it_is(plan, options, traces);
   } catch (const Error& error) {
     plan.trouble = fmt::format("{}: {}", backend, error.what());
   }
@@ -137,9 +161,9 @@ Plan plan_adapter(const std::string& backend, const std::optional<cuda::Card>& c
 }
 
 void add_adapter(std::vector<Plan>& plans, const std::string& backend, const Options& options,
-                 const cuda::Survey& machine) {
+                 const cuda::Survey& machine, bool traces) {
   for (const std::optional<cuda::Card>& card : chosen_cards(options, machine)) {
-    Plan plan = plan_adapter(backend, card, options);
+    Plan plan = plan_adapter(backend, card, options, traces);
     const auto twin =
         std::ranges::find(plans, plan.facts.name, [](const Plan& one) { return one.facts.name; });
     if (twin == plans.end()) {
@@ -165,6 +189,14 @@ void refuse_what_cannot_apply(const Options& options, const Options& built_in) {
     throw Error("--python is for an adapter; name one with --backend or --binding");
 }
 
+// The same options, for the built-in backends among those named.
+Options for_built_in(const Options& options) {
+  Options built_in = options;
+  std::erase_if(built_in.backends, [](const std::string& name) { return !is_built_in(name); });
+  if (built_in.backends.size() != options.backends.size() && only_host(built_in)) built_in.device.clear();
+  return built_in;
+}
+
 // Their kernels would only be compiled, and the run pass with no call of them.
 void refuse_bindings_without_a_card(const Options& options, const cuda::Survey& machine) {
   const auto foreign = std::ranges::find_if_not(options.bindings, is_built_in_binding);
@@ -182,23 +214,31 @@ bool needs_survey(const Options& options) {
   return (!only_host(options) && options.device != "cpu") || options.skip_without_gpu;
 }
 
-std::vector<Plan> plan_run(const Options& options, const cuda::Survey& machine) {
-  Options built_in = options;
-  std::erase_if(built_in.backends, [](const std::string& name) { return !is_built_in(name); });
+void refuse_bad_usage(const Options& options) {
+  const Options built_in = for_built_in(options);
   refuse_what_cannot_apply(options, built_in);
-  const bool any_adapter = built_in.backends.size() != options.backends.size();
-  if (any_adapter && only_host(built_in)) built_in.device.clear();
+  if (options.device == "cpu" && options.require_gpu && !only_host(options))
+    throw Error("--require-gpu does not go with --device cpu");
+  if (options.backends.empty() || !built_in.backends.empty()) refuse_bad_usage_of_built_in(built_in);
+  for (const std::string& backend : options.backends) adapters::command_for(backend, "");
+  for (const std::string& binding : options.bindings)
+    adapters::command_for(binding, "", adapters::Role::Binding);
+}
 
+std::vector<Plan> plan_run(const Options& options, const cuda::Survey& machine, bool traces) {
+  refuse_bad_usage(options);
+  const Options built_in = for_built_in(options);
+  const bool any_adapter = built_in.backends.size() != options.backends.size();
   std::vector<Plan> plans;
   if (!any_adapter || !built_in.backends.empty()) {
-    BindingPlanner planner(options);
+    BindingPlanner planner(options, traces);
     for (const cuda::Target& target : plan_targets(built_in, machine))
       plans.push_back(!target.card || is_built_in_binding(target.binding) ? plan_of(target)
                                                                           : planner.plan(target));
   }
   refuse_bindings_without_a_card(options, machine);
   for (const std::string& backend : options.backends) {
-    if (!is_built_in(backend)) add_adapter(plans, backend, options, machine);
+    if (!is_built_in(backend)) add_adapter(plans, backend, options, machine, traces);
   }
   // Dozens of a driver's releases know the same CUDA, and cards under two of them are no siblings.
   const std::string release = kernel_module_version();

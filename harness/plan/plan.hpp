@@ -6,6 +6,7 @@
 
 #include "backends/adapters/adapter_backend.hpp"
 #include "backends/cuda/cuda_backend.hpp"
+#include "backends/system/dependencies.hpp"
 #include "harness/options.hpp"
 #include "reports/result.hpp"
 
@@ -18,9 +19,10 @@ struct Plan {
   std::optional<adapters::Target> binding;  // a built-in backend's, if it is not built in too
   TargetFacts facts;
   std::vector<NamedVersion> versions;
-  std::string dialect;       // a file
-  std::string expectations;  // a file, or empty
-  std::string trouble;       // why it cannot run
+  std::string dialect;         // a file
+  std::string expectations;    // a file, or empty
+  std::string trouble;         // why it cannot run
+  Dependencies used_at_start;  // by its adapter or binding, if that was traced. They have no digests
 };
 
 bool is_built_in(const std::string& backend);
@@ -29,8 +31,11 @@ bool is_built_in_binding(const std::string& binding);
 // Whether the options leave anything to ask the driver.
 bool needs_survey(const Options& options);
 
+// Throws an Error for options that would not do on any machine.
+void refuse_bad_usage(const Options& options);
+
 // Every target that the options name on a machine with those cards, once each. Each adapter is started, to be
-// asked what it is. Throws an Error.
-std::vector<Plan> plan_run(const Options& options, const cuda::Survey& machine);
+// asked what it is, and with `traces` to see what it uses. Throws an Error.
+std::vector<Plan> plan_run(const Options& options, const cuda::Survey& machine, bool traces = false);
 
 }  // namespace lockstep

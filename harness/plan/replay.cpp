@@ -1,9 +1,12 @@
 #include "harness/plan/replay.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "harness/plan/catalogue.hpp"
+#include "harness/plan/variables.hpp"
 
 namespace lockstep {
 namespace {
@@ -27,12 +30,50 @@ std::string device_word(const cuda::Card& card, const Options& options) {
                                                                        : std::to_string(card.ordinal);
 }
 
+// Another shell may have another Python on its PATH.
+std::string options_for_command(std::string_view option, const adapters::Command& command) {
+  const fs::path python = find_program(python_of(command));
+  return option_text(option, with_absolute_paths(command)) +
+         option_text("--python", python.empty() ? python : fs::absolute(python));
+}
+
+// Such as CPATH=include, or an empty entry in a list of folders.
+bool may_be_relative(const std::string& variable) {
+  const std::string value = variable.substr(variable.find('=') + 1);
+  return std::ranges::any_of(split(replace_all(value, " ", ":"), ':'), [&](const std::string& word) {
+    std::error_code ignored;
+    if (word.empty()) return value.find(':') != std::string::npos;
+    return word[0] != '/' &&
+           (word.find('/') != std::string::npos || word.starts_with("-I") || fs::exists(word, ignored));
+  });
+}
+
+// What gives the command this run's environment, and its folder where that may matter. Users' adapters may
+// read any file from there.
+std::string surroundings_of(const Plan& plan, const Options& options) {
+  std::vector<std::string> globs = variables_of(plan);
+  if (!plan.adapter && options.toolkit.empty()) globs.insert(globs.end(), {"CUDA_HOME", "CUDA_PATH"});
+  std::vector<std::string> words = variables_like(globs);
+  // Reports are shared.
+  std::erase_if(words, [](const std::string& variable) {
+    return any_glob_matches(
+               {"*TOKEN*", "*KEY*", "*SECRET*", "*PASS*", "*AUTH*", "*CRED*", "*VERSION", "CCACHE_*"},
+               variable.substr(0, variable.find('='))) ||
+           variable.find("://") != std::string::npos;
+  });
+  const std::optional<adapters::Target>& foreign = plan.adapter ? plan.adapter : plan.binding;
+  if ((foreign && !is_shipped(foreign->command)) || std::ranges::any_of(words, may_be_relative))
+    words.insert(words.begin(), {"-C", fs::current_path()});
+  std::ranges::transform(words, words.begin(), shell_word);
+  return words.empty() ? "" : fmt::format("env {} ", join(words, " "));
+}
+
 std::string options_for(const Plan& plan, const Options& options) {
   const cuda::Target& target = plan.built_in;
   std::string text = option_text("--backend", target.backend);
   if (target.backend == "host") return text;
-  text += option_text("--binding", plan.binding ? plan.binding->command.given : target.binding) +
-          option_text("--python", plan.binding ? options.python : "") +
+  text += (plan.binding ? options_for_command("--binding", plan.binding->command)
+                        : option_text("--binding", target.binding)) +
           option_text("--arch", fmt::format("compute_{}", target.choice.arch)) +
           option_text("--code", cuda::name_of(target.choice.code));
   if (target.card) text += option_text("--device", device_word(*target.card, options));
@@ -45,7 +86,7 @@ std::string options_for(const Plan& plan, const Options& options) {
 }
 
 std::string options_for_adapter(const Plan& plan, const Options& options) {
-  return option_text("--backend", plan.adapter->command.given) + option_text("--python", options.python) +
+  return options_for_command("--backend", plan.adapter->command) +
          option_text("--device", plan.facts.gpu ? device_word(*plan.built_in.card, options) : "cpu") +
          (options.full_sweeps ? " --full-sweeps" : "");
 }
@@ -64,8 +105,8 @@ std::string replay_options(const Plan& plan, const Options& options) {
 std::string replay_command(const std::string& id, const Plan& plan, const Options& options) {
   Options exact = options;
   if (plan.facts.gpu && !environment("CUDA_VISIBLE_DEVICES").empty()) exact.device = plan.facts.card;
-  std::string command =
-      fmt::format("{} run {}{}", shell_word(program_name()), shell_word(id), replay_options(plan, exact));
+  std::string command = fmt::format("{}{} run {}{}", surroundings_of(plan, options),
+                                    shell_word(program_name()), shell_word(id), replay_options(plan, exact));
   const auto add = [&](std::string_view option, const std::string& value) {
     command += option_text(option, value);
   };

@@ -53,14 +53,16 @@ std::vector<cuda::InstalledCompiler> compilers_of(const std::string& backend, co
   return cuda::find_clang(options.clang, options.toolkit, options.code == cuda::CodeKind::Ptx);
 }
 
+[[noreturn]] void refuse_the_cpu(const std::string& backend) {
+  throw Error("{} has no CPU mode; the backend host runs its kernels there", backend);
+}
+
 void add_cuda_targets(std::vector<Target>& targets, const std::string& backend, const Options& options,
                       const cuda::Survey& machine) {
-  if (options.device == "cpu")
-    throw Error("{} has no CPU mode; the backend host runs its kernels there", backend);
+  if (options.device == "cpu") refuse_the_cpu(backend);
   const std::vector<std::optional<Card>> cards = chosen_cards(options, machine);
   const bool nvrtc = backend == "nvrtc";
   const std::vector<cuda::InstalledCompiler> compilers = compilers_of(backend, options);
-  cuda::math_option(backend, options.math);  // to be refused before anything runs
   for (const std::optional<Card>& card : cards) {
     for (const std::optional<int> arch : chosen_archs(options, cuda::known_architectures(compilers))) {
       Target target{.backend = backend,
@@ -96,8 +98,6 @@ bool only_host(const Options& options) {
 }
 
 std::vector<std::optional<Card>> chosen_cards(const Options& options, const cuda::Survey& machine) {
-  if (options.device == "cpu" && options.require_gpu)
-    throw Error("--require-gpu does not go with --device cpu");
   if (options.device == "cpu") return {std::nullopt};
   if (machine.cards.empty()) {
     if (options.require_gpu) throw Error("--require-gpu was given, but {}", machine.why_none);
@@ -109,15 +109,25 @@ std::vector<std::optional<Card>> chosen_cards(const Options& options, const cuda
   return {card_from_ctest(machine.cards).value_or(machine.cards[0])};
 }
 
-std::vector<Target> plan_targets(const Options& options, const cuda::Survey& machine) {
+void refuse_bad_usage_of_built_in(const Options& options) {
   const std::string cuda_option = cuda_option_in(options);
   if (only_host(options) && !cuda_option.empty()) {
     throw Error("{} is for the nvrtc, nvcc and clang backends; host runs on the CPU", cuda_option);
   }
-  std::vector<std::string> backends = options.backends;
-  if (backends.empty()) backends = {machine.cards.empty() && cuda_option.empty() ? "host" : "nvrtc"};
-  if (!options.clang.empty() && std::ranges::count(backends, "clang") == 0)
+  if (!options.clang.empty() && std::ranges::count(options.backends, "clang") == 0)
     throw Error("--clang needs --backend clang");
+  if (options.backends.empty() && options.device == "cpu" && !cuda_option.empty()) refuse_the_cpu("nvrtc");
+  for (const std::string& backend : options.backends) {
+    if (options.device == "cpu" && backend != "host") refuse_the_cpu(backend);
+    cuda::math_option(backend, options.math);
+  }
+}
+
+std::vector<Target> plan_targets(const Options& options, const cuda::Survey& machine) {
+  refuse_bad_usage_of_built_in(options);
+  std::vector<std::string> backends = options.backends;
+  if (backends.empty())
+    backends = {machine.cards.empty() && cuda_option_in(options).empty() ? "host" : "nvrtc"};
 
   std::vector<Target> targets;
   for (const std::string& backend : backends) {

@@ -18,6 +18,9 @@ std::string compiler_option_in(const Options& options);
 // With no card, or for the CPU, the one entry is empty. Throws an Error.
 std::vector<std::optional<cuda::Card>> chosen_cards(const Options& options, const cuda::Survey& machine);
 
+// Throws an Error for options that these backends would not take on any machine.
+void refuse_bad_usage_of_built_in(const Options& options);
+
 // Every built-in target that the options name on a machine with those cards, once each. Throws an Error.
 std::vector<cuda::Target> plan_targets(const Options& options, const cuda::Survey& machine);
 

@@ -200,7 +200,7 @@ TEST_F(Bindings, AFailureIsReplayedThroughTheSameBinding) {
   EXPECT_EQ(altered(cuts, "run runtime/memory/none/too-much"), 1) << output;
   const CaseResult failure = results().at(0);
   EXPECT_THAT(failure.message, HasSubstr("gave success, not error 2"));
-  EXPECT_THAT(failure.replay, HasSubstr("--binding 'my binding.py'"));
+  EXPECT_THAT(failure.replay, HasSubstr("/my binding.py'"));
   EXPECT_EQ(shell("unset CUDA_VISIBLE_DEVICES; " + failure.replay), 1) << output;
   EXPECT_EQ(results("lockstep-results/replay").at(0).message, failure.message);
 }

@@ -103,6 +103,29 @@ class Cards(RunTest):
         self.assertEqual(self.by_card(), dict.fromkeys("123", ["pass"] * 3))
         self.lockstep("report lockstep-results --out site", 0)
 
+    def test_a_resumed_run_whose_card_has_gone_is_not_green(self):
+        run = on_mock() + " --resume"
+        self.lockstep(run, 0)
+        self.lockstep(run, 2, f"the card {uuid('2')} of an earlier run", MOCK_CARDS="13")
+        self.assertEqual([one["stopped"] is None for one in self.reports()], [True, False, True])
+        self.lockstep(run + " --clean", 0, MOCK_CARDS="13")
+        # Another machine, or another job's share of this one, has lost nothing.
+        self.lockstep(run, 0, MOCK_CARDS="45")
+        self.lockstep(f"run {ADD} --resume", 2, "No GPU", "is gone", MOCK_CARDS="")
+
+    def test_require_gpu_holds_for_each_target(self):
+        run = "run --require-gpu --backend nvrtc --backend 'mock_adapter.py gpu=true'"
+        self.lockstep(f"{run} {ADD} --arch 120", 2, "the card cannot run")
+        # The adapter is judged on the card, and the compiler only on the CPU.
+        cases = "runtime/compile/i32/source integer/sub/i32/edges"
+        self.lockstep(f"{run} {cases} --code ptx", 2, "on a GPU by nvrtc-driver", MOCK_DRIVER="lacks-all")
+
+    def test_a_driver_with_no_compiler_for_ptx_stops_the_target_until_it_is_resumed(self):
+        run = "run --reruns 0 --resume runtime/compile/i32/source texture/fetch/u8x1/linear-sm_12"
+        self.lockstep(run, 2, "compiler for PTX is missing", MOCK_DRIVER="no-jit")
+        self.assertIsNotNone(self.report()["stopped"])
+        self.lockstep(run, 1, "resumed: 1 of 2")
+
     def test_another_release_of_the_driver_is_a_change_and_makes_no_card_suspect(self):
         script = "mount -t tmpfs none /proc/driver && mkdir /proc/driver/nvidia"
         script += ' && echo "NVRM version: $0" >/proc/driver/nvidia/version && exec "$@"'

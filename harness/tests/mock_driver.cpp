@@ -110,6 +110,8 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr address, size_t size) {
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
+  if (has("no-jit") && std::strncmp(static_cast<const char*>(image), "\177ELF", 4) != 0)
+    return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
   if (has("loads-nothing")) return CUDA_ERROR_INVALID_IMAGE;
   *module = reinterpret_cast<CUmodule>(strdup(static_cast<const char*>(image)));
   return sticky;
@@ -124,6 +126,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 
 CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                         unsigned, CUstream, void**, void**) {
+  if (has("lacks-all")) return CUDA_ERROR_NOT_SUPPORTED;
   if (has("slow")) usleep(100000);
   if (function != reinterpret_cast<CUfunction>(&sick_kernel)) return sticky;
   if (has("sticky")) sticky = CUDA_ERROR_ILLEGAL_ADDRESS;

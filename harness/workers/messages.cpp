@@ -10,7 +10,7 @@ namespace cuda {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, ordinal, name, uuid, arch, driver)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, cards, why_none)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostCompiler, command, version)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClangSetup, release, resources, toolkit, identity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClangSetup, release, resources, toolkit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledCompiler, path, version, architectures, clang)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, compiler, arch, code, reach)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, fault, math, headers, host, choice, binding, libcuda,
@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, fault, math, headers, host, 
 }  // namespace cuda
 
 namespace adapters {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, given, words, card, cache, role, libcuda)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, given, words, card, cache, role, libcuda, trace)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, name, version, gpu, types, forms, operations, processes, programs,
                                    compiles_each_count, compiles_each_fold, features, verbs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, command, ready)

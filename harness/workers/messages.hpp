@@ -37,7 +37,7 @@ struct Job {
   std::string cache;
   bool remembers = false;  // whether the cache takes verdicts too
   std::string scratch;
-  std::string folder;                   // the report's
+  std::string folder;                   // for the pictures of failures
   std::vector<std::string> case_files;  // in place of the shipped regressions, if there are any
   std::string evidence;                 // a folder for what shows each failure, or empty
 

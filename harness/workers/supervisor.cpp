@@ -32,7 +32,8 @@ struct Death {
 class Child {
  public:
   Child(std::string_view role, const std::string& argument, const std::vector<std::string>& variables = {})
-      : process_({installation_root() / "bin/lockstep", std::string(role), argument}, variables) {}
+      : process_({installation_root() / "bin/lockstep", std::string(role), argument}, variables, -1,
+                 Tether{}) {}
 
   // Nothing if it died or took too long; `death` then says which.
   std::optional<Message> next(Seconds limit, Seconds grace = {}) {

@@ -16,10 +16,13 @@
 
 #include "backends/bindings/remote.hpp"
 #include "backends/bindings/stage.hpp"
+#include "backends/cuda/bind/native.hpp"
+#include "backends/system/shared_library.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "harness/plan/catalogue.hpp"
 #include "harness/repro/evidence.hpp"
+#include "harness/scratch.hpp"
 #include "harness/workers/messages.hpp"
 #include "harness/workers/turns.hpp"
 #include "reports/json.hpp"
@@ -157,6 +160,11 @@ class Worker {
     return {DiskCache(job_.cache), job_.scratch, Seconds(job_.timeout)};
   }
 
+  // The driver is among them.
+  void trace_libraries() const {
+    append_to_trace(trace_in(job_.scratch).c_str(), encode(on_loaded_libraries()));
+  }
+
   // The supervisor's patience ends before this one's, so that a hang is told as it is for a built-in binding.
   [[nodiscard]] std::unique_ptr<cuda::Binding> foreign_binding() const {
     if (!job_.binding) return nullptr;
@@ -168,6 +176,11 @@ class Worker {
   void run_staged() {
     stage_.emplace(Stage::Setting{job_.target, job_.adapter ? job_.adapter : job_.binding, workshop(),
                                   [&] { pulse_.beat(); }});
+    // Only the cases' processes start the driver, and those of a built-in binding are not traced.
+    if (job_.target.card && !job_.adapter && !job_.binding)
+      static_cast<void>(
+          SharedLibrary(job_.target.libcuda.empty() ? cuda::kDefaultDriver : job_.target.libcuda));
+    trace_libraries();
     tell({Started});
     tell({Prepared});
     NoBackend none;
@@ -187,6 +200,7 @@ class Worker {
                            job_.jobs, foreign_binding());
     tell({Started});
     prepare(*backend, cases_, job_.seed);
+    trace_libraries();
     Turnstile turnstile(*backend, job_.turn_record(), [&] { pulse_.beat(); });
     tell({Prepared});
 
@@ -197,6 +211,7 @@ class Worker {
       Turns turns(turnstile, number);
       CaseRun ran = run_one(number, turns, is_long(cases_[number]) ? job_.jobs : 1, budget);
       ran.result.seconds -= turns.seconds_waited();
+      if (ran.result.id.starts_with("abi/")) trace_libraries();  // for libclang
       tell({ran.spoiled ? LastResult : Result, to_json(ran.result), number});
       if (ran.spoiled) _exit(0);
     };
@@ -213,6 +228,7 @@ class Worker {
 
   // Each thread has a process of its own, since a library spends most of its time compiling.
   void run_adapter(const adapters::Target& target) {
+    trace_libraries();
     tell({Started});
     tell({Prepared});
     const std::vector<std::vector<std::size_t>> subjects = subjects_of(cases_);
@@ -298,6 +314,10 @@ class Worker {
 }  // namespace
 
 std::optional<int> serve_supervisor(const std::vector<std::string>& words) {
+  if (words.size() == 2 && words[0] == kJanitorWord) {
+    remove_scratch_once_unused(words[1]);
+    return 0;
+  }
   if (words.size() != 2 || (words[0] != kWorkerWord && words[0] != kSurveyWord)) return std::nullopt;
   end_with_parent();
   // A fault may crash hundreds of workers, each with a core file of gigabytes.

@@ -31,54 +31,54 @@ std::string architecture_option(const Choice& choice) {
                      choice.arch);
 }
 
-// Patch releases share a version number, so the files themselves are part of the identity.
-std::string identity_of(const InstalledCompiler& compiler, std::vector<fs::path> files) {
-  files.emplace_back(compiler.path);
-  return version_text(compiler.version) + stamps_of(files);
+// What the compiler depended on, with digests. It cannot have been seen whole if it never opened its source.
+Dependencies dependencies_in(Dependencies traced, const fs::path& source, const fs::path& scratch) {
+  if (std::ranges::count(traced, source.string(), &Dependency::name) == 0)
+    traced.push_back({Dependency::Kind::Unknown});
+  std::erase_if(traced, [&](const Dependency& one) { return is_of_scratch(one, scratch); });
+  return with_digests(traced);
 }
 
 }  // namespace
+
+const std::vector<std::string>& compiler_variables() {
+  static const std::vector<std::string> globs{
+      // The loader's, then those of GCC, clang and their wrappers.
+      "LD_*", "CPATH", "*_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_*", "CCC_*", "CLANG_*",
+      "CCACHE_*", "NIX_*FLAGS*", "NIX_HARDENING_*",
+      // NVIDIA's. nvcc.profile adds to the last few.
+      "NVCC_*", "NVRTC_*", "*NVVM_*", "CICC_*", "PTXAS_*", "OCG_FLAGS", "CUDAFE_FLAGS", "INCLUDES",
+      "SYSTEM_INCLUDES"};
+  return globs;
+}
 
 Compiler nvrtc_compiler(const Choice& choice) {
   Compiler compiler{"NVRTC",
                     {nvrtc_helper(), choice.compiler.path, name_of(choice.code), "SOURCE", "OUTPUT",
                      architecture_option(choice), "--std=c++17", "--disable-warnings"},
-                    identity_of(choice.compiler, {})};
+                    version_text(choice.compiler.version)};
   // From 12.9 it has a cache of its own, and starts the driver in order to use it.
   if (choice.compiler.version >= 12090) compiler.command.emplace_back("--no-cache");
   return compiler;
 }
 
 Compiler nvcc_compiler(const Choice& choice) {
-  const fs::path bin = fs::path(choice.compiler.path).parent_path();
-  std::string identity = identity_of(choice.compiler, {bin / "ptxas", bin / "../nvvm/bin/cicc"});
-  // nvcc takes options from these as well as from its command line.
-  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
-    identity += '\n' + environment(variable);
-  }
   return {"nvcc",
           {choice.compiler.path, "--" + name_of(choice.code), architecture_option(choice), "--std=c++17",
            "--disable-warnings", "SOURCE", "-o", "OUTPUT"},
-          identity};
+          version_text(choice.compiler.version)};
 }
 
 Compiler clang_compiler(const Choice& choice) {
   const ClangSetup& clang = choice.compiler.clang;
   const fs::path toolkit = clang.toolkit;
-  std::string identity =
-      clang.identity + identity_of(choice.compiler, {toolkit / "bin/ptxas", toolkit / "include/cuda.h",
-                                                     toolkit / "nvvm/libdevice/libdevice.10.bc"});
-  // clang takes options and headers from these as well as from its command line.
-  for (const char* variable : {"CCC_OVERRIDE_OPTIONS", "CPATH", "CPLUS_INCLUDE_PATH"}) {
-    identity += '\n' + environment(variable);
-  }
   // nvcc optimises device code unasked and finds the folder cccl by itself, where clang must be told of both.
   Compiler compiler{
       "clang",
       {choice.compiler.path, "--cuda-device-only", "--cuda-path=" + clang.toolkit,
        fmt::format("--cuda-gpu-arch=sm_{}", choice.arch), choice.code == CodeKind::Ptx ? "-S" : "-c",
        "-std=c++17", "-O3", "-w", "-idirafter", toolkit / "include/cccl", "SOURCE", "-o", "OUTPUT"},
-      identity};
+      clang.release};
   // clang includes these in every module, and no kernel needs them. CUDA 13 dropped the first, and the second
   // is cuRAND's, which a small toolkit leaves out. The empty ones are searched last, so they hide no real
   // one.
@@ -104,8 +104,6 @@ Compiler host_compiler(const HostCompiler& host, bool checked) {
 
 Compiler with_headers(Compiler compiler, const fs::path& folder) {
   compiler.command.push_back("-I" + folder.string());
-  compiler.identity +=
-      identity_of({folder / "cuda_fp16.hpp"}, {folder / "cuda_bf16.hpp", folder / "cuda_fp8.hpp"});
   return compiler;
 }
 
@@ -130,11 +128,10 @@ std::string intrinsic_lacking_in(const ClangSetup& clang, std::string_view kerne
 }
 
 std::string compile(const Compiler& compiler, const std::string& source, const Workshop& workshop) {
-  // The first word is left out because it is where Lockstep happens to be unpacked, or is in the identity.
   const std::string key =
-      fmt::format("{}\n{}\n{}\n{}", compiler.name, compiler.identity,
-                  join({compiler.command.begin() + 1, compiler.command.end()}, " "), source);
-  if (std::optional<std::string> image = workshop.cache.find(key)) return *std::move(image);
+      fmt::format("module\n{}\n{}\n{}\n{}", compiler.identity, join(compiler.command, "\n"),
+                  join(variables_like(compiler_variables()), "\n"), source);
+  if (auto image = workshop.modules->find(workshop.cache, workshop.scratch, key)) return *std::move(image);
 
   const TemporaryFolder folder(workshop.scratch);
   const fs::path input = folder.path() / "module.cu";
@@ -146,7 +143,15 @@ std::string compile(const Compiler& compiler, const std::string& source, const W
   std::ranges::replace(command, std::string("SOURCE"), input.string());
   std::ranges::replace(command, std::string("OUTPUT"), output.string());
 
-  const CommandResult result = run_command(command, workshop.limit);
+  const fs::path trace = trace_in(folder.path());
+  write_file(trace, "");
+  CommandResult result = run_command(command, workshop.limit, {trace});
+  Dependencies traced = read_trace(trace);
+  if (!result.ok() && has_any(traced, Dependency::Kind::Privileged)) {
+    result = run_command(command, workshop.limit);
+    traced.clear();
+  }
+  const Dependencies dependencies = dependencies_in(std::move(traced), input, workshop.scratch);
   using enum NoResult::Kind;
   if (result.timed_out) {
     throw NoResult(TimedOut, fmt::format("{} did not finish in {} s", compiler.name, workshop.limit.count()));
@@ -154,12 +159,13 @@ std::string compile(const Compiler& compiler, const std::string& source, const W
   // An empty file is no module, and a target that only compiles would never find that out by loading it.
   std::string image = result.ok() && fs::exists(output) ? read_file(output) : "";
   if (image.empty()) {
+    append_to_trace(trace_in(workshop.scratch).c_str(), encode(dependencies));
     const std::string log = replace_all(result.output, (folder.path() / "").string(), "");
     throw NoResult(result.exit.signal == 0 ? Failed : Crashed,
                    fmt::format("{} {}{}\n{}", compiler.name, result.exit.describe(),
                                result.ok() ? " and wrote no module" : "", first_lines(log, kLogLines)));
   }
-  workshop.cache.store(key, image);
+  workshop.modules->store(workshop.cache, workshop.scratch, key, image, dependencies);
   return image;
 }
 

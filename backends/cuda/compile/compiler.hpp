@@ -1,12 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "backends/cuda/compile/choice.hpp"
-#include "backends/system/disk_cache.hpp"
 #include "backends/system/process.hpp"
+#include "backends/system/traced_cache.hpp"
 
 namespace lockstep::cuda {
 
@@ -15,9 +16,12 @@ struct Compiler {
   std::string name;
   std::vector<std::string>
       command;           // in which the words SOURCE and OUTPUT stand for files, and FOLDER for theirs
-  std::string identity;  // changes when the compiler does
+  std::string identity;  // its version, for one that hands its work to another machine
   std::vector<std::string> empty_files;  // made in FOLDER before each run
 };
+
+// Globs for the environment variables from which compilers take options and folders.
+const std::vector<std::string>& compiler_variables();
 
 Compiler nvrtc_compiler(const Choice& choice);
 Compiler nvcc_compiler(const Choice& choice);
@@ -40,9 +44,11 @@ struct Workshop {
   DiskCache cache;
   fs::path scratch;
   Seconds limit;  // for one compiler run
+  std::shared_ptr<TracedCache> modules = std::make_shared<TracedCache>();
 };
 
-// The module's image, from the cache if it is there. Throws NoResult with the compiler's log.
+// The module's image, from the cache if every file that its compiler used or sought is as it was. Throws
+// NoResult with the compiler's log.
 std::string compile(const Compiler& compiler, const std::string& source, const Workshop& workshop);
 
 }  // namespace lockstep::cuda

@@ -147,16 +147,7 @@ InstalledCompiler describe_clang(const fs::path& program) {
     throw Error("cannot use {}: it was built without the NVPTX target", program.string());
   clang.architectures.assign(architectures.begin(), architectures.end());
 
-  const fs::path resources = split(ask({program, "--print-resource-dir"}, program), '\n').front();
-  clang.clang.resources = resources;
-  // The program may be a shell around two libraries, and takes options from the files that its banner names.
-  std::vector<fs::path> files = entries_like(resources / "include", "__clang_cuda_*");
-  files.push_back(program);
-  for (const char* library : {"libLLVM*.so*", "libclang-cpp.so*"}) {
-    std::ranges::copy(entries_like(resources / "../..", library), std::back_inserter(files));
-  }
-  while (skip_past(rest, "Configuration file: ")) files.emplace_back(rest.substr(0, rest.find('\n')));
-  clang.clang.identity = banner + stamps_of(files);
+  clang.clang.resources = split(ask({program, "--print-resource-dir"}, program), '\n').front();
   return clang;
 }
 

@@ -15,7 +15,6 @@ struct ClangSetup {
   std::string release;    // "19.1.7"
   std::string resources;  // the folder above its own headers
   std::string toolkit;
-  std::string identity;  // changes when clang does
 };
 
 struct InstalledCompiler {
