@@ -17,6 +17,7 @@
 #include <thread>
 #include <utility>
 
+#include "backends/system/trace.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -69,10 +70,11 @@ std::vector<std::string> environment_with(std::vector<std::string> variables) {
   return variables;
 }
 
+fs::path tether_program() { return installation_root() / "libexec/lockstep/lockstep-tether"; }
+
 std::vector<std::string> under(const Tether& tether, std::vector<std::string> command) {
-  command.insert(command.begin(),
-                 {installation_root() / "libexec/lockstep/lockstep-tether", std::to_string(getpid()),
-                  has_a_tether_above ? "leave" : "adopt", tether.trace});
+  command.insert(command.begin(), {tether_program(), std::to_string(getpid()),
+                                   has_a_tether_above ? "leave" : "adopt", tether.trace});
   return command;
 }
 
@@ -108,8 +110,9 @@ std::string Exit::describe() const {
 
 Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& variables, int gift,
                  const std::optional<Tether>& tether)
-    : is_tethered_(tether.has_value()) {
-  const std::vector<std::string> words = tether ? under(*tether, command) : command;
+    : is_tethered_(tether && fs::exists(tether_program())) {  // A copy of the program alone can run `host`.
+  if (tether && !is_tethered_) append_to_trace(tether->trace.c_str(), encode({Dependency::Kind::Unknown}));
+  const std::vector<std::string> words = is_tethered_ ? under(*tether, command) : command;
   std::array<int, 2> channel{-1, -1};
   std::array<int, 2> output{-1, -1};
   const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel.data()) == 0 &&

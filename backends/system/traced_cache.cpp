@@ -27,7 +27,10 @@ std::optional<std::string> TracedCache::find(const DiskCache& cache, const fs::p
     }
     if (holds->second) return entry->substr(name.size() + 1);
   }
-  return cache.keeps_anything() ? cache_for_this_run(scratch).find(key) : std::nullopt;
+  std::optional<std::string> untraced =
+      cache.keeps_anything() ? cache_for_this_run(scratch).find(key) : std::nullopt;
+  if (untraced) append_to_trace(trace_in(scratch).c_str(), encode({Dependency::Kind::Unknown}));
+  return untraced;
 }
 
 void TracedCache::store(const DiskCache& cache, const fs::path& scratch, const std::string& key,

@@ -136,7 +136,9 @@ class CachedModule : public testing::TestWithParam<std::string> {
 
   // With no scratch folder, only the cache can give it.
   [[nodiscard]] bool is_cached() const {
-    return !refusal_of([&] { build(folder.path() / "absent"); }).starts_with("cannot make a temporary folder");
+    return !refusal_of([&] {
+              build(folder.path() / "absent");
+            }).starts_with("cannot make a temporary folder");
   }
 
   // As a new run would.

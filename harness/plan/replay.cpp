@@ -48,19 +48,34 @@ bool may_be_relative(const std::string& variable) {
   });
 }
 
+// Reports are shared, so no secret may be in one. The others are often set, and seldom matter.
+bool is_better_left_out(const std::string& variable) {
+  const std::string name = variable.substr(0, variable.find('='));
+  return any_glob_matches({"*TOKEN*", "*KEY*", "*SECRET*", "*PASSW*", "*AUTH*", "*CRED*"}, name) ||
+         variable.find("://") != std::string::npos ||
+         any_glob_matches({"*_VERSION", "CCACHE_*", "LIBRARY_PATH"}, name);
+}
+
+// Empty if the target's is where any shell would find it.
+std::string unusual_toolkit(const cuda::Target& target) {
+  const cuda::InstalledCompiler& compiler = target.choice.compiler;
+  std::string folder = fs::path(compiler.path).parent_path().parent_path();
+  if (target.backend == "clang") folder = compiler.clang.toolkit;
+  if (target.backend == "host") folder = fs::path(target.headers).parent_path();
+  const bool is_usual = any_glob_matches({"/usr", "/usr/lib", "/usr/local/cuda*", "/opt/cuda*"}, folder) ||
+                        folder.starts_with((installation_root() / "").string());
+  return is_usual ? "" : folder;
+}
+
 // What gives the command this run's environment, and its folder where that may matter. Users' adapters may
 // read any file from there.
 std::string surroundings_of(const Plan& plan, const Options& options) {
-  std::vector<std::string> globs = variables_of(plan);
-  if (!plan.adapter && options.toolkit.empty()) globs.insert(globs.end(), {"CUDA_HOME", "CUDA_PATH"});
-  std::vector<std::string> words = variables_like(globs);
-  // Reports are shared.
-  std::erase_if(words, [](const std::string& variable) {
-    return any_glob_matches(
-               {"*TOKEN*", "*KEY*", "*SECRET*", "*PASS*", "*AUTH*", "*CRED*", "*VERSION", "CCACHE_*"},
-               variable.substr(0, variable.find('='))) ||
-           variable.find("://") != std::string::npos;
-  });
+  std::vector<std::string> words = variables_like(variables_of(plan));
+  std::erase_if(words, is_better_left_out);
+  if (const std::string toolkit =
+          plan.adapter || !options.toolkit.empty() ? "" : unusual_toolkit(plan.built_in);
+      !toolkit.empty())
+    words.push_back("CUDA_HOME=" + toolkit);
   const std::optional<adapters::Target>& foreign = plan.adapter ? plan.adapter : plan.binding;
   if ((foreign && !is_shipped(foreign->command)) || std::ranges::any_of(words, may_be_relative))
     words.insert(words.begin(), {"-C", fs::current_path()});

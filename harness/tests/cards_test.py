@@ -124,7 +124,7 @@ class Cards(RunTest):
         run = "run --reruns 0 --resume runtime/compile/i32/source texture/fetch/u8x1/linear-sm_12"
         self.lockstep(run, 2, "compiler for PTX is missing", MOCK_DRIVER="no-jit")
         self.assertIsNotNone(self.report()["stopped"])
-        self.lockstep(run, 1, "resumed: 1 of 2")
+        self.lockstep(run, 0, "resumed: 1 of 2")
 
     def test_another_release_of_the_driver_is_a_change_and_makes_no_card_suspect(self):
         script = "mount -t tmpfs none /proc/driver && mkdir /proc/driver/nvidia"

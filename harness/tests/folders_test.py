@@ -53,7 +53,9 @@ class UsersFiles(FolderTest):
         self.assertEqual([file.read_bytes()[:4] for file in pictures], [b"\x89PNG"] * 3)
         self.assertNotIn(actual, pictures)
         self.lockstep(ON_HOST, 0)
-        self.assertEqual({file: text for file, text in self.files().items() if "pictures" in file.parts}, mine)
+        self.assertEqual(
+            {file: text for file, text in self.files().items() if "pictures" in file.parts}, mine
+        )
 
     def test_clean_removes_other_targets_and_nothing_of_the_users(self) -> None:
         self.lockstep(DRAWS, 1)
@@ -69,7 +71,9 @@ class OtherCases(FolderTest):
         self.lockstep(on_mock(SUB, "negative-a"), 1)
         self.lockstep(on_mock(SUB, "negative-a"), 1)
         self.assertNotIn("warning", self.output)
-        self.lockstep(on_mock(ADD), 0, "replaces the earlier results of 1 other cases", "keeps the earlier failures")
+        self.lockstep(
+            on_mock(ADD), 0, "replaces the earlier results of 1 other cases", "keeps the earlier failures"
+        )
         self.lockstep(on_mock(ADD), 0, "keeps the earlier failures")
         self.lockstep("report lockstep-results --out red", 1, SUB)
         self.lockstep(on_mock(SUB), 0)
@@ -102,7 +106,14 @@ class Refusals(FolderTest):
     def test_a_slip_of_usage_costs_nothing(self) -> None:
         self.lockstep(ON_HOST, 0)
         before = self.files()
-        for slip in ("--sed 1", "intger/*", "--arch 80", "--dialect no.toml", "--expect no.toml", "--python p"):
+        for slip in (
+            "--sed 1",
+            "intger/*",
+            "--arch 80",
+            "--dialect no.toml",
+            "--expect no.toml",
+            "--python p",
+        ):
             self.lockstep(f"{ON_HOST} {slip} --clean", 2)
         self.lockstep(f"{ON_HOST} --resume --seed 1", 2)
         self.assertEqual(self.files(), before)

@@ -18,7 +18,9 @@ until [ -s detached ]; do sleep 0.01; done
 
 
 def children_of(pid: int) -> list[int]:
-    return [int(one) for file in Path(f"/proc/{pid}/task").glob("*/children") for one in file.read_text().split()]
+    return [
+        int(one) for file in Path(f"/proc/{pid}/task").glob("*/children") for one in file.read_text().split()
+    ]
 
 
 class Leftovers(RunTest):

@@ -157,15 +157,18 @@ class Bytecode(StaleTest):
     def test_an_edit_that_keeps_the_size_and_the_time_is_seen(self) -> None:
         self.write("mistakes.py", "NAME = 'negative-b'\n")
         adapter = (self.folder / "mock_adapter.py").read_text()
-        named = "[__import__('lockstep_binding') and __import__('mistakes').NAME]"
-        self.write("mine.py", adapter.replace("sys.argv[1:]", named))
-        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        self.environment["PYTHONPYCACHEPREFIX"] = str(self.folder / "bytecode")
+        start = "import lockstep_binding; sys.dont_write_bytecode = False; import mistakes"
+        self.write(
+            "mine.py", adapter.replace("MISTAKES = sys.argv[1:]", f"{start}; MISTAKES = [mistakes.NAME]")
+        )
+        self.environment["PYTHONDONTWRITEBYTECODE"] = "1"
         run = f"run --device cpu --backend mine.py {SUB}"
-        self.lockstep(run, 0)
-        self.assertTrue(list(self.folder.rglob("mistakes.*.pyc")))
-        edit_in_disguise(self.folder / "mistakes.py", "negative-b", "negative-a")
-        self.lockstep(run, 1)
+        for prefix in ("", str(self.folder / "bytecode")):
+            self.lockstep(run, 0, PYTHONPYCACHEPREFIX=prefix)
+            self.assertTrue(list(self.folder.rglob("mistakes.*.pyc")))
+            edit_in_disguise(self.folder / "mistakes.py", "negative-b", "negative-a")
+            self.lockstep(run, 1, PYTHONPYCACHEPREFIX=prefix)
+            edit_in_disguise(self.folder / "mistakes.py", "negative-a", "negative-b")
 
 
 class Replays(StaleTest):

@@ -207,6 +207,8 @@ void tell(int socket, pid_t number) { send(socket, &number, sizeof number, MSG_N
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   tell(socket, getpid());
   const pid_t traced = receive(socket);
+  // By now a tether has adopted us. If that is killed, we are, and with us all that we trace.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   constexpr long kOptions = PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK |
                             PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL;
   if (ptrace(PTRACE_SEIZE, traced, 0L, kOptions) == 0) tell(socket, traced);
