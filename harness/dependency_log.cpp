@@ -31,7 +31,7 @@ bool is_noise(const Dependency& one, const Job& job) {
   const std::string name = lower_case(one.name);
   const bool in_a_cache = name.find("cache") != std::string::npos;
   return is_of_scratch(one, fs::path(job.scratch).parent_path()) ||
-         is_of_scratch(one, fs::absolute(job.cache)) || one.stamp == kNoRegularFile ||
+         is_of_scratch(one, fs::absolute(job.cache) / "adapters") || one.stamp == kNoRegularFile ||
          (in_a_cache && (one.stamp == kNoFile || name.find(".pyc") != std::string::npos));
 }
 
@@ -64,10 +64,15 @@ DependencyLog::DependencyLog(const Plan& plan, const Job& job, const Options& op
   write_file(trace_in(job.scratch), encode(known_beforehand(plan, job)));
 }
 
-Dependencies DependencyLog::take_new() {
-  Dependencies traced = read_trace(trace_in(job_.scratch), offset_);
+Dependencies DependencyLog::take_for(const std::string& id) {
+  std::ranges::move(read_trace(trace_in(job_.scratch), offset_), std::back_inserter(waiting_));
+  // The next case may be halfway through making a file, and a kill leave that unsaid. An earlier mark may be
+  // of an attempt that was dropped.
+  const auto end = std::find(waiting_.rbegin(), waiting_.rend(), Dependency{Ended, id}).base();
+  Dependencies traced(waiting_.begin(), end == waiting_.begin() ? waiting_.end() : end);
+  waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(traced));
   std::erase_if(traced, [&](const Dependency& one) {
-    return is_noise(one, job_) || !taken_.insert(encode(one)).second;
+    return one.kind == Ended || is_noise(one, job_) || !taken_.insert(encode(one)).second;
   });
   if (traced.empty()) return {};
   Dependencies fresh = with_digests(traced, largest_);

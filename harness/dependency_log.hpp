@@ -16,13 +16,14 @@ class DependencyLog {
   // Makes the trace in the job's scratch folder, to which the job's processes add. Throws an Error.
   DependencyLog(const Plan& plan, const Job& job, const Options& options);
 
-  // Those that have come since the last call, with their digests.
-  Dependencies take_new();
+  // Those that a case's result may have, and that no earlier call gave. They have their digests.
+  Dependencies take_for(const std::string& id);
 
  private:
   const Job& job_;
   std::uint64_t largest_;  // file of which a digest is made
   std::uint64_t offset_ = 0;
+  Dependencies waiting_;
   std::set<std::string> taken_;
 };
 

@@ -63,10 +63,10 @@ Report results_in(const ReportFolder& folder, Report otherwise) {
   Report report = written.value_or(otherwise);
   if (written && report.stopped.empty()) return report;
   std::map<std::string, CaseResult> by_id;
-  for (CaseResult& result : report.cases) by_id[result.id] = result;
+  for (const CaseResult& result : report.cases) by_id[result.id] = result;
   try {
     JournalContents journal = read_journal(folder.journal()).value_or(JournalContents{});
-    for (JournalEntry& entry : journal.entries) by_id[entry.result.id] = entry.result;
+    for (const JournalEntry& entry : journal.entries) by_id[entry.result.id] = entry.result;
     if (!written && !journal.entries.empty()) {
       report.started = journal.head.started;
       report.fault = journal.head.identity["--fault"];

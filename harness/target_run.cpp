@@ -237,7 +237,7 @@ void TargetRun::record(std::size_t number, Console& console) {
   if (!journal_) return;
   if (!result.pictures.empty() && has_its_pictures_.insert(number).second)
     folder_->take_pictures(result, job_.folder);
-  const Dependencies fresh = dependencies_->take_new();
+  const Dependencies fresh = dependencies_->take_for(result.id);
   if (has_any(fresh, Dependency::Kind::Unknown)) {
     console.warn(
         "a compiler or an adapter cannot be traced here, so what it makes is not kept in the cache, "

@@ -35,7 +35,7 @@ std::string digest_of_bytes(const std::string& path) {
   std::string sum = file ? "" : stamp_of(path);  // A program may run that may not be read.
   std::vector<char> block(std::size_t{1} << 16U);
   while (file.read(block.data(), std::ssize(block)).gcount() > 0)
-    sum = digest(sum + digest({block.data(), static_cast<std::size_t>(file.gcount())}));
+    sum = digest(sum.append(digest({block.data(), static_cast<std::size_t>(file.gcount())})));
   return sum;
 }
 
@@ -62,7 +62,7 @@ std::set<std::string> paths_in(const fs::path& folder) {
 // Where links lead is part of it, since a program finds its other files from there.
 std::string digest_of_path(const std::string& path, bool with_names) {
   const std::string stamp = stamp_of(path);
-  if (stamp == kNoFile) return stamp;
+  if (stamp == kNoFile) return std::string(kNoFile);
   std::error_code ignored;
   std::string text = fs::canonical(path, ignored).string() + (access(path.c_str(), X_OK) == 0 ? "*" : " ");
   if (stamp != kNoRegularFile) return digest(text + remembered_digest(path, stamp));
@@ -92,9 +92,10 @@ std::string stamp_now(const Dependency& one) {
 
 // A tree counts as large.
 std::uint64_t size_of(const Dependency& one) {
+  if (one.kind == Tree) return UINT64_MAX;
   std::error_code none;
   const std::uint64_t size = fs::file_size(one.name, none);
-  return one.kind == Tree ? UINT64_MAX : (none ? 0 : size);
+  return none ? 0 : size;
 }
 
 Dependency with_digest(Dependency one, std::uint64_t largest) {
@@ -112,7 +113,7 @@ bool is_a_users_script(const Dependency& one) {
   if (one.name.ends_with(".py")) return !any_glob_matches({"*/lib*/python3*", "*-packages/*"}, one.name);
   std::string start(2, '\0');
   if (one.kind == Executed) std::ifstream(one.name).read(start.data(), 2);
-  return start == "#!" || one.name.ends_with("sh");
+  return start == "#!" || one.name.ends_with(".sh");
 }
 
 // The words that follow a dollar sign, and those in capitals that follow a quote.

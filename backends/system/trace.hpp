@@ -21,6 +21,7 @@ struct Dependency {
     Program = 'p',     // which file the PATH gives for a name
     Variables = 'v',   // the environment variables whose names fit a glob
     Written = 'w',     // a path that the processes changed themselves, and so did not depend on
+    Ended = 'e',       // the case of that name has ended, and depends on nothing that follows
     Privileged = '!',  // they tried what a traced process may not do: to trace another, or to gain rights
     Unknown = '?',     // they could not be traced
   };

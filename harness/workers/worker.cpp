@@ -270,6 +270,7 @@ class Worker {
   void run_on_adapter(std::size_t number, adapters::AdapterBackend& backend, unsigned threads,
                       const Budget& budget) {
     const CaseResult result = run_one(number, backend, threads, budget).result;
+    append_to_trace(trace_in(job_.scratch).c_str(), encode(Dependency{Dependency::Kind::Ended, result.id}));
     tell({Result, to_json(result), number});
     if (backend.has_answered()) has_answered_ = true;
     if (!has_answered_ && is_failure(result.status) && !result.errors.empty() &&

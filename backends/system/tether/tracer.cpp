@@ -58,11 +58,12 @@ constexpr std::array kCalls{
     Call{SYS_readlink, LookedUp, 0},     Call{SYS_readlinkat, LookedUp, 1, 0},
     Call{SYS_chdir, LookedUp, 0},        Call{SYS_execve, Executed, 0},
     Call{SYS_execveat, Executed, 1, 0},  Call{SYS_creat, Written, 0},
-    Call{SYS_mkdir, Written, 0},         Call{SYS_mkdirat, Written, 1, 0},
-    Call{SYS_unlink, Written, 0},        Call{SYS_unlinkat, Written, 1, 0},
-    Call{SYS_rename, Written, 1},        Call{SYS_renameat, Written, 3, 2},
-    Call{SYS_renameat2, Written, 3, 2},  Call{SYS_link, Written, 1},
-    Call{SYS_linkat, Written, 3, 2},     Call{SYS_ptrace, Privileged, kNone},
+    Call{SYS_utimensat, Written, 1, 0},  Call{SYS_mkdir, Written, 0},
+    Call{SYS_mkdirat, Written, 1, 0},    Call{SYS_unlink, Written, 0},
+    Call{SYS_unlinkat, Written, 1, 0},   Call{SYS_rename, Written, 1},
+    Call{SYS_renameat, Written, 3, 2},   Call{SYS_renameat2, Written, 3, 2},
+    Call{SYS_link, Written, 1},          Call{SYS_linkat, Written, 3, 2},
+    Call{SYS_ptrace, Privileged, kNone},
 };
 
 std::vector<sock_filter> filter() {
