@@ -68,7 +68,7 @@ Dependencies DependencyLog::take_for(const std::string& id) {
   std::ranges::move(read_trace(trace_in(job_.scratch), offset_), std::back_inserter(waiting_));
   // The next case may be halfway through making a file, and a kill leave that unsaid. An earlier mark may be
   // of an attempt that was dropped.
-  const auto end = std::find(waiting_.rbegin(), waiting_.rend(), Dependency{Ended, id}).base();
+  const auto end = std::ranges::find(waiting_.rbegin(), waiting_.rend(), Dependency{Ended, id}).base();
   Dependencies traced(waiting_.begin(), end == waiting_.begin() ? waiting_.end() : end);
   waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(traced));
   std::erase_if(traced, [&](const Dependency& one) {
