@@ -25,6 +25,8 @@ struct Planted {
   std::string spared;   // pass, though `must` matches them
 };
 
+std::ostream& operator<<(std::ostream& stream, const Planted& row) { return stream << row.fault; }
+
 constexpr const char* kElementWise = "integer/* float/* convert/* channels/* texture/fetch* regression/*";
 
 const std::vector<Planted>& planted() {
@@ -84,53 +86,77 @@ const Catalogue& catalogue() {
   return all;
 }
 
-class Faults : public ProgramTest, public testing::WithParamInterface<std::size_t> {
+bool is_among(const std::string& filters, const std::string& id) {
+  return any_glob_matches(split(filters, ' '), id);
+}
+
+// The status that a case must have, unless it is among those that `may` pass.
+std::string due_status(const Planted& row, const std::string& id) {
+  return is_among(row.must, id) && !is_among(row.spared, id) ? row.status : "pass";
+}
+
+bool must_show(const Planted& row, const std::string& id) {
+  return due_status(row, id) != "pass" && !is_among(row.may, id);
+}
+
+const std::string& card_filters(const Planted& row) { return row.on_card.empty() ? row.run : row.on_card; }
+
+std::vector<Planted> planted_on_the_cpu() {
+  std::vector<Planted> rows = planted();
+  std::erase_if(rows, [](const Planted& row) { return row.run.empty(); });
+  return rows;
+}
+
+class Faults : public ProgramTest, public testing::WithParamInterface<Planted> {
  protected:
-  void expect_reach(const Planted& row, const std::string& options, const std::string& filters) {
+  void expect_reach(const std::string& options, const std::string& filters) {
+    const Planted& row = GetParam();
     const std::string timeout = row.status == "timeout" ? "--timeout 2" : "";
     const int status = shell(fmt::format("set -f; lockstep run --reruns 0 --fault {} {} {} {}", row.fault,
                                          options, timeout, filters));
-    ASSERT_LT(status, 2) << output;
-    EXPECT_EQ(status == 1, std::ranges::any_of(results(), is_failure, &CaseResult::status)) << output;
+    ASSERT_EQ(status, 1) << output;
+    bool is_shown = false;
     for (const CaseResult& result : results()) {
-      const auto among = [&](const std::string& list) {
-        return any_glob_matches(split(list, ' '), result.id);
-      };
       const bool ran = result.status != Status::Unsupported && result.status != Status::Skipped &&
                        result.status != Status::Known;
-      if (!ran || (among(row.may) && result.status == Status::Pass)) continue;
-      EXPECT_EQ(name_of(result.status), among(row.must) && !among(row.spared) ? row.status : "pass")
-          << result.id;
+      if (!ran || (is_among(row.may, result.id) && result.status == Status::Pass)) continue;
+      EXPECT_EQ(name_of(result.status), due_status(row, result.id)) << result.id;
+      is_shown |= must_show(row, result.id);
     }
+    EXPECT_TRUE(is_shown) << "no case that must fail was run\n" << output;
   }
 };
 
-TEST_P(Faults, OnTheCpu) {
-  const Planted& row = planted()[GetParam()];
-  if (row.run.empty()) GTEST_SKIP() << "this takes a card, or billions of elements";
-  // The entry faults.host runs the fault's first cases.
-  static const std::vector<mutation::Answer> answers = mutation::shipped_answers();
-  const mutation::Answer& answer = *std::ranges::find(answers, row.fault, &mutation::Answer::fault);
-  std::vector<std::string> ids = select_cases(catalogue().cases(), {.filters = split(row.run, ' ')});
-  std::erase_if(ids, [&](const std::string& id) { return any_glob_matches(answer.first, id); });
-  expect_reach(row, "--backend host", join(ids, " "));
-}
+class CardFaults : public Faults {};
+
+TEST_P(Faults, OnTheCpu) { expect_reach("--backend host", GetParam().run); }
 
 // The CTest entry faults.reach enables this.
-TEST_P(Faults, DISABLED_OnTheCard) {
-  const Planted& row = planted()[GetParam()];
+TEST_P(CardFaults, DISABLED_OnTheCard) {
   const std::string cache = shell_word((installation_root() / "cache").string());
-  expect_reach(row, "--require-gpu --cache-dir " + cache, row.on_card.empty() ? row.run : row.on_card);
-  if (HasFatalFailure()) return;
-  EXPECT_TRUE(std::ranges::any_of(results(), is_failure, &CaseResult::status)) << output;
-  if (row.fault != "texture-read-as-normalized") return;
+  expect_reach("--require-gpu --cache-dir " + cache, card_filters(GetParam()));
+  if (HasFatalFailure() || GetParam().fault != "texture-read-as-normalized") return;
   EXPECT_THAT(results(),
               testing::Contains(testing::Field(
                   &CaseResult::message, testing::EndsWith(": 0, 0, 0, 33153, 8454273, 8487168, 0, 0, 0"))));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Faults, testing::Range<std::size_t>(0, planted().size()),
-                         [](const auto& row) { return replace_all(planted()[row.param].fault, "-", "_"); });
+std::string name_of_row(const testing::TestParamInfo<Planted>& row) {
+  return replace_all(row.param.fault, "-", "_");
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Faults, testing::ValuesIn(planted_on_the_cpu()), name_of_row);
+INSTANTIATE_TEST_SUITE_P(Each, CardFaults, testing::ValuesIn(planted()), name_of_row);
+
+// So that a row which can no longer fail on a card is noticed where there is none.
+TEST(FaultTable, EachRowRunsACaseThatMustFailOnACard) {
+  for (const Planted& row : planted()) {
+    const std::vector<std::string> ids =
+        select_cases(catalogue().cases(), {.filters = split(card_filters(row), ' ')});
+    EXPECT_TRUE(std::ranges::any_of(ids, [&](const std::string& id) { return must_show(row, id); }))
+        << row.fault;
+  }
+}
 
 // Else the score would find it only after the rest of its tier, and take minutes.
 TEST(FaultTable, EachReplacesTextThatItsFirstCasesHave) {
