@@ -7,6 +7,7 @@ lockstep_precompile(lockstep_abi)
 # An audit takes a second or so, much of it in libclang, and optimising would double the time to build this.
 target_compile_options(lockstep_abi PRIVATE -O0)
 
-lockstep_unit_tests(abi tests/abi_test.cpp LINK lockstep_abi)
+lockstep_unit_tests(abi tests/abi_test.cpp tests/reader_test.cpp LINK lockstep_abi)
 target_compile_definitions(abi_tests PRIVATE LOCKSTEP_CUDA_HEADERS="${LOCKSTEP_CUDA_INCLUDE_DIR}")
-set_tests_properties(unit.abi PROPERTIES SKIP_REGULAR_EXPRESSION "found no libclang")
+lockstep_add_gtest(unit.abi.without-libclang abi_tests --gtest_filter=Reader.*)
+set_tests_properties(unit.abi.without-libclang PROPERTIES ENVIRONMENT LOCKSTEP_LIBCLANG=./absent.so)

@@ -36,6 +36,8 @@ const Type& unwrapped(const Type& type) {
   return wraps ? unwrapped(type.record->fields[0].type) : type;
 }
 
+const Type& unwrapped(const Type&&) = delete;  // The result would dangle.
+
 // So that srcPitch, src_pitch and bindgen's type_ find their fields.
 std::string loose(const std::string& name) { return lower_case(replace_all(name, "_", "")); }
 

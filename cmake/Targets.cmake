@@ -8,6 +8,14 @@ function(lockstep_library name)
   target_link_libraries(lockstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# lockstep_add_gtest(ENTRY PROGRAM [ARGUMENTS...]) makes a CTest entry of a GoogleTest program. It leaves a list of
+# its tests, from which CI learns the names of those that were skipped.
+function(lockstep_add_gtest entry)
+  add_test(NAME ${entry} COMMAND ${ARGN} --gtest_brief=1
+           "--gtest_output=xml:${PROJECT_BINARY_DIR}/results/${entry}/gtest.xml")
+  set_tests_properties(${entry} PROPERTIES LABELS unit TIMEOUT 900)
+endfunction()
+
 # lockstep_unit_tests(NAME SOURCES... LINK libs...) makes NAME_tests and the CTest entry unit.NAME.
 # The program links only its folder's libraries, so a call into a later folder fails to link.
 function(lockstep_unit_tests name)
@@ -17,8 +25,7 @@ function(lockstep_unit_tests name)
   target_compile_definitions(${name}_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising GoogleTest's macros takes far longer than it saves.
   target_compile_options(${name}_tests PRIVATE -O0)
-  add_test(NAME unit.${name} COMMAND ${name}_tests --gtest_brief=1)
-  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900)
+  lockstep_add_gtest(unit.${name} ${name}_tests)
 endfunction()
 
 # lockstep_precompile(TARGETS...) parses the standard headers, and GoogleTest's for a test, once for each target.

@@ -29,7 +29,6 @@ lockstep_unit_tests(oracles tests/contraction_test.cpp tests/meaning_test.cpp
 
 add_executable(lockstep-oracle-test tests/fast_path_test.cpp)
 target_link_libraries(lockstep-oracle-test PRIVATE lockstep_oracles GTest::gtest_main)
-add_test(NAME unit.fast-paths COMMAND lockstep-oracle-test)
-set_tests_properties(unit.fast-paths PROPERTIES LABELS unit TIMEOUT 900)
+lockstep_add_gtest(unit.fast-paths lockstep-oracle-test)
 
 add_subdirectory(causes)

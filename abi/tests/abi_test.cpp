@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "abi/expression.hpp"
 #include "abi/json.hpp"
+#include "abi/libclang.hpp"
 #include "abi/names.hpp"
 #include "abi/sources.hpp"
 #include "base/error.hpp"
@@ -62,9 +62,29 @@ Lines targets_that_fail(const std::string& file, const std::string& text) {
   return complaints.empty() ? Lines() : complaints[0].targets;
 }
 
-std::string times(int count, const std::string& text) { return join(Lines(count, text), ""); }
+class NeedsLibclang : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      clang::library();
+    } catch (const Error& error) {
+      if (!std::string_view(error.what()).starts_with("found no libclang")) throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+};
 
-TEST(Conventions, MatterOnlyOn32BitWindows) {
+using Conventions = NeedsLibclang;
+using Arguments = NeedsLibclang;
+using Symbols = NeedsLibclang;
+using Structs = NeedsLibclang;
+using Constants = NeedsLibclang;
+using C = NeedsLibclang;
+using Rust = NeedsLibclang;
+using Manifests = NeedsLibclang;
+using Toolkits = NeedsLibclang;
+
+TEST_F(Conventions, MatterOnlyOn32BitWindows) {
   const Lines narrow{"windows-x86", "mingw-x86"};
   EXPECT_EQ(targets_that_fail("a.h", "typedef int (*cudaFree_t)(void*);"), narrow);
   EXPECT_EQ(targets_that_fail("a.rs", "extern \"C\" { fn cuInit(f: u32) -> i32; }"), narrow);
@@ -78,13 +98,13 @@ TEST(Conventions, MatterOnlyOn32BitWindows) {
             narrow);
 }
 
-TEST(Conventions, AMixThatTheCompilerRefusesIsAComplaint) {
+TEST_F(Conventions, AMixThatTheCompilerRefusesIsAComplaint) {
   EXPECT_EQ(
       targets_that_fail("a.cpp", "#include <cuda_runtime_api.h>\ncudaError_t (*release)(void*) = cudaFree;"),
       Lines{"windows-x86"});
 }
 
-TEST(Arguments, AreCountedAndMeasuredOnEachTarget) {
+TEST_F(Arguments, AreCountedAndMeasuredOnEachTarget) {
   EXPECT_THAT(said("a.c", "int cuInit(void);"),
               ElementsAre("cuInit: number of arguments: 0, where CUDA has 1"));
   EXPECT_THAT(said("a.c", "int cuInit(float);"), ElementsAre(HasSubstr("a 32-bit float")));
@@ -95,7 +115,7 @@ TEST(Arguments, AreCountedAndMeasuredOnEachTarget) {
               ElementsAre("windows-x86_64", "mingw-x86_64"));
 }
 
-TEST(Symbols, AnUnversionedOneIsAccusedOnlyIfThatIsWhatIsFound) {
+TEST_F(Symbols, AnUnversionedOneIsAccusedOnlyIfThatIsWhatIsFound) {
   const std::string pointer = "int (*cuMemAlloc)(void**, unsigned long);";
   EXPECT_THAT(said("a.h", pointer, by("name")), ElementsAre(HasSubstr("use cuMemAlloc_v2")));
   EXPECT_THAT(said("a.h", pointer + "char* s = \"cuMemAlloc_v2\";", by("name")), IsEmpty());
@@ -107,7 +127,7 @@ TEST(Symbols, AnUnversionedOneIsAccusedOnlyIfThatIsWhatIsFound) {
   EXPECT_THAT(said("a.c", "int destroy(void*) __asm__(\"cuCtxDestroy_v2\");"), IsEmpty());
 }
 
-TEST(Symbols, TheLoadersLiteralsAreFoundWhereverTheyAre) {
+TEST_F(Symbols, TheLoadersLiteralsAreFoundWhereverTheyAre) {
   const TemporaryFolder folder;
   write_file(folder.path() / "loader.h", "static void load(void) { find(\"cuMemFree_v2\"); }");
   EXPECT_THAT(said(folder.path() / "a.c", "#include \"loader.h\"\nint (*cuMemFree)(long);", by("name")),
@@ -119,7 +139,7 @@ TEST(Symbols, TheLoadersLiteralsAreFoundWhereverTheyAre) {
               ElementsAre(HasSubstr("use cuMemFree_v2")));
 }
 
-TEST(Symbols, APointerIsHeldToTheStringThatItIsAssignedFrom) {
+TEST_F(Symbols, APointerIsHeldToTheStringThatItIsAssignedFrom) {
   const auto with = [](const std::string& body) {
     return "int (*cuMemFree_v2)(long); void load(void* h) {\n" + body + "\n}";
   };
@@ -142,7 +162,7 @@ TEST(Symbols, APointerIsHeldToTheStringThatItIsAssignedFrom) {
               Contains(StartsWith("release (cuMemFree)")));
 }
 
-TEST(Symbols, NeitherAMessageNorANameThatGetsASuffixIsOne) {
+TEST_F(Symbols, NeitherAMessageNorANameThatGetsASuffixIsOne) {
   EXPECT_THAT(said("a.h", "typedef int tcuMemFree(long); char* s = \"cuMemFree failed\";", by("name")),
               IsEmpty());
   for (const std::string symbol : {"#name \"_v2\"", "QUOTE(name ## _v2)"}) {
@@ -151,14 +171,14 @@ TEST(Symbols, NeitherAMessageNorANameThatGetsASuffixIsOne) {
   }
 }
 
-TEST(Symbols, ATypesNameAloneAccusesNobody) {
+TEST_F(Symbols, ATypesNameAloneAccusesNobody) {
   const std::string type = "typedef int tcuMemFree(long);";
   EXPECT_THAT(doubts("a.h", type, by("name")), ElementsAre(HasSubstr("it is a type")));
   EXPECT_THAT(said("a.h", type + "char* s = \"cuMemFree\";", by("name")),
               ElementsAre(HasSubstr("use cuMemFree_v2")));
 }
 
-TEST(Symbols, AnOlderOneIsRightWithItsOwnArguments) {
+TEST_F(Symbols, AnOlderOneIsRightWithItsOwnArguments) {
   EXPECT_THAT(said("a.c", "int cuCtxCreate_v2(void**, int, int); int cuDevicePrimaryCtxRelease(int);"),
               IsEmpty());
   EXPECT_THAT(said("a.c", "int cuCtxCreate_v2(void**, void*, int, int);"),
@@ -167,7 +187,7 @@ TEST(Symbols, AnOlderOneIsRightWithItsOwnArguments) {
   EXPECT_THAT(doubts("a.c", "int cuInit_v7(int);"), ElementsAre(HasSubstr("no such name")));
 }
 
-TEST(Symbols, TheVersionGivenToGetProcAddressChoosesTheFunction) {
+TEST_F(Symbols, TheVersionGivenToGetProcAddressChoosesTheFunction) {
   const std::string three = "struct api { int (*cuCtxCreate)(void**, int, int); };";
   EXPECT_THAT(said("a.h", three, by("proc-address:11030")), IsEmpty());
   EXPECT_THAT(said("a.h", three, by("proc-address:11040")),
@@ -178,7 +198,7 @@ TEST(Symbols, TheVersionGivenToGetProcAddressChoosesTheFunction) {
               Contains(HasSubstr("older than version 99000")));
 }
 
-TEST(Structs, AreHeldToTheOneThatTheyArePassedAs) {
+TEST_F(Structs, AreHeldToTheOneThatTheyArePassedAs) {
   const auto with = [](const std::string& fields) {
     return "struct mine {" + fields + "}; int cuArrayCreate_v2(void**, struct mine*);";
   };
@@ -195,7 +215,7 @@ TEST(Structs, AreHeldToTheOneThatTheyArePassedAs) {
               ElementsAre(HasSubstr("alignment: 8 bytes")));
 }
 
-TEST(Constants, AreComparedButForCounts) {
+TEST_F(Constants, AreComparedButForCounts) {
   EXPECT_THAT(said("a.h", "#define CU_TRSF_SRGB (ONE << 4)\n#define ONE 01u\nenum { CU_LIMIT_MAX = 1 };"),
               IsEmpty());
   EXPECT_THAT(said("a.hpp", "namespace n { constexpr int CUDA_ERROR_NOT_READY = 601; }"),
@@ -203,18 +223,9 @@ TEST(Constants, AreComparedButForCounts) {
   const std::string renumbered = "#define CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR ";
   EXPECT_THAT(said("a.h", renumbered + "94"), IsEmpty());
   EXPECT_THAT(said("a.h", renumbered + "95"), ElementsAre(HasSubstr("where CUDA has 123")));
-  const auto value = [](const char* text) {
-    return evaluate(text, Language::C, [](const std::string&) { return std::nullopt; });
-  };
-  EXPECT_EQ(value("1 | 2 << 1 + 1"), 9);
-  EXPECT_EQ(value("((CUstream)0x2) - 010"), -6);
-  for (const char* text : {"1.5", "1e3", "F(3)", "~0u >> 1", "1 < 2", "1 && 2", "1 ? 2 : 3", "", "1 << 64"})
-    EXPECT_EQ(value(text), std::nullopt) << text;
-  EXPECT_TRUE(is_same_value(-1, 0xffffffff));
-  EXPECT_FALSE(is_same_value(0, std::int64_t{1} << 32U));
 }
 
-TEST(C, WhatDoesNotCompileIsRefusedAndTheToolkitsOwnIsNotTheBindings) {
+TEST_F(C, WhatDoesNotCompileIsRefusedAndTheToolkitsOwnIsNotTheBindings) {
   EXPECT_THAT(refusal("a.h", "#include <absent.h>\nint cuInit(int);"),
               HasSubstr("'absent.h' file not found"));
   EXPECT_THAT(refusal("a.cpp", "#include <vector>", {.targets = {"windows-x86"}}),
@@ -230,7 +241,7 @@ TEST(C, WhatDoesNotCompileIsRefusedAndTheToolkitsOwnIsNotTheBindings) {
   EXPECT_THAT(doubts("a.c", "int cuInit();"), ElementsAre(HasSubstr("no prototype")));
 }
 
-TEST(Rust, ReadsEachOfBindgensEnums) {
+TEST_F(Rust, ReadsEachOfBindgensEnums) {
   for (const std::string form :
        {"#[repr(u32)] enum E { A = 599, CUDA_ERROR_NOT_READY = N }",
         "#[repr(C)] enum E { A = N - 1, CUDA_ERROR_NOT_READY }", "pub const E_CUDA_ERROR_NOT_READY: E = N;",
@@ -241,7 +252,7 @@ TEST(Rust, ReadsEachOfBindgensEnums) {
   }
 }
 
-TEST(Rust, LaysOutUnionsAndHeedsRepr) {
+TEST_F(Rust, LaysOutUnionsAndHeedsRepr) {
   const std::string text = R"(
       #[repr(C)] union Inner { value: u32, value64: ManuallyDrop<u64> }
       REPR struct CUstreamMemOpWaitValueParams_st {
@@ -252,7 +263,7 @@ TEST(Rust, LaysOutUnionsAndHeedsRepr) {
   EXPECT_THAT(doubts("a.rs", replace_all(text, "REPR", "")), Contains(HasSubstr("no repr(C)")));
 }
 
-TEST(Rust, FeaturesChooseVariants) {
+TEST_F(Rust, FeaturesChooseVariants) {
   const std::string text = R"(#[cfg(feature = "wide")] type CUdevice = i64;
                               #[cfg(not(any(feature = "wide", windows)))] type CUdevice = i32;
                               #[cfg(feature = "wide")] extern "C" { fn cuInit(f: u32) -> i32; })";
@@ -262,7 +273,7 @@ TEST(Rust, FeaturesChooseVariants) {
   EXPECT_THAT(refusal("a.rs", text, {.features = {"wid"}}), HasSubstr("the nearest is 'wide'"));
 }
 
-TEST(Rust, ALoaderIsHeldToTheSymbolThatItGets) {
+TEST_F(Rust, ALoaderIsHeldToTheSymbolThatItGets) {
   const std::string text =
       R"(pub struct Lib { pub cuMemFree: Result<unsafe extern "C" fn(p: u64) -> i32, Error> }
       impl Lib { fn new() { let c = '}'; let cuMemFree = library.get(b"SYMBOL\0").map(|s| *s); } })";
@@ -271,7 +282,7 @@ TEST(Rust, ALoaderIsHeldToTheSymbolThatItGets) {
               ElementsAre(HasSubstr("use cuMemFree_v2")));
 }
 
-TEST(Rust, WhatCannotBeResolvedIsNotPassed) {
+TEST_F(Rust, WhatCannotBeResolvedIsNotPassed) {
   EXPECT_THAT(doubts("a.rs", "extern { fn cuInit(f: other::Flags) -> i32; } include!(\"b.rs\");"),
               ElementsAre(StartsWith("cuInit (argument 1)"), "include!: macros are not expanded"));
   EXPECT_THAT(doubts("a.rs", "extern { fn cuStreamQuery(s: Option<*mut u8>) -> i32; }"),
@@ -284,23 +295,7 @@ TEST(Rust, WhatCannotBeResolvedIsNotPassed) {
   EXPECT_THAT(doubts("a.rs", chain), Contains("CUdevice: its types nest too deeply"));
 }
 
-TEST(BadInput, IsRefusedWithItsPlace) {
-  EXPECT_EQ(refusal("a.rs", "\nint cuInit(int);"), "a.rs:2: expected a Rust item, not 'int'");
-  EXPECT_EQ(refusal("a.rs", "mod a {\n"), "a.rs:1: this bracket is never closed");
-  EXPECT_THAT(refusal("a.rs", times(100, "(")), HasSubstr("more than 64 deep"));
-  EXPECT_THAT(refusal("a.rs", "type T = " + times(100, "*mut ") + "u8;"), HasSubstr("more than 64 deep"));
-  EXPECT_THAT(refusal("a.json", R"({"schema":1,"constants":{"A":1,"A":2}})"), HasSubstr("A is given twice"));
-  EXPECT_THAT(refusal("a.json", times(100, "[")), HasSubstr("more than 64 deep"));
-  EXPECT_THAT(refusal("a.json", "{\n,"), HasSubstr("line 2"));
-  EXPECT_THAT(refusal("a.json", R"({"schema": 1, "function": []})"), HasSubstr("the nearest is 'functions'"));
-  EXPECT_THAT(refusal("a.json", R"({"schema": 1, "types": {"T": "*int"}})"),
-              StartsWith("a.json#/types/T: 'int'"));
-  EXPECT_EQ(refusal("a.json", R"({"schema": 1, "functions": [{"name": "cuInit"}]})"),
-            "a.json#: 'lookup' is missing");
-  EXPECT_THAT(refusal("a.py", ""), HasSubstr("is not C or C++"));
-}
-
-TEST(Manifests, TheHeadersOwnPassesWholeAndOnlyOnItsTarget) {
+TEST_F(Manifests, TheHeadersOwnPassesWholeAndOnlyOnItsTarget) {
   const Target& target = target_named("windows-x86");
   const std::string text = manifest_of(library_headers(LOCKSTEP_CUDA_HEADERS, target), target);
   const Account account = audit_binding({.sources = {{"a.json", text}}}, LOCKSTEP_CUDA_HEADERS);
@@ -311,7 +306,7 @@ TEST(Manifests, TheHeadersOwnPassesWholeAndOnlyOnItsTarget) {
   EXPECT_THAT(refusal("a.json", text), HasSubstr("claims none of the targets"));
 }
 
-TEST(Toolkits, EachKindOfChangeIsShown) {
+TEST_F(Toolkits, EachKindOfChangeIsShown) {
   const TemporaryFolder folder;
   write_file(folder.path() / "old/cuda.h", R"(#define CUDA_VERSION 12090
       int cuGone(void); int cuMake(int); struct S { int lost, kept; }; enum { CU_A = 1 };)");

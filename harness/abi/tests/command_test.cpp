@@ -56,7 +56,10 @@ TEST_F(AbiCommand, TheExamplePasses) {
   EXPECT_THAT(output, HasSubstr("3 functions, 1 struct; 0 not checked"));
 }
 
-TEST_F(AbiCommand, WithoutLibclangItSaysSoAndCasesAreSkipped) {
+using AbiWithoutLibclang = ProgramTest;
+
+TEST_F(AbiWithoutLibclang, SaysSoAndSkipsItsCases) {
+  write_file(folder.path() / "a.h", "int cuInit(unsigned);");
   EXPECT_EQ(shell("LOCKSTEP_LIBCLANG=./absent.so lockstep abi a.h"), 2);
   EXPECT_THAT(output, HasSubstr("names no libclang"));
   EXPECT_EQ(
