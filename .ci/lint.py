@@ -14,9 +14,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-DATABASE = ROOT / "build" / "lint" / "compile_commands.json"
-STAMPS = ROOT / ".ci" / "tidy-passed"
-TIDY = "clang-tidy-19"
+BUILD = ROOT / "build-lint"
+DATABASE = BUILD / "compile_commands.json"
+STAMPS = BUILD / "tidy-passed"
+TIDY = "clang-tidy-22"
 
 
 def capture(*command: str | Path) -> subprocess.CompletedProcess[str]:
@@ -50,21 +51,15 @@ def content_digest(path: Path) -> str:
 
 
 def compile_commands() -> dict[Path, list[str]]:
-    """The build's, without its precompiled headers, which clang cannot read. They are written to DATABASE."""
-    entries = json.loads((ROOT / "build" / DATABASE.name).read_text())
-    entries = [entry for entry in entries if "cmake_pch" not in entry["file"]]
     commands = defaultdict(list)
-    for entry in entries:
-        entry["command"] = re.sub(r" -Winvalid-pch .*?cmake_pch\.hxx\S*", "", entry["command"])
+    for entry in json.loads(DATABASE.read_text()):
         commands[real(entry["file"])].append(entry["command"])
-    DATABASE.parent.mkdir(exist_ok=True)
-    DATABASE.write_text(json.dumps(entries))
     return commands
 
 
 def inputs_by_source(jobs: int) -> dict[Path, set[Path]]:
     """Each source with all that it includes. One that does not preprocess is left out."""
-    scan = capture("clang-scan-deps-19", f"-compilation-database={DATABASE}", "-j", str(jobs), "-format=make")
+    scan = capture("clang-scan-deps-22", f"-compilation-database={DATABASE}", "-j", str(jobs), "-format=make")
     if not scan.stdout:
         sys.exit(f"dev: clang-scan-deps found no source: {scan.stderr.strip()}")
     inputs = defaultdict(set)
@@ -76,27 +71,25 @@ def inputs_by_source(jobs: int) -> dict[Path, set[Path]]:
 
 
 def stamp_for(source: Path, commands: list[str], inputs: set[Path], tool: str) -> str:
-    """A name for all of the project that clang-tidy's verdict depends on. It is the same on every machine."""
+    """A name for all that clang-tidy's verdict depends on."""
     configs = {folder / ".clang-tidy" for folder in source.parents}
     files = inputs | {config for config in configs if config.exists()} | {real(__file__)}
-    lines = [" ".join(re.findall(r"(?<= )-(?!Werror)[OWf]\S+|-std=\S+|-D\w+", one)) for one in commands]
-    lines += [f"{path} {content_digest(path)}" for path in files if path.is_relative_to(ROOT)]
-    text = "\n".join([tool, *sorted(line.replace(str(ROOT), "") for line in lines)])
-    return hashlib.sha256(text.encode()).hexdigest()[:24]
+    lines = [tool, *commands, *sorted(f"{path} {content_digest(path)}" for path in files)]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:24]
 
 
 def tidy_one(source: Path) -> subprocess.CompletedProcess[str]:
     # The analyzer is slow on GoogleTest's macros, and tests have few paths that they do not run.
     checks = ["--checks=-clang-analyzer-*"] if "tests" in source.relative_to(ROOT).parts else []
-    return capture(TIDY, "-p", DATABASE.parent, "--quiet", *checks, source)
+    return capture(TIDY, "-p", BUILD, "--quiet", *checks, source)
 
 
 def tidy(files: list[Path], jobs: int) -> bool:
     """Checks every compiled source that is among `files` or includes one of them."""
     commands, inputs = compile_commands(), inputs_by_source(jobs)
-    for path in files:
-        if path.suffix == ".cpp" and path not in commands:
-            print(f"clang-tidy: no target compiles {os.path.relpath(path)}, so it is not checked")
+    strays = [path for path in files if path.suffix == ".cpp" and path not in commands]
+    for path in strays:
+        print(f"clang-tidy: no target compiles {os.path.relpath(path)}, so it cannot be checked")
     sources = [path for path in commands if path in files or not inputs[path].isdisjoint(files)]
     tool = capture(TIDY, "--version").stdout.partition("Host CPU")[0]
     stamps = {path: stamp_for(path, commands[path], inputs[path], tool) for path in commands if inputs[path]}
@@ -121,7 +114,7 @@ def tidy(files: list[Path], jobs: int) -> bool:
                     print(finding, end="")
     if failures:
         print(f"clang-tidy: {failures} of {len(sources)} sources failed")
-    return failures == 0
+    return failures == 0 and not strays
 
 
 def c_passes(files: list[Path]) -> bool:
@@ -142,9 +135,18 @@ def python_passes(files: list[Path]) -> bool:
     verdicts = [
         passes(["ruff", "check", "--quiet", "--no-cache"], files),
         passes(["ruff", "format", "--check", "--quiet", "--no-cache"], files),
-        passes(["mypy", "--strict", "--no-error-summary", f"--cache-dir={DATABASE.parent}/mypy"], sources),
+        passes(["mypy", "--strict", "--no-error-summary", f"--cache-dir={BUILD}/mypy"], sources),
     ]
     return all(verdicts)
+
+
+def scripts_are_run(files: list[Path]) -> bool:
+    """A test that no CTest entry runs would not even show as skipped."""
+    entries = capture("ctest", "--test-dir", BUILD, "--show-only=json-v1").stdout
+    strays = [path for path in files if re.search(r"_test\.(py|sh)$", path.name) and str(path) not in entries]
+    for path in strays:
+        print(f"ctest: no entry runs {os.path.relpath(path)}")
+    return not strays
 
 
 def main() -> bool:
@@ -170,6 +172,7 @@ def main() -> bool:
         print("clang-format: `./dev format` mends these")
     scripts_pass = passes(["shellcheck"], [path for path in files if is_shell_script(path)])
     scripts_pass &= python_passes(python)
+    scripts_pass &= scripts_are_run(files)
     examples_pass = c_passes(files)
     return (not cpp or tidy(cpp, options.jobs)) and formatted and scripts_pass and examples_pass
 

@@ -10,10 +10,10 @@ declare -A groups=(
            rapidjson-dev"
   [test]="clang++-19:clang-19 libclang1-19"
   [haskell]="ghc:ghc"
-  [fuzz]="clang++-19:clang-19 libclang-rt-19-dev"
+  [sanitize]="clang++-19:clang-19 libclang-rt-19-dev"
   [format]="git:git python3:python3 clang-format-19:clang-format-19"
-  [lint]="git:git python3:python3 clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
-          clang-scan-deps-19:clang-tools-19 shellcheck:shellcheck"
+  [lint]="git:git python3:python3 clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22
+          clang-scan-deps-22:clang-tools-22 shellcheck:shellcheck"
   # Only for CI or by hand: on a cluster they would clash with its own Slurm.
   [slurm]="munge slurm-client slurmctld slurmd"
   [pip]="python3-pip ca-certificates"
@@ -54,11 +54,14 @@ if ((EUID != 0)); then
 fi
 apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
 
+# One at a time: apt-get waits for another's installation, but not for its update.
+exec {lock}<"$0"
+flock "$lock"
 echo "dev: installing ${missing[*]}" >&2
 # One broken source, of no concern here, fails the whole update.
 "${apt[@]}" update </dev/null || echo "dev: apt-get update failed; trying with the lists at hand" >&2
-"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null ||
-  die "apt-get could not install the packages, which need Debian 12, Ubuntu 24.04 with universe, or newer"
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null {lock}<&- ||
+  die "apt-get could not install the packages; docs/building.md says which systems have them"
 
 # The farm's test starts daemons of its own. A service that was here before is left as it is.
 for package in "${missing[@]}"; do

@@ -17,7 +17,6 @@ namespace {
 
 using enum Type;
 using enum NoResult::Kind;
-using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 

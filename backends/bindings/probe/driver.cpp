@@ -34,7 +34,7 @@ Answer call(const char* symbol, auto... arguments) {
 // `value` is read after the call that `answer` came from.
 template <class Value>
 Answer or_value(Answer answer, const Value& value) {
-  return answer != 0 ? answer : (Answer)value;  // NOLINT(google-readability-casting): a number or a pointer
+  return answer != 0 ? answer : (Answer)value;  // NOLINT(*-c-style-cast): a number or a pointer
 }
 
 CUstream stream_of(std::uint64_t handle) {

@@ -12,7 +12,7 @@ namespace lockstep::watcher {
 
 // Gives minus the error's number if it fails, and leaves the program's errno alone.
 inline long system_call(long number, auto... arguments) {
-  const std::array<long, 4> word{(long)arguments...};  // NOLINT(*-casting): numbers and pointers alike
+  const std::array<long, 4> word{(long)arguments...};  // NOLINT(*-c-style-cast): numbers and pointers alike
   // NOLINTNEXTLINE(misc-const-correctness): it is an operand
   register long fourth asm("r10") = word[3];
   asm volatile("syscall"
