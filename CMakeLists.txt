@@ -18,6 +18,10 @@ lockstep_precompile(lockstep_parsers lockstep_oracles lockstep_backends lockstep
                     lockstep_harness oracles_tests backends_tests suites_tests harness_tests)
 
 include(Packaging)
+add_subdirectory(.ci/tests)
+if(LOCKSTEP_SANITIZE)
+  include(Sanitized)
+endif()
 
 add_test(NAME unit.includes COMMAND "${CMAKE_COMMAND}" "-DFOLDERS=${LOCKSTEP_FOLDERS}"
          "-DROOT=${PROJECT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")

@@ -99,6 +99,10 @@ foreach(binding IN ITEMS cuda-python cupy haskell)
   set_tests_properties(binding.${binding}.gpu PROPERTIES SKIP_REGULAR_EXPRESSION
                        "ModuleNotFoundError: No module named '(cuda|cuda.bindings|cupy)';built without GHC")
 endforeach()
+lockstep_cases(binding.cuda-python.simulated LABELS binding libraries simulated cuda-python
+               RUN runtime/* ${simulated} --binding cuda-python)
+set_tests_properties(binding.cuda-python.simulated PROPERTIES SKIP_REGULAR_EXPRESSION
+                     "ModuleNotFoundError: No module named '(cuda|cuda.bindings)'")
 # On a CPU, what these libraries make of floats depends on the processor.
 foreach(library IN ITEMS torch triton jax numba)
   set(cases integer/*/i32/* integer/*/u8/* regression/* shape/*/u8/* atomic/*/i32/* channels/*-noise)
@@ -109,8 +113,9 @@ foreach(library IN ITEMS torch triton jax numba)
   lockstep_adapter_cases(adapter.${library}.cpu LABELS adapter libraries ${library}
                          RUN --backend ${library} --device cpu ${cases})
 endforeach()
+# One process, since each spends longer on starting its compiler than on its share of these.
 lockstep_adapter_cases(adapter.torch-compile.cpu LABELS adapter libraries torch-compile
-                       RUN --backend torch-compile --device cpu --timeout 300 integer/sub/i32/* regression/*)
+                       RUN --backend torch-compile --device cpu --timeout 300 --jobs 1 integer/sub/i32/* regression/*)
 
 # No backend has a part in these, so one entry serves for all.
 lockstep_cases(abi.host LABELS abi host RUN abi/* --backend host)

@@ -23,9 +23,13 @@ if(LOCKSTEP_WERROR)
   add_compile_options(-Werror)
 endif()
 if(LOCKSTEP_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-                      -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  # Shared libraries are left out: they are loaded into programs that have no sanitizer, such as Python.
+  set(unshared "$<NOT:$<IN_LIST:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY$<SEMICOLON>MODULE_LIBRARY>>")
+  set(sanitizers "$<${unshared}:-fsanitize=address,undefined,float-cast-overflow>")
+  add_compile_options(${sanitizers} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+  # As g++ does by itself, so that a long test can shorten itself.
+  add_compile_definitions($<$<CXX_COMPILER_ID:Clang>:__SANITIZE_ADDRESS__>)
 endif()
 if(LOCKSTEP_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # run.sh BUILD SECONDS [PARSER...]: fuzzes each parser for that long, on one core. Run it as `./dev fuzz`.
+# With 0 seconds, each only reads its seeds.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,9 +40,11 @@ for parser; do
     fi
   done
   # A small file can describe a large picture, and the time is better spent on others.
-  if LOCKSTEP_PARSER=$parser "$build/bin/lockstep-fuzz" "$corpus" -max_total_time="$seconds" -max_len=2048 \
-    -timeout=20 -entropic_scale_per_exec_time=1 -artifact_prefix="$build/$parser-" >"$log" 2>&1; then
-    echo "$parser: $(tail -n 1 "$log")"
+  work=("$corpus" -max_total_time="$seconds" -max_len=2048 -entropic_scale_per_exec_time=1)
+  ((seconds > 0)) || work=("$corpus"/*)
+  if LOCKSTEP_PARSER=$parser "$build/bin/lockstep-fuzz" "${work[@]}" -timeout=20 \
+    -artifact_prefix="$build/$parser-" >"$log" 2>&1; then
+    echo "$parser: $(grep -E '^(Done|Executed) ' "$log" | tail -n 1)"
   else
     echo "$parser: a finding; see $log"
     grep -E 'broken promise|what\(\)|runtime error|SUMMARY|written to' "$log" || true

@@ -14,3 +14,6 @@ lockstep_precompile(lockstep_merge)
 set(site page.html style.css common.js failure.js matrix.js overview.js plot.js tables.js)
 list(TRANSFORM site PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/site/")
 lockstep_embed(lockstep_merge ${site})
+
+# RapidJSON 1.1.0 has a member that nothing calls and that clang refuses.
+target_compile_options(lockstep_merge PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing>)
