@@ -59,10 +59,7 @@ Recipe recipe_for(const Target& target, const Fault& fault, const Needs& needs) 
   Recipe recipe{compiler_for(target, !needs.generated && !needs.narrow),
                 fault.planted_in_prelude(prelude(is_host(target), needs.narrow, needs.helpers)), uses_cub};
   if (needs.narrow || uses_cub) recipe.compiler = with_headers(recipe.compiler, target.headers);
-  if (uses_cub) {
-    recipe.compiler.command.push_back("-I" + cub_folder(target).string());
-    recipe.compiler.identity += stamps_of({cub_folder(target) / "cub/version.cuh"});
-  }
+  if (uses_cub) recipe.compiler.command.push_back("-I" + cub_folder(target).string());
   if (!target.math.empty()) recipe.compiler.command.push_back(math_option(target.backend, target.math));
   return recipe;
 }

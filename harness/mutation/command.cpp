@@ -12,6 +12,7 @@
 #include "harness/plan/catalogue.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/run.hpp"
+#include "harness/scratch.hpp"
 #include "harness/workers/supervisor.hpp"
 #include "reports/terminal.hpp"
 
@@ -99,7 +100,7 @@ int run(Request request) {
   const Catalogue catalogue({});
   Console console;
   // Faulty modules are of no use to later runs, and a score should owe nothing to earlier ones.
-  const TemporaryFolder cache;
+  const ScratchFolder cache;
   request.options.cache_dir = cache.path();
   const Options options = ready_to_run(request.options, console);
 

@@ -6,6 +6,7 @@
 #include "harness/repro/attachments.hpp"
 #include "harness/repro/summary.hpp"
 #include "harness/run.hpp"
+#include "harness/scratch.hpp"
 
 namespace lockstep {
 namespace {
@@ -38,7 +39,7 @@ int repro(Arguments arguments) {
   if (!arguments.words.empty())
     arguments.words.insert(arguments.words.end(), arguments.observed.begin(), arguments.observed.end());
 
-  const TemporaryFolder scratch;
+  const ScratchFolder scratch;
   const Subject subject = subject_of(arguments.words, options, scratch.path());
   const Explanation reported = explain_report(subject, options);
   Console console(false);

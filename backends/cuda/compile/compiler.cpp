@@ -39,6 +39,12 @@ Dependencies dependencies_in(Dependencies traced, const fs::path& source, const 
   return with_digests(traced);
 }
 
+// An error is known by its first line, so that must tell one diagnostic from another.
+std::string first_error_in(const std::string& log) {
+  const std::size_t start = log.find("error");
+  return start == std::string::npos ? "" : ": " + first_line(std::string_view(log).substr(start));
+}
+
 }  // namespace
 
 const std::vector<std::string>& compiler_variables() {
@@ -162,8 +168,9 @@ std::string compile(const Compiler& compiler, const std::string& source, const W
     append_to_trace(trace_in(workshop.scratch).c_str(), encode(dependencies));
     const std::string log = replace_all(result.output, (folder.path() / "").string(), "");
     throw NoResult(result.exit.signal == 0 ? Failed : Crashed,
-                   fmt::format("{} {}{}\n{}", compiler.name, result.exit.describe(),
-                               result.ok() ? " and wrote no module" : "", first_lines(log, kLogLines)));
+                   fmt::format("{} {}{}{}\n{}", compiler.name, result.exit.describe(),
+                               result.ok() ? " and wrote no module" : "", first_error_in(log),
+                               first_lines(log, kLogLines)));
   }
   workshop.modules->store(workshop.cache, workshop.scratch, key, image, dependencies);
   return image;

@@ -230,16 +230,6 @@ Version version_in(const fs::path& toolkit) {
 
 }  // namespace
 
-std::string stamps_of(const std::vector<fs::path>& files) {
-  std::string stamps;
-  for (const fs::path& file : files) {
-    std::error_code missing;
-    stamps += fmt::format(" {} {}", fs::file_size(file, missing),
-                          fs::last_write_time(file, missing).time_since_epoch().count());
-  }
-  return stamps;
-}
-
 std::vector<fs::path> toolkit_folders(const std::string& toolkit) {
   if (!toolkit.empty()) return {toolkit};
   std::vector<fs::path> folders;

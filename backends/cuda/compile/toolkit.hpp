@@ -24,9 +24,6 @@ struct InstalledCompiler {
   ClangSetup clang;                // empty for the others
 };
 
-// The sizes and times of these files, which may be missing.
-std::string stamps_of(const std::vector<fs::path>& files);
-
 // `toolkit` if it is given. Otherwise those of CUDA_HOME, CUDA_PATH, PATH, CONDA_PREFIX, /usr/local/cuda*,
 // /opt/cuda and the build, in that order.
 std::vector<fs::path> toolkit_folders(const std::string& toolkit);
