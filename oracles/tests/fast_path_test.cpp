@@ -121,6 +121,7 @@ std::uint64_t check_tile(const Program& program, const Estimator& fast, std::uin
 }
 
 TEST_F(FastPath, DecidesNearlyAllAndAsMpfrDoes) {
+  unsigned checked = 0;
   for (const Program& program : all_programs()) {
     const Expr& root = root_of(program);
     if (!is_float(root.type) && !is_float(operand_type(root))) continue;
@@ -131,7 +132,9 @@ TEST_F(FastPath, DecidesNearlyAllAndAsMpfrDoes) {
     for (std::uint64_t first = 0; first < count && !HasFailure(); first += kTile)
       undecided += check_tile(program, *fast, first);
     EXPECT_LT(undecided, count * available_isas().size() / 20) << name_of(program);
+    ++checked;
   }
+  EXPECT_GT(checked, 300);
 }
 
 // The right results, or some steps off, negated, zero, infinite or anything.
@@ -195,6 +198,7 @@ Program as_swept(Program program) {
 }
 
 TEST_F(FastPath, GivesABlockTheVerdictThatMpfrDoes) {
+  unsigned checked = 0;
   for (const char* file : {"cuda.toml", "cuda-fast_math.toml", "torch-compile.toml", "numba.toml"}) {
     const Dialect dialect = read_dialect(installation_root() / "share/lockstep/fixtures/dialects" / file);
     for (const Program& program : all_programs()) {
@@ -209,9 +213,11 @@ TEST_F(FastPath, GivesABlockTheVerdictThatMpfrDoes) {
             (random_bits(hash64(key_of(program) + file), round) >> 32U) / kTile * kTile;
         expect_the_same_verdict(program, dialect, first);
         if (size_of(operand_type(root)) <= 4) expect_the_same_verdict(as_swept(program), dialect, first);
+        ++checked;
       }
     }
   }
+  EXPECT_GT(checked, 600);
 }
 
 TEST_F(FastPath, AGlanceCountsTheFinerStepsBelowAPowerOfTwo) {

@@ -80,12 +80,15 @@ TEST(Reduce, ADroppedLastElementIsFoundAtEveryTypeAndLength) {
   backend.change_values = [](Ran& run) {
     if (run.launch.shape[0] == 129) run.outputs = answer({run.program, {128}, run.inputs, {}}, {}).outputs;
   };
+  unsigned tried = 0;
   for (const Case& one : built_in_cases()) {
     if (!any_glob_matches({"reduce/a*/whole", "reduce/sum/*/whole"}, one.id)) continue;
+    ++tried;
     EXPECT_THAT(backend.result_of(one).by_class,
                 testing::Contains(testing::Field(&Trouble::on_fixed_inputs, testing::Gt(0))))
         << one.id;
   }
+  EXPECT_GE(tried, 60);
 }
 
 TEST(Huge, ACaseFileIsComparedWithItsReportAndIsNotLaunchedIfUndefined) {
