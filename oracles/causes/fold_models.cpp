@@ -301,8 +301,11 @@ void propose_huge(Inquiry& inquiry) {
     propose_sums("the count is taken modulo ",
                  [&](Number e) { return oracle.sum_before(std::min(e, count % limit)); });
   }
-  if (!operation.combines.starts_with("arg")) return;
-  for (const Type held : {Type::I32, Type::U32}) {
+}
+
+void propose_narrow_places(Inquiry& inquiry) {
+  if (!root_of(inquiry.program())->operation->combines.starts_with("arg")) return;
+  for (const Type held : {Type::I32, Type::U32, Type::I16, Type::U16, Type::I8, Type::U8}) {
     inquiry.propose_each({"index-wraps", "the place is held in " + name_of(held)}, [&](const Value& value) {
       return inquiry.fit(value, converted(held, value.type, value.right & mask_of(held)));
     });
@@ -313,6 +316,7 @@ void propose_huge(Inquiry& inquiry) {
 
 void propose_folds(Inquiry& inquiry) {
   if (!is_fold(inquiry.program())) return;
+  propose_narrow_places(inquiry);
   if (inquiry.flat() == nullptr) {
     propose_huge(inquiry);
     return;

@@ -68,13 +68,19 @@ constexpr auto kRows = std::to_array<Row>({
     {"subnormals-flushed", "", any_float, "flush(op(flush(_))); op(flush(_)); flush(op(_))"},
     {"subnormals-flushed", "", floats,
      "op(select(lt(abs(_), TINY), 0, _)); op(select(and(ne(_, 0), eq(flush(_), 0)), 0, _))"},
+    // Hardware may flush a result before it is rounded up to a normal number.
+    {"subnormals-flushed", "mul div cast", to_float,
+     "select(lt(abs(op_rz(_)), TINY), copysign(0, op(_)), op(_))"},
     {"subnormals-flushed", "nextafter", floats,
      "select(gt(abs(op(flush(_))), abs(flush(op(flush(_))))), copysign(TINY, op(flush(_))), op(flush(_)))"},
     {"fma-unfused", "fma fma_rn", floats, "add(mul(a, b), c)"},
     {"negation-by-subtraction", "neg", floats, "sub(0, a)"},
-    {"quotient-rounded-first", "div_floor", floats, "floor(div(a, b))"},
+    {"quotient-rounded-first", "div_floor", floats,
+     "floor(div(a, b)); floor(flush(div(a, b))); floor(flush(div(flush(a), flush(b))))"},
     {"quotient-rounded-first", "div_trunc", floats, "trunc(div(a, b))"},
-    {"quotient-rounded-first", "div_floor", wider_float, "T(floor(div(P(a), P(b))))"},
+    {"quotient-rounded-first", "div_floor", wider_float,
+     "T(floor(div(P(a), P(b)))); T(floor(flush(div(P(a), P(b))))); T(floor(flush(div(flush(P(a)), "
+     "flush(P(b))))))"},
     {"quotient-rounded-first", "div_trunc", wider_float, "T(trunc(div(P(a), P(b))))"},
     {"remainder-by-formula", "mod_floor", floats,
      "sub(a, mul(floor(div(a, b)), b)); fma(neg(floor(div(a, b))), b, a); "
@@ -90,6 +96,18 @@ constexpr auto kRows = std::to_array<Row>({
      "T(sub(P(a), mul(floor(div(P(a), P(b))), P(b)))); T(fma(neg(floor(div(P(a), P(b)))), P(b), P(a)))"},
     {"remainder-by-formula", "rem_trunc", wider_float,
      "T(sub(P(a), mul(trunc(div(P(a), P(b))), P(b)))); T(fma(neg(trunc(div(P(a), P(b)))), P(b), P(a)))"},
+    // The same with -ftz.
+    {"remainder-by-formula", "mod_floor", floats,
+     "flush(fma(neg(floor(flush(div(flush(a), flush(b))))), flush(b), flush(a)))"},
+    {"remainder-by-formula", "mod_floor", wider_float,
+     "T(flush(fma(neg(floor(flush(div(P(flush(a)), P(flush(b)))))), P(flush(b)), P(flush(a))))); "
+     "flush(fma(neg(T(floor(flush(div(P(flush(a)), P(flush(b))))))), flush(b), flush(a)))"},
+    {"remainder-by-formula", "mod_floor", wider_float,
+     "T(add(fma(neg(trunc(div(P(a), P(b)))), P(b), P(a)), select(lt(mul(sign(fma(neg(trunc(div(P(a), "
+     "P(b)))), "
+     "P(b), P(a))), P(b)), 0), P(b), -0.0)))"},
+    // LLVM's own expansion gives the dividend for an infinite divisor.
+    {"remainder-by-formula", "rem_trunc mod_floor", floats, "select(isinf(b), a, op(_))"},
     {"remainder-by-formula", "rem_nearest", floats,
      "sub(a, mul(rint(div(a, b)), b)); fma(neg(rint(div(a, b))), b, a)"},
     {"remainder-by-formula", "modf_fraction", floats, "sub(a, trunc(a)); sub(a, floor(a))"},
@@ -259,9 +277,11 @@ constexpr auto kRows = std::to_array<Row>({
     {"zero-not-special", "pow", any, "select(eq(a, 0), 0, op(_)); select(eq(b, 0), a, op(_))"},
     {"zero-not-special", "gcd", ints, "select(or(eq(a, 0), eq(b, 0)), 0, op(_))"},
     {"infinity-as-finite", "cast", from_e5m2,
-     "select(isfinite(f32(a)), op(_), R(copysign(mul(f32(add(and(bits_u8(a), 3), 4)), 16384), f32(a))))"},
+     "select(isfinite(f32(a)), op(_), R(copysign(mul(f32(add(and(bits_u8(a), 3), 4)), 16384), "
+     "f32(bits_i8(a)))))"},
     {"infinity-as-finite", "cast", from_half,
-     "select(isfinite(a), op(_), R(copysign(mul(f32(add(and(bits_u16(a), 1023), 1024)), 64), f32(a))))"},
+     "select(isfinite(a), op(_), R(copysign(mul(f32(add(and(bits_u16(a), 1023), 1024)), 64), "
+     "f32(bits_i16(a)))))"},
 
     {"function-rewritten", "pow", floats,
      "select(eq(b, 0.5), sqrt(a), op(_)); select(eq(b, -0.5), rsqrt(a), op(_)); exp(mul(b, log(a))); "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "oracles/causes/inquiry.hpp"
 #include "oracles/contraction.hpp"
 #include "oracles/floats/format.hpp"
@@ -30,10 +31,18 @@ std::optional<Expr> regrouped(const Expr& node) {
   if (!is_float(node.type) || !is_named(node, "add sub mul")) return std::nullopt;
   const Expr& inner = node.operands[Side];
   const bool sums = !is_named(node, "mul");
-  if (!is_named(inner, sums ? "add" : "mul") || (Side == 1 && is_named(node, "sub"))) return std::nullopt;
+  if (!is_named(inner, sums ? "add sub" : "mul")) return std::nullopt;
+  const auto term = [](const Expr& value, bool is_negated) {
+    return is_negated ? node_of(operation_named("neg"), value.type, {value}) : value;
+  };
+  const bool subtracts_inner = is_named(node, "sub") && Side == 1;
+  const std::array terms{term(inner.operands[0], subtracts_inner),
+                         term(inner.operands[1], subtracts_inner != is_named(inner, "sub"))};
+  const Operation& operation = operation_named(sums ? "add" : "mul");
   const Expr pair =
-      node_of(*node.operation, node.type, {inner.operands[Crossed ? 0 : 1], node.operands[1 - Side]});
-  return node_of(*inner.operation, node.type, {inner.operands[Crossed ? 1 : 0], pair});
+      node_of(operation, node.type,
+              {terms[Crossed ? 0 : 1], term(node.operands[1 - Side], is_named(node, "sub") && Side == 0)});
+  return node_of(operation, node.type, {terms[Crossed ? 1 : 0], pair});
 }
 
 Expr rewritten(const Expr& expr, const Nodes& group, Rule rule) {
@@ -142,6 +151,64 @@ void propose_widenings(Inquiry& inquiry) {
   }
 }
 
+// An operation that sees one operand as it would be if a negation in 32 bits had made it.
+struct Misreading {
+  const Expr* node;
+  std::size_t operand;
+};
+
+std::vector<Misreading> misreadings_in(const Inquiry& inquiry) {
+  std::vector<Misreading> all;
+  for (const Expr* node : nodes_of(inquiry)) {
+    if (!is_named(*node,
+                  "cast sign div_trunc div_floor rem_trunc mod_floor shr mul_hi eq ne lt le gt ge min max"))
+      continue;
+    for (std::size_t n = 0; n < node->operands.size(); ++n) {
+      const Expr& one = node->operands[n];
+      if ((one.type == Type::I8 || one.type == Type::I16) &&
+          (one.operation != nullptr || inquiry.program().inputs[one.input].form == Form::Index))
+        all.push_back({node, n});
+    }
+  }
+  return all;
+}
+
+void propose_misreadings(Inquiry& inquiry, const std::vector<Misreading>& chosen) {
+  std::map<const Expr*, std::vector<std::string>> operands;
+  for (const auto& [node, n] : chosen) {
+    std::vector<std::string>& texts = operands[node];
+    while (texts.size() < node->operands.size()) texts.push_back("i32(" + name_of_input(texts.size()) + ')');
+    texts[n] = "neg(i32(neg(" + name_of_input(n) + ")))";
+  }
+  // A sign is found by two comparisons, or by one and a shift.
+  const bool has_sign =
+      std::ranges::any_of(chosen, [](const Misreading& one) { return is_named(*one.node, "sign"); });
+  for (const bool shifts : {false, true}) {
+    std::map<const Expr*, Formula> formulas;
+    Mistake mistake;
+    Nodes nodes;
+    for (const auto& [node, texts] : operands) {
+      const char* form = is_named(*node, "mul_hi") ? "R(shr(mul(@), W))" : "R(op(@))";
+      if (shifts && is_named(*node, "sign")) form = "R(add(i32(gt(@, 0)), shr(@, sub(i32(W), 1))))";
+      formulas[node] = formula_for(replace_all(form, "@", join(texts, ", ")), *node, Type::I32).value();
+      mistake.formulas[node] = &formulas[node];
+      nodes.push_back(node);
+    }
+    if (has_sign || !shifts)
+      inquiry.propose({"negation-not-wrapped", "", "it is taken so" + place_of(nodes, inquiry)}, mistake);
+  }
+}
+
+// A compiler makes a negation of many things, and only some of the operations that follow are misled.
+void propose_unwrapped_negations(Inquiry& inquiry) {
+  if (!inquiry.wants({"negation-not-wrapped"})) return;
+  const std::vector<Misreading> all = misreadings_in(inquiry);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) propose_misreadings(inquiry, {all[j], all[i]});
+  }
+  if (all.size() > 2) propose_misreadings(inquiry, all);
+}
+
 // A wrong float, and the outermost operation that gave it.
 struct Inexact {
   const Inquiry& inquiry;
@@ -217,7 +284,9 @@ void propose_rewrites(Inquiry& inquiry) {
   propose_rule(inquiry, "reassociated", "(x y) z is computed as x (y z)", regrouped<0, false>);
   propose_rule(inquiry, "reassociated", "(x y) z is computed as y (x z)", regrouped<0, true>);
   propose_rule(inquiry, "reassociated", "x (y z) is computed as (x y) z", regrouped<1, true>);
+  propose_rule(inquiry, "reassociated", "x (y z) is computed as (x z) y", regrouped<1, false>);
   propose_contractions(inquiry);
+  propose_unwrapped_negations(inquiry);
   propose_widenings(inquiry);
 }
 
