@@ -1,7 +1,7 @@
 lockstep_library(harness console.cpp journal.cpp options.cpp report_folder.cpp run.cpp side_by_side.cpp target_run.cpp
   verdicts.cpp
+  expect/draft.cpp expect/entry_draft.cpp expect/expect.cpp expect/gaps.cpp expect/globs.cpp
   dependency_log.cpp earlier_results.cpp exit_status.cpp scratch.cpp plan/variables.cpp
-  expect/draft.cpp expect/expect.cpp expect/globs.cpp
   plan/cards.cpp plan/catalogue.cpp plan/plan.cpp plan/replay.cpp plan/scope.cpp plan/selection.cpp plan/targets.cpp
   workers/messages.cpp workers/supervisor.cpp workers/turns.cpp workers/worker.cpp
   PUBLIC lockstep_suites lockstep_adapters PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -30,6 +30,9 @@ lockstep_unit_tests(harness tests/adapter_test.cpp tests/expect_test.cpp tests/f
                     tests/supervisor_test.cpp LINK lockstep_harness nlohmann_json::nlohmann_json)
 target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
+lockstep_unit_tests(known tests/known_property_test.cpp ../suites/tests/model_backend.cpp LINK lockstep_harness)
+# Its backend does a run's arithmetic thousands of times over.
+target_compile_options(known_tests PRIVATE -O1)
 add_test(NAME unit.help COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/help_test.sh" $<TARGET_FILE:lockstep>
                                 ${PROJECT_VERSION})
 set_tests_properties(unit.help PROPERTIES LABELS unit TIMEOUT 300)

@@ -105,8 +105,8 @@ void TargetRun::aim(Console& console) {
                              plan_.expectations));
     expectations = {};
   }
-  std::erase_if(expectations.known,
-                [&](const KnownFailure& entry) { return !holds_for(entry.scope, report_); });
+  keep_what_holds(expectations, report_);
+  job_.origin = origin_of(expectations, options_.expect.empty() && is_shipped(plan_.expectations), report_);
   job_.target = plan_.built_in;
   job_.adapter = plan_.adapter;
   job_.binding = plan_.binding;
@@ -361,6 +361,16 @@ void TargetRun::write_report(Console& console) {
                                    report_.stopped.empty() ? "" : "\n", error.what());
   }
   console.end(report_, file);
+  const auto is_incomplete = [](const CaseResult& result) {
+    return std::ranges::count(result.known, KnownOutcome::State::Incomplete, &KnownOutcome::state) != 0;
+  };
+  if (std::ranges::none_of(report_.cases, is_incomplete)) return;
+  console.warn(
+      fmt::format("{} pins too little to tell its known failures from worse ones. Complete it with: lockstep "
+                  "expect {} --out {} "
+                  "--update",
+                  plan_.expectations, shell_word(fs::absolute(job_.folder).string()),
+                  shell_word(fs::absolute(plan_.expectations).string())));
 }
 
 void TargetRun::compile(const Allotment& share, const Progress& progress) const {

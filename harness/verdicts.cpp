@@ -9,6 +9,8 @@
 #include "backends/cuda/bind/binding.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "oracles/known/error_globs.hpp"
+#include "oracles/known/fingerprint.hpp"
 
 namespace lockstep {
 namespace {
@@ -54,8 +56,31 @@ void remark(CaseResult& result, const std::string& line) {
   if (!mentions(result, line)) result.message += result.message.empty() ? line : '\n' + line;
 }
 
+// What differs between two runs on the same inputs cannot be pinned.
+void keep_what_recurs(WrongValues& first, const WrongValues& again) {
+  bool varies = false;
+  for (const auto member : {&WrongValues::fixed, &WrongValues::random, &WrongValues::survey}) {
+    if ((first.*member).empty() || first.*member == again.*member) continue;
+    first.*member = Fingerprint::kVaries;
+    varies = true;
+  }
+  for (SeenFault& fault : first.faults) {
+    for (std::string* pin : {&fault.witness_values, &fault.witness_survey}) {
+      if (varies && !pin->empty()) *pin = Fingerprint::kVaries;
+    }
+  }
+  for (SeenError& error : first.errors) {
+    if (std::ranges::count(again.errors, error.glob, &SeenError::glob) != 0) continue;
+    for (const SeenError& other : again.errors) {
+      if (std::string both = common_glob(error.glob, other.glob); !both.empty()) error.glob = std::move(both);
+    }
+  }
+}
+
 // What failed keeps its witness, its counts and its pictures.
 void weigh_against(CaseResult& failure, const CaseResult& again) {
+  const std::string nothing(Fingerprint::kNothingWrong);
+  if (failure.wrong) keep_what_recurs(*failure.wrong, again.wrong.value_or(WrongValues{nothing, nothing}));
   if (again.status == Status::Pass || again.status == Status::Known || again.status == Status::Compiled) {
     remark(failure,
            fmt::format("this did not recur: the case ended in `{}`, and in `{}` when it was run again",

@@ -3,7 +3,9 @@ lockstep_library(program program/launch.cpp program/operation.cpp program/parse.
                  program/root.cpp program/type.cpp program/type_spelling.cpp PUBLIC lockstep_base)
 
 # What reads users' files, and the little that it calls: the fuzzer builds no more of this folder.
-lockstep_library(parsers case_file.cpp case_lanes.cpp case_text.cpp case_words.cpp dialect.cpp expectations.cpp
+lockstep_library(parsers case_file.cpp case_lanes.cpp case_text.cpp case_words.cpp dialect.cpp
+                 causes/catalogue.cpp known/comments.cpp known/error_globs.cpp known/expectations.cpp known/pattern.cpp
+                 known/region.cpp
                  floats/format.cpp judge.cpp leeway.cpp npy.cpp printed_array.cpp toml_file.cpp toml_text.cpp
                  value_text.cpp
                  PUBLIC lockstep_program PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr)
@@ -23,7 +25,7 @@ set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG
 
 lockstep_unit_tests(oracles tests/contraction_test.cpp tests/meaning_test.cpp
                     tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp
-                    tests/integer_test.cpp
+                    tests/integer_test.cpp tests/known_test.cpp
                     tests/leeway_test.cpp tests/program_test.cpp tests/roots_test.cpp tests/sampling_test.cpp
                     LINK lockstep_oracles PkgConfig::mpfr PkgConfig::gmp)
 

@@ -63,8 +63,9 @@ bool has_one_ulp_bound(const Promise& promise) {
 
 class BlockJudge::Work {
  public:
-  explicit Work(const BlockJudge& judge)
+  Work(const BlockJudge& judge, std::vector<std::uint64_t>* wrong)
       : judge_(judge),
+        wrong_(wrong),
         inputs_(judge.program_.inputs),
         promise_(judge.promise_),
         type_(judge.root_.type),
@@ -286,6 +287,7 @@ class BlockJudge::Work {
     }
     BlockVerdict one{.tally = {.judged = 1}, .wrong_index = first_ + i, .wrong_value = output(i)};
     if (!right) one.tally.add_mismatch(class_of(i, operands));
+    if (!right && wrong_ != nullptr) wrong_->push_back(first_ + i);
     verdict_ += one;
     return true;
   }
@@ -314,7 +316,9 @@ class BlockJudge::Work {
     if (count == 0) return;
     const Expected expected =
         evaluate(judge_.on_arrays_, doubtful_, count, judge_.dialect_, {.by_mpfr = true});
-    const Verdict verdict = lockstep::judge(judge_.on_arrays_, expected, {doubtful_outputs_});
+    const Verdict verdict = lockstep::judge(judge_.on_arrays_, expected, {doubtful_outputs_}, SIZE_MAX);
+    for (std::size_t n = 0; n < verdict.mismatches.size() && wrong_ != nullptr; ++n)
+      wrong_->push_back(doubtful_indices_[verdict.mismatches[n].element]);
     BlockVerdict batch{verdict.tally, {verdict.worst.ulp, doubtful_indices_[verdict.worst.element]}, count};
     if (!verdict.mismatches.empty()) {
       batch.wrong_index = doubtful_indices_[verdict.mismatches[0].element];
@@ -335,6 +339,7 @@ class BlockJudge::Work {
   Doubles distance_{};
 
   const BlockJudge& judge_;
+  std::vector<std::uint64_t>* wrong_;
   const std::vector<Input>& inputs_;
   const Promise& promise_;
   Type type_;
@@ -414,8 +419,9 @@ BlockJudge::Glance BlockJudge::choose_glance() const {
   return promise_.bounds.empty() && !estimator_->is_approximate() ? Glance::Rounded : Glance::None;
 }
 
-BlockVerdict BlockJudge::judge(std::uint64_t first, std::span<const std::byte> outputs, Bits poison) const {
-  Work work(*this);
+BlockVerdict BlockJudge::judge(std::uint64_t first, std::span<const std::byte> outputs, Bits poison,
+                               std::vector<std::uint64_t>* wrong) const {
+  Work work(*this, wrong);
   const std::size_t size = size_of(root_.type);
   for (std::size_t i = 0; i < outputs.size() / size; i += kTile) {
     // They have just come from the card, and the processor does not see a stream in reads that come in

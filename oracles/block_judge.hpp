@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "oracles/floats/estimator.hpp"
 #include "oracles/judge.hpp"
@@ -33,9 +34,10 @@ class BlockJudge {
   BlockJudge(const Program& program, const Dialect& dialect);
 
   // `outputs` holds whole tiles, for the indices from `first` on, which starts one. The worst error is right
-  // to the nearest hundredth. Any number of threads may call this.
-  [[nodiscard]] BlockVerdict judge(std::uint64_t first, std::span<const std::byte> outputs,
-                                   Bits poison) const;
+  // to the nearest hundredth. Any number of threads may call this. `wrong` gets the index of each mismatch,
+  // in no order.
+  [[nodiscard]] BlockVerdict judge(std::uint64_t first, std::span<const std::byte> outputs, Bits poison,
+                                   std::vector<std::uint64_t>* wrong = nullptr) const;
 
  private:
   class Work;

@@ -72,12 +72,6 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
-std::uint64_t Tally::mismatched_in(ClassSet classes) const {
-  std::uint64_t sum = 0;
-  for (std::size_t kind = 0; kind < kClasses; ++kind) sum += classes[kind] ? by_class[kind] : 0;
-  return sum;
-}
-
 bool is_accepted(const Expected& expected, std::size_t output, Type type, std::uint64_t at, Bits actual) {
   if (same_value(type, expected.outputs[output][at], actual)) return true;
   if (output >= expected.latitudes.size()) return false;
@@ -93,7 +87,7 @@ bool is_accepted(const Expected& expected, std::size_t output, Type type, std::u
 }
 
 Verdict judge(const Program& program, const Expected& expected, const std::vector<Column>& actual,
-              ClassSet kept) {
+              std::size_t kept) {
   Verdict verdict;
   for (std::size_t o = 0; o < program.outputs.size(); ++o) {
     const Column& right = expected.outputs.at(o);
@@ -115,7 +109,7 @@ Verdict judge(const Program& program, const Expected& expected, const std::vecto
         if (accepted) continue;
         const MismatchClass kind = classify(type, marks, right[at], got[at]);
         verdict.tally.add_mismatch(kind);
-        if (kept[static_cast<std::size_t>(kind)] && verdict.mismatches.size() < kMismatchesKept)
+        if (verdict.mismatches.size() < kept)
           verdict.mismatches.push_back({o, element, c, right[at], got[at], kind});
       }
     }

@@ -55,8 +55,6 @@ struct Tally {
     (mark::is_unjudged(marks) ? unjudged : allowed) += values;
   }
 
-  [[nodiscard]] std::uint64_t mismatched_in(ClassSet classes) const;
-
   Tally& operator+=(const Tally& other);
 };
 
@@ -75,14 +73,14 @@ inline constexpr std::size_t kMismatchesKept = 16;
 struct Verdict {
   Tally tally;
   WorstError worst;
-  std::vector<Mismatch> mismatches;  // the first kMismatchesKept of the classes that were asked for
+  std::vector<Mismatch> mismatches;  // the first few
 };
 
 // Whether the dialect accepts `actual` for value number `at` of an output.
 bool is_accepted(const Expected& expected, std::size_t output, Type type, std::uint64_t at, Bits actual);
 
-// `actual` has the layout of `expected.outputs`. Mismatches of every class are counted.
+// `actual` has the layout of `expected.outputs`. The verdict keeps that many mismatches, and counts all.
 Verdict judge(const Program& program, const Expected& expected, const std::vector<Column>& actual,
-              ClassSet kept = ClassSet().set());
+              std::size_t kept = kMismatchesKept);
 
 }  // namespace lockstep

@@ -6,19 +6,14 @@
 #include "oracles/judge.hpp"
 
 namespace lockstep {
-namespace {
 
 using namespace lanes;
 
-// How many values of the type one must step over to get from one to the other. Infinity is one past the
-// largest.
 double steps_between(Type type, Bits a, Bits b) {
   const Bits sign = format_of(type).sign;
   const auto [low, high] = std::minmax({a & (sign - 1), b & (sign - 1)});
   return static_cast<double>(((a ^ b) & sign) == 0 ? high - low : high + low);
 }
-
-}  // namespace
 
 Leeway leeway_for(const Promise& promise, Type result_type, const std::array<double, 3>& operands, Bits bits,
                   double offset) {

@@ -17,6 +17,10 @@ struct Leeway {
   bool open = false;    // whether anything will do
 };
 
+// How many values of a float type one must step over to get from one to the other. Infinity is one past the
+// largest.
+double steps_between(Type type, Bits a, Bits b);
+
 // The widest that the promise's bounds give for these operands.
 Leeway leeway_for(const Promise& promise, Type result_type, const std::array<double, 3>& operands, Bits bits,
                   double offset);

@@ -13,18 +13,16 @@
 namespace lockstep {
 namespace {
 
-constexpr std::size_t kLargestText = 1U << 20U;
 constexpr std::size_t kMostKeyParts = 16;
-constexpr std::size_t kMostEntries = 10000;
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLongestCause = 300;
 
 }  // namespace
 
 TomlFile::TomlFile(std::string_view text, std::string file, const std::vector<std::string>& free_keys,
-                   std::vector<std::string> places)
+                   std::vector<std::string> places, TomlLimits limits)
     : file_(std::move(file)), places_(std::move(places)) {
-  if (text.size() > kLargestText) throw error(1, fmt::format("the file is over {} bytes", kLargestText));
+  if (text.size() > limits.bytes) throw error(1, fmt::format("the file is over {} bytes", limits.bytes));
   if (constexpr std::string_view kMark = "\xef\xbb\xbf"; text.starts_with(kMark)) {
     text.remove_prefix(kMark.size());
   }
@@ -32,7 +30,7 @@ TomlFile::TomlFile(std::string_view text, std::string file, const std::vector<st
   std::string quoted;
   try {
     quoted = quote_values(with_plain_spaces(text), free_keys);
-    refuse_excess(quoted);
+    refuse_excess(quoted, limits.entries);
     root_ = toml::parse(quoted);
   } catch (const Misprint& cause) {
     throw error(cause.line + 1, cause.what());
@@ -44,7 +42,7 @@ TomlFile::TomlFile(std::string_view text, std::string file, const std::vector<st
 }
 
 // The parser bounds nested brackets, but recurses without limit on dotted keys and is quadratic in tables.
-void TomlFile::refuse_excess(std::string_view text) const {
+void TomlFile::refuse_excess(std::string_view text, std::size_t most_entries) const {
   std::size_t dots = 0;
   std::size_t entries = 0;
   for (std::size_t at = 0; at < text.size(); at += toml_token_size(text.substr(at))) {
@@ -58,8 +56,8 @@ void TomlFile::refuse_excess(std::string_view text) const {
     if (c == '.' && ++dots == kMostKeyParts) {
       throw refuse(fmt::format("a key is nested more than {} deep", kMostKeyParts));
     }
-    if ((c == '=' || c == '[') && ++entries > kMostEntries) {
-      throw refuse(fmt::format("more than {} keys, tables and arrays", kMostEntries));
+    if ((c == '=' || c == '[') && ++entries > most_entries) {
+      throw refuse(fmt::format("more than {} keys, tables and arrays", most_entries));
     }
   }
 }

@@ -38,6 +38,11 @@
 
 namespace lockstep {
 
+struct TomlLimits {
+  std::size_t bytes = 1U << 20U;
+  std::size_t entries = 10000;  // keys, tables and arrays
+};
+
 // A TOML file that a user wrote. Every complaint about it is an Error of one line: `file:line: cause`.
 // `what` names a value in such complaints.
 class TomlFile {
@@ -45,7 +50,7 @@ class TomlFile {
   // The values of `free_keys` need not be TOML, and come as strings. With `places`, errors name one of those
   // in place of a file and a line.
   TomlFile(std::string_view text, std::string file, const std::vector<std::string>& free_keys = {},
-           std::vector<std::string> places = {});
+           std::vector<std::string> places = {}, TomlLimits limits = {});
 
   [[nodiscard]] const toml::table& root() const { return root_; }
 
@@ -89,7 +94,7 @@ class TomlFile {
 
  private:
   [[nodiscard]] Error error(std::size_t line, std::string_view cause) const;
-  void refuse_excess(std::string_view text) const;
+  void refuse_excess(std::string_view text, std::size_t most_entries) const;
 
   std::string file_;
   std::vector<std::string> places_;

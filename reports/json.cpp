@@ -1,5 +1,6 @@
 #include "reports/json.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
@@ -146,6 +147,67 @@ std::string text_or_empty(const Json& json, const char* key) {
   return json.value(key, Json()).is_null() ? "" : json.at(key).get<std::string>();
 }
 
+// Without the fields that are empty.
+Json compact(const Json& object) {
+  Json json = Json::object();
+  for (const auto& [key, value] : object.items()) {
+    if (!value.empty() && value != "") json[key] = value;
+  }
+  return json;
+}
+
+using Texts = std::vector<std::string>;
+
+Json json_of(const WrongValues& wrong) {
+  Json faults = Json::array();
+  for (const SeenFault& one : wrong.faults) {
+    faults.push_back(compact({{"operations", one.operations},
+                              {"worst", one.worst},
+                              {"severity", one.severity},
+                              {"witness", one.witness},
+                              {"witness_values", one.witness_values},
+                              {"witness_survey", one.witness_survey},
+                              {"models", one.models},
+                              {"regions", one.regions},
+                              {"extents", one.extents}}));
+  }
+  Json errors = Json::array();
+  for (const auto& [glob, witness] : wrong.errors)
+    errors.push_back(compact({{"glob", glob}, {"witness", witness}}));
+  return compact({{"fixed", wrong.fixed},
+                  {"random", wrong.random},
+                  {"survey", wrong.survey},
+                  {"errors", errors},
+                  {"faults", faults}});
+}
+
+WrongValues read_wrong(const Json& json) {
+  WrongValues wrong{json.at("fixed"), json.value("random", ""), json.value("survey", "")};
+  for (const Json& one : json.value("errors", Json::array()))
+    wrong.errors.push_back({one.value("glob", ""), one.value("witness", "")});
+  for (const Json& one : json.value("faults", Json::array())) {
+    wrong.faults.push_back({one.value("operations", ""), one.value("worst", ""), one.at("severity"),
+                            one.value("witness", ""), one.value("witness_values", ""),
+                            one.value("witness_survey", ""), one.value("models", Texts()),
+                            one.value("regions", Texts()), one.value("extents", Texts())});
+  }
+  return wrong;
+}
+
+Json json_of(const KnownOutcome& known) {
+  return compact({{"reason", known.reason},
+                  {"state", known_state_names().at(static_cast<std::size_t>(known.state))},
+                  {"witness_values", known.witness_values}});
+}
+
+KnownOutcome read_known(const Json& json) {
+  const Texts names = known_state_names();
+  const auto state = std::ranges::find(names, json.at("state").get<std::string>());
+  if (state == names.end()) throw Error("{} is no state of a known failure", json.at("state").dump());
+  return {json.at("reason"), static_cast<KnownOutcome::State>(state - names.begin()),
+          json.value("witness_values", "")};
+}
+
 CaseResult read_result(const Json& json) {
   CaseResult result{.id = json.at("id"),
                     .status = status_named(json.at("status").get<std::string>()),
@@ -164,6 +226,9 @@ CaseResult read_result(const Json& json) {
                     .seeded = json.value("seeded", false),
                     .trial = json.value("trial", "")};
   if (json.contains("witness")) result.witness = read_witness(json.at("witness"));
+  if (json.contains("wrong")) result.wrong = read_wrong(json.at("wrong"));
+  for (const Json& known : json.value("known", Json::array())) result.known.push_back(read_known(known));
+  result.programs_lacked = json.value("programs_lacked", std::uint64_t{0});
   if (json.contains("causes")) result.diagnosis = read_diagnosis(json);
   if (json.contains("plot") && !json.at("plot").is_null()) result.plot = read_plot(json.at("plot"));
   if (json.contains("judged_by_digest")) result.by_digest = json.at("judged_by_digest");
@@ -207,6 +272,7 @@ std::string to_json(const CaseResult& result) {
     json["judged_by_digest"] = *result.by_digest;
   }
   if (result.lacks) json["lacks"] = true;
+  if (result.programs_lacked != 0) json["programs_lacked"] = result.programs_lacked;
   if (result.seeded) json["seeded"] = true;
   for (const Trouble& kind : result.by_class) json["classes"].push_back(kind.name);
   if (!result.errors.empty() || result.strayed) json["classes"].push_back("other");
@@ -219,6 +285,8 @@ std::string to_json(const CaseResult& result) {
   if (result.witness) json["witness"] = json_of(*result.witness);
   if (result.diagnosis) add_diagnosis(json, *result.diagnosis);
   if (!result.trial.empty()) json["trial"] = result.trial;
+  if (result.wrong) json["wrong"] = json_of(*result.wrong);
+  for (const KnownOutcome& known : result.known) json["known"].push_back(json_of(known));
   if (!result.pictures.empty()) json["pictures"] = result.pictures;
   if (!result.replay.empty()) json["replay"] = result.replay;
   if (!result.plot.points.empty()) json["plot"] = json_of(result.plot);
@@ -239,6 +307,14 @@ std::string to_json(const ExplainedCase& explained) {
   }
   add_diagnosis(json, explained.diagnosis);
   return line_of(json) + '\n';
+}
+
+WrongValues parse_wrong_values(std::string_view text) {
+  try {
+    return read_wrong(Json::parse(text));
+  } catch (const Json::exception& error) {
+    throw Error("not a record of wrong values: {}", error.what());
+  }
 }
 
 CaseResult parse_case_result(std::string_view text) {

@@ -22,6 +22,9 @@ std::string to_json(const ExplainedCase& explained);
 // Throws an Error if the text is not a case's result.
 CaseResult parse_case_result(std::string_view text);
 
+// The same for its field `wrong`.
+WrongValues parse_wrong_values(std::string_view text);
+
 // Throws an Error that names `file`.
 Report parse_report(std::string_view text, const std::string& file);
 

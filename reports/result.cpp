@@ -22,6 +22,10 @@ Status status_named(std::string_view name) {
   throw Error("{}", unknown_name("status", name, {kStatusNames.begin(), kStatusNames.end()}));
 }
 
+std::vector<std::string> known_state_names() {
+  return {"known", "incomplete", "set_aside", "gone", "changed"};
+}
+
 bool is_failure(Status status) {
   using enum Status;
   return status == Fail || status == Fixed || status == Flaky || status == Crash || status == Timeout;

@@ -79,6 +79,45 @@ struct Trouble {
   std::string example;
 };
 
+// One fault that a case has shown and no known failure bounds, with all that an entry for it needs.
+struct SeenFault {
+  std::string operations;  // as in neg(add(_, _)); empty if the case has several kinds of program
+  std::string worst;       // its worst symptom, in a sentence
+  double severity = 0;     // of that
+  std::string witness;     // as an expectation file has it
+  std::string witness_values;
+  std::string witness_survey;        // these two are fingerprints
+  std::vector<std::string> models;   // those that give every one of its wrong values
+  std::vector<std::string> regions;  // with room for other seeds
+  std::vector<std::string> extents;  // the same, around just what was seen
+};
+
+struct SeenError {
+  std::string glob;     // over its first line
+  std::string witness;  // as an expectation file has it
+};
+
+// Just how a case went wrong, so that it can be told from a worse failure.
+struct WrongValues {
+  // Fingerprints. The last two are empty if there is none.
+  std::string fixed;
+  std::string random;
+  std::string survey;
+  std::vector<SeenError> errors;
+  std::vector<SeenFault> faults;
+};
+
+// What became of a known failure in one case.
+struct KnownOutcome {
+  enum class State : std::uint8_t { Known, Incomplete, SetAside, Gone, Changed };
+
+  std::string reason;
+  State state = State::Known;
+  std::string witness_values;  // a fingerprint
+};
+
+std::vector<std::string> known_state_names();
+
 struct CaseResult {
   std::string id;
   Status status = Status::Pass;
@@ -100,7 +139,10 @@ struct CaseResult {
   std::optional<WorstCase> worst;
   std::optional<std::uint64_t> by_digest;  // for a sweep: those of `judged` whose verdict was remembered
   std::optional<Diagnosis> diagnosis;      // of a failure that has wrong values
-  ErrorPlot plot;                          // most have no points
+  std::optional<WrongValues> wrong;
+  std::vector<KnownOutcome> known;
+  std::uint64_t programs_lacked = 0;
+  ErrorPlot plot;  // most have no points
 };
 
 // What was tested. Fields that do not apply are empty.

@@ -14,6 +14,7 @@ namespace lockstep {
 namespace {
 
 constexpr std::size_t kReasonsShown = 4;
+constexpr std::size_t kKnownShown = 30;
 constexpr std::size_t kErrorsShown = 12;
 
 std::string indented(const std::string& text) {
@@ -53,11 +54,8 @@ std::string table_of(const Witness& witness) {
   return text;
 }
 
-std::string reasons_for(const Report& report, Status status) {
-  std::map<std::string, std::size_t> counts;
-  for (const CaseResult& result : report.cases) {
-    if (result.status == status) ++counts[first_line(result.message)];
-  }
+std::string commonest(const std::map<std::string, std::size_t>& counts, std::size_t most,
+                      std::string_view what) {
   std::vector<std::pair<std::string, std::size_t>> reasons(counts.begin(), counts.end());
   std::ranges::sort(reasons, [](const auto& a, const auto& b) {
     return std::tie(b.second, a.first) < std::tie(a.second, b.first);
@@ -65,13 +63,54 @@ std::string reasons_for(const Report& report, Status status) {
   std::string text;
   std::size_t others = 0;
   for (std::size_t i = 0; i < reasons.size(); ++i) {
-    if (i < kReasonsShown) {
-      text += fmt::format("  {} {}: {}\n", reasons[i].second, name_of(status), reasons[i].first);
+    if (i < most) {
+      text += fmt::format("  {} {}: {}\n", reasons[i].second, what, reasons[i].first);
     } else {
       others += reasons[i].second;
     }
   }
-  return others == 0 ? text : text + fmt::format("  {} {} for other reasons\n", others, name_of(status));
+  return others == 0 ? text : text + fmt::format("  {} {} for other reasons\n", others, what);
+}
+
+std::string reasons_for(const Report& report, Status status) {
+  std::map<std::string, std::size_t> counts;
+  for (const CaseResult& result : report.cases) {
+    if (result.status == status) ++counts[first_line(result.message)];
+  }
+  return commonest(counts, kReasonsShown, name_of(status));
+}
+
+// Each entry once, however many cases have met it.
+std::string known_failures(const Report& report, std::initializer_list<KnownOutcome::State> states,
+                           std::string_view what) {
+  std::map<std::string, std::size_t> counts;
+  for (const CaseResult& result : report.cases) {
+    for (const KnownOutcome& known : result.known) {
+      const bool counts_here =
+          known.state == KnownOutcome::State::SetAside ||
+          (result.status == Status::Known && result.message.find(known.reason) != std::string::npos);
+      if (counts_here && std::ranges::count(states, known.state) != 0) ++counts[first_line(known.reason)];
+    }
+  }
+  return commonest(counts, kKnownShown, what);
+}
+
+// Many cases may draw trees that have one fault. Those with one model, or else the same operations, count as
+// one.
+std::string faults_in_trees(const Report& report) {
+  std::map<std::string, std::pair<std::size_t, const SeenFault*>> faults;
+  for (const CaseResult& result : report.cases) {
+    if (!is_failure(result.status) || !result.wrong || !result.id.starts_with("fused/")) continue;
+    for (const SeenFault& fault : result.wrong->faults) {
+      if (fault.operations.empty()) continue;
+      auto& [count, example] = faults[fault.models.empty() ? fault.operations : fault.models[0]];
+      if (++count == 1 || fault.operations.size() < example->operations.size()) example = &fault;
+    }
+  }
+  std::string text;
+  for (const auto& [name, found] : faults)
+    text += fmt::format("  in trees, {} of {}: {}\n", found.first, name, found.second->worst);
+  return text;
 }
 
 std::string worst_text(const WorstCase& worst) {
@@ -177,9 +216,13 @@ std::string summary(const Report& report) {
   if (judged + allowed + unjudged != 0)
     text += fmt::format("; {} values judged, {} left open by the dialect", judged, allowed);
   if (unjudged != 0) text += fmt::format(", {} not judged", unjudged);
-  return printable(text + '\n' + failures_by_cause(report) + sweep_counts(report) + worst_errors(report) +
-                   reasons_for(report, Status::Known) + reasons_for(report, Status::Unsupported) +
-                   reasons_for(report, Status::Skipped));
+  return printable(
+      text + '\n' + failures_by_cause(report) + faults_in_trees(report) + sweep_counts(report) +
+      worst_errors(report) +
+      known_failures(report, {KnownOutcome::State::Known, KnownOutcome::State::Incomplete}, "known") +
+      known_failures(report, {KnownOutcome::State::SetAside},
+                     "without a known failure, which is set aside here") +
+      reasons_for(report, Status::Unsupported) + reasons_for(report, Status::Skipped));
 }
 
 std::string overview(std::span<const Report> reports) {

@@ -36,6 +36,7 @@ struct Case {
   std::function<std::vector<Program>(std::uint64_t seed)> drawn;
   bool is_from_a_file = false;  // which may be newer than any record of what a backend lacks
   Matter matter = Matter::Programs;
+  std::uint64_t edition = 1;  // of the catalogue, which added it
 
   [[nodiscard]] std::vector<Program> programs_under(std::uint64_t seed) const {
     return drawn ? drawn(seed) : programs();

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "suites/editions.hpp"
 #include "suites/support/check.hpp"
 
 namespace lockstep {
@@ -42,6 +43,7 @@ std::vector<Case> all_cases(const Materials& materials) {
   add_runtime_cases(cases);
   add_abi_cases(cases);
   add_regression_cases(cases, materials);
+  for (Case& one : cases) one.edition = edition_of(one.id);
   return cases;
 }
 

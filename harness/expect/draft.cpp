@@ -1,223 +1,44 @@
 #include "harness/expect/draft.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <list>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "harness/expect/globs.hpp"
+#include "harness/expect/entry_draft.hpp"
+#include "harness/expect/gaps.hpp"
 #include "harness/plan/scope.hpp"
-#include "oracles/case_text.hpp"
-#include "suites/support/known.hpp"
+#include "oracles/known/error_globs.hpp"
 
 namespace lockstep {
 namespace {
 
-constexpr std::string_view kRemoved = "removed, since it is fixed or has changed: ";
+using State = KnownOutcome::State;
 
-// What is left of results once the earlier entries have taken their shares, by a guess at its cause.
-using Groups = std::map<std::string, std::vector<CaseResult>>;
+// One fault of one case.
+struct Sighted {
+  Seen seen;
+  SeenFault fault;
+};
 
-// The first `count` parts of an id, with the slash after them.
-std::string start_of(const std::string& id, std::size_t count) {
-  std::vector<std::string> parts = split(id, '/');
-  parts.resize(count);
-  return join(parts, "/") + '/';
+// Those of a report that has no description of them: a huge launch's, or any of the first release.
+SeenFault undescribed_fault(const CaseResult& result) {
+  const std::string& example = result.by_class[0].example;
+  return {.worst = example.empty() ? result.id + " fails" : fmt::format("{} with {}", result.id, example),
+          .witness = result.errors.empty() ? result.trial : ""};
 }
 
-bool was_tried(const CaseResult& result) { return result.judged != 0 || !result.errors.empty(); }
-
-// Numbers in a message are often addresses, counters or the widths of types.
-std::string error_glob(const std::string& message) {
-  constexpr std::size_t kKept = 72;
-  std::string glob;
-  for (const char c : message.substr(0, kKept) + '*') {
-    const bool varies = c == '*' || std::isdigit(static_cast<unsigned char>(c)) != 0 || c < ' ';
-    if (!varies || !glob.ends_with('*')) glob += varies ? '*' : c;
-  }
-  return glob;
-}
-
-void pin(KnownFailure& entry, const std::string& id, std::uint64_t count) {
-  entry.mismatched.erase(id);
-  if (count_for(entry.mismatched, id).value_or(0) != count && (count == 0 || !count_for(entry.at_most, id)))
-    entry.mismatched[id] = count;
-}
-
-void drop_what_is_gone(Draft& draft, const Report& report) {
-  std::erase_if(draft.expectations.known, [&](const KnownFailure& entry) {
-    const bool gone = std::ranges::any_of(report.cases, [&](const CaseResult& result) {
-      return std::ranges::any_of(split(result.message, '\n'), [&](const std::string& line) {
-        return (line.starts_with(kGone) || line.starts_with(kUndecided)) &&
-               line.ends_with(": " + entry.reason);
-      });
-    });
-    if (gone) draft.remarks.push_back(std::string(kRemoved) + entry.reason);
-    return gone;
-  });
-}
-
-void share_out(CaseResult rest, const Report& report, std::vector<KnownFailure>& entries, Groups& groups) {
-  for (KnownFailure& entry : entries) {
-    if (holds_for(entry.scope, report) && any_glob_matches(entry.cases, rest.id))
-      pin(entry, rest.id, take_share(rest, entry).on_fixed_inputs);
-  }
-  for (const Trouble& error : std::exchange(rest.errors, {})) {
-    CaseResult& part = groups[error_glob(error.name)].emplace_back(rest);
-    part.errors = {error};
-    part.by_class.clear();
-    if (rest.mismatched != 0) part.trial.clear();
-  }
-  // A tree's id names no operation, but what it has shrunk to does.
-  const bool is_tree = rest.id.starts_with("fused/") && rest.witness;
-  if (!rest.by_class.empty())
-    groups[is_tree ? rest.witness->expression : start_of(rest.id, 2)].push_back(rest);
-}
-
-// Gives the entries the counts of these runs, and returns what none of them answers for.
-Groups count(std::vector<KnownFailure>& entries, std::span<const Report> reports) {
-  Groups groups;
-  for (const Report& report : reports) {
-    for (const CaseResult& result : report.cases) {
-      if (was_tried(result)) share_out(result, report, entries, groups);
-    }
-  }
-  return groups;
-}
-
-// A run that was made without the file ran no witness, so there the counts must tell.
-void drop_what_no_longer_counts(Draft& draft, std::span<const Report> reports) {
-  std::vector<KnownFailure> counted = draft.expectations.known;
-  count(counted, reports);
-  std::vector<KnownFailure> kept;
-  for (std::size_t n = 0; n < counted.size(); ++n) {
-    if (counted[n].mismatched.empty() && !draft.expectations.known[n].mismatched.empty()) {
-      draft.remarks.push_back(std::string(kRemoved) + counted[n].reason);
-    } else {
-      kept.push_back(counted[n]);
-    }
-  }
-  draft.expectations.known = kept;
-}
-
-// Operations that go wrong only on subnormals most likely share a cause.
-void join_flushers(Groups& groups) {
-  const auto only_flushes = [](const CaseResult& result) {
-    return result.by_class.size() == 1 && result.by_class[0].name == name_of(MismatchClass::Subnormal);
-  };
-  std::vector<CaseResult> flushers;
-  std::erase_if(groups, [&](const auto& group) {
-    if (!std::ranges::all_of(group.second, only_flushes)) return false;
-    flushers.insert(flushers.end(), group.second.begin(), group.second.end());
-    return true;
-  });
-  if (!flushers.empty()) groups["subnormals"] = flushers;
-}
-
-bool shows_its_own_trouble(const CaseResult& result) {
-  return !result.trial.empty() &&
-         (!result.errors.empty() ||
-          (result.witness &&
-           std::ranges::count(result.by_class, result.witness->mismatch_class, &Trouble::name) != 0));
-}
-
-std::string reason_from(const CaseResult& result) {
-  if (!result.errors.empty()) return result.errors[0].name;
-  if (!shows_its_own_trouble(result)) {
-    const std::string& example = result.by_class[0].example;
-    return example.empty() ? result.id + " fails" : fmt::format("{} with {}", result.id, example);
-  }
-  const Witness& witness = *result.witness;
-  std::vector<std::string> operands;
-  for (const ShownValue& one : witness.inputs)
-    operands.push_back(fmt::format("{} = {}", one.name, one.decimal));
-  return fmt::format("{} gives {}, not {}, for the {} {}",
-                     witness.expression.substr(witness.expression.find("= ") + 2), witness.actual.decimal,
-                     witness.expected.decimal, witness.inputs[0].type, join(operands, ", "));
-}
-
-// Elsewhere a variant is what is tested, such as a view or a sampler, and says nothing of the others.
-bool variants_differ_in_values(const std::string& id) {
-  return any_glob_matches({"integer/*", "float/*", "convert/*", "channels/*"}, id);
-}
-
-// Another seed may show a fault on plain arrays in any random case of the same operation and type.
-Globs cases_for(const std::vector<CaseResult>& group, std::span<const Report> reports) {
-  Ids failing;
-  Ids subjects;
-  Ids on_arrays;
-  for (const CaseResult& result : group) {
-    failing.insert(result.id);
-    subjects.insert(start_of(result.id, 3));
-    // The same edge values have passed in arrays, if the fault needs another form.
-    const bool on_edges =
-        !result.errors.empty() ||
-        std::ranges::any_of(result.by_class, [](const Trouble& one) { return one.on_fixed_inputs != 0; });
-    if (variants_differ_in_values(result.id) &&
-        (!on_edges || result.trial.find("form = ") == std::string::npos))
-      on_arrays.insert(start_of(result.id, 3));
-  }
-  Ids others;
-  for (const Report& report : reports) {
-    for (const CaseResult& result : report.cases) {
-      const std::string subject = start_of(result.id, 3);
-      if (result.seeded && on_arrays.contains(subject)) failing.insert(result.id);
-      // A case on fixed inputs has a count of 0, so it is no loss to cover it.
-      if (was_tried(result) && (result.seeded || !subjects.contains(subject))) others.insert(result.id);
-    }
-  }
-  std::erase_if(others, [&](const std::string& id) { return failing.contains(id); });
-  return cover_closely(failing, others);
-}
-
-KnownFailure entry_for(const std::vector<CaseResult>& group, std::span<const Report> reports) {
-  const CaseResult& simplest = *std::ranges::min_element(group, {}, [](const CaseResult& one) {
-    return shows_its_own_trouble(one) ? one.trial.size() : SIZE_MAX;
-  });
-  KnownFailure entry{.reason = reason_from(simplest), .cases = cases_for(group, reports)};
-  if (shows_its_own_trouble(simplest)) entry.witness = parse_case_text(simplest.trial);
-  if (!simplest.errors.empty()) entry.errors = {error_glob(simplest.errors[0].name)};
-  const std::vector<std::string> names = class_names();
-  for (const CaseResult& result : group) {
-    for (std::size_t kind = 0; kind < kClasses; ++kind) {
-      if (std::ranges::count(result.by_class, names[kind], &Trouble::name) != 0) entry.classes.set(kind);
-    }
-  }
-  return entry;
-}
-
-Gaps gaps_in(std::span<const Report> reports, const std::optional<Gaps>& earlier,
-             std::span<const Case> catalogue) {
-  Gaps gaps{.nightly = earlier && earlier->nightly};
-  std::map<std::string, bool> lacks;
-  for (const Case& one : catalogue) {
-    if (earlier && is_among(*earlier, one)) lacks[one.id] = any_glob_matches(earlier->cases, one.id);
-  }
-  for (const Report& report : reports) {
-    gaps.nightly |= report.tier == "nightly";
-    for (const CaseResult& result : report.cases) {
-      if (result.status != Status::Skipped)
-        lacks[result.id] = result.lacks || result.status == Status::Unsupported;
-    }
-  }
-  Ids seen;
-  Ids unseen;
-  Ids lacking;
-  Ids had;
-  for (const Case& one : catalogue) {
-    if (const auto found = lacks.find(one.id); found != lacks.end()) {
-      seen.insert(one.id);
-      (found->second ? lacking : had).insert(one.id);
-    } else if (gaps.nightly || one.tier == Tier::Quick) {
-      unseen.insert(one.id);
-    }
-  }
-  gaps.among = cover(seen, unseen);
-  gaps.cases = cover(lacking, had);
-  return gaps;
+std::vector<SeenError> errors_of(const CaseResult& result) {
+  if (result.wrong) return result.wrong->errors;
+  std::vector<SeenError> errors;
+  for (const Trouble& error : result.errors)
+    errors.push_back(
+        {error_glob(error.name, error.on_fixed_inputs == 0), result.mismatched == 0 ? result.trial : ""});
+  return errors;
 }
 
 Scope scope_of(const Report& report) {
@@ -235,32 +56,120 @@ Scope scope_of(const Report& report) {
   return scope;
 }
 
+class Drafter {
+ public:
+  Drafter(std::span<const Report> reports, Expectations earlier) : draft_{std::move(earlier)} {
+    for (const Report& report : reports) {
+      for (const CaseResult& result : report.cases) {
+        if (result.judged != 0 || !result.errors.empty() || result.wrong)
+          tried_.push_back({&report, &result});
+      }
+    }
+    for (KnownFailure& entry : std::exchange(draft_.expectations.known, {})) {
+      if (const EntryDraft& kept = entries_.emplace_back(std::move(entry), tried_); kept.is_gone())
+        drop_last();
+    }
+  }
+
+  Draft finish(std::span<const Case> catalogue) {
+    for (const Seen& seen : tried_) {
+      for (const SeenError& error : errors_of(*seen.result)) place(seen, error);
+      if (seen.result->strayed)
+        draft_.remarks.push_back(seen.result->id + " wrote outside its output, which cannot be expected");
+    }
+    for (const Sighted& one : faults_in_order()) place(one.seen, one.fault);
+    for (EntryDraft& entry : entries_) {
+      const KnownFailure& made = draft_.expectations.known.emplace_back(entry.finish(tried_, catalogue));
+      if (entry.is_new())
+        draft_.remarks.push_back((made.witness ? "added: " : "added, with no witness: ") + made.reason);
+      if (made.pins_too_little()) draft_.remarks.push_back("these runs do not complete: " + made.reason);
+    }
+    return std::move(draft_);
+  }
+
+ private:
+  // A user's words about it stay in the file.
+  void drop_last() {
+    const KnownFailure& entry = entries_.back().entry();
+    draft_.remarks.push_back("removed, since it is fixed or has changed: " + entry.reason);
+    Comments& kept = draft_.expectations.last_comments;
+    if (!entry.comments.empty())
+      kept.push_back({"# Of an entry that was removed: " + first_line(entry.reason)});
+    kept.insert(kept.end(), entry.comments.begin(), entry.comments.end());
+    entries_.pop_back();
+  }
+
+  // Those that a model predicts come first, each with the model that most of them share, and of those the
+  // ones with the simplest witnesses. The first of a kind founds its entry.
+  [[nodiscard]] std::vector<Sighted> faults_in_order() const {
+    std::vector<Sighted> all;
+    std::map<std::string, std::size_t> support;
+    for (const Seen& seen : tried_) {
+      const CaseResult& result = *seen.result;
+      std::vector<SeenFault> faults = result.wrong ? result.wrong->faults : std::vector<SeenFault>();
+      const auto owns = [&](const EntryDraft& entry) {
+        return entry.owns(seen) && entry.entry().errors.empty();
+      };
+      if (faults.empty() && !result.by_class.empty() && result.status != Status::Known &&
+          (!result.wrong || std::ranges::none_of(entries_, owns)))
+        faults.push_back(undescribed_fault(result));
+      for (SeenFault& fault : faults) {
+        for (const std::string& model : fault.models) ++support[model];
+        all.push_back({seen, std::move(fault)});
+      }
+    }
+    for (Sighted& one : all)
+      std::ranges::stable_sort(one.fault.models, std::greater(),
+                               [&](const std::string& id) { return support[id]; });
+    std::ranges::stable_sort(all, {}, [](const Sighted& one) {
+      return std::tuple(one.fault.models.empty(), one.fault.witness.empty(), one.fault.witness.size());
+    });
+    return all;
+  }
+
+  void place(const Seen& seen, const SeenError& error) {
+    auto home = std::ranges::find_if(entries_, [&](const EntryDraft& one) { return one.lists(seen, error); });
+    if (home == entries_.end())
+      home = std::ranges::find_if(entries_, [&](const EntryDraft& one) { return one.is_like(seen, error); });
+    (home == entries_.end() ? entries_.emplace_back() : *home).take(seen, error);
+  }
+
+  void place(const Seen& seen, const SeenFault& fault) {
+    if (seen.is_drawn() && fault.regions.empty() && seen.result->wrong) {
+      draft_.remarks.push_back(fmt::format("{}: {}; run and update again", seen.result->id, fault.worst));
+      return;
+    }
+    // Classes do not say which of several such entries a value belongs to, so each is bounded by all.
+    bool is_placed = false;
+    for (EntryDraft& entry : entries_) {
+      if (!entry.is_completed_by(seen)) continue;
+      entry.take(seen, fault);
+      is_placed = true;
+    }
+    if (is_placed) return;
+    const auto home = std::ranges::max_element(
+        entries_, {}, [&](const EntryDraft& one) { return one.likeness_to(seen, fault); });
+    const bool has_home = home != entries_.end() && home->likeness_to(seen, fault) != Likeness::None;
+    (has_home ? *home : entries_.emplace_back()).take(seen, fault);
+  }
+
+  Draft draft_;
+  std::vector<Seen> tried_;
+  std::list<EntryDraft> entries_;
+};
+
 }  // namespace
 
 Draft draft_expectations(std::span<const Report> reports, Expectations earlier,
                          std::span<const Case> catalogue) {
-  Draft draft{std::move(earlier)};
-  Expectations& made = draft.expectations;
-  if ((made.known.empty() && !made.unsupported) || !holds_for(made.scope, reports[0]))
-    made.scope = scope_of(reports[0]);
-  for (const Report& report : reports) drop_what_is_gone(draft, report);
-  drop_what_no_longer_counts(draft, reports);
-  Groups groups = count(made.known, reports);
-  join_flushers(groups);
-  for (const auto& [guess, group] : groups) {
-    made.known.push_back(entry_for(group, reports));
-    const KnownFailure& entry = made.known.back();
-    draft.remarks.push_back((entry.witness ? "added: " : "added, with no witness: ") + entry.reason);
-  }
-  count(made.known, reports);
+  if ((earlier.known.empty() && !earlier.unsupported) || !holds_for(earlier.scope, reports[0]))
+    earlier.scope = scope_of(reports[0]);
   for (const Report& report : reports) {
-    for (const CaseResult& result : report.cases) {
-      if (result.strayed)
-        draft.remarks.push_back(result.id + " wrote outside its output, which cannot be expected");
-    }
+    if (std::ranges::count(earlier.recorded_on, platform_of(report)) == 0)
+      earlier.recorded_on.push_back(platform_of(report));
   }
-  made.unsupported = gaps_in(reports, made.unsupported, catalogue);
-  return draft;
+  earlier.unsupported = gaps_in(reports, earlier.unsupported, catalogue);
+  return Drafter(reports, std::move(earlier)).finish(catalogue);
 }
 
 }  // namespace lockstep

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "oracles/expectations.hpp"
+#include "oracles/known/expectations.hpp"
 #include "reports/result.hpp"
 #include "suites/case.hpp"
 
@@ -16,7 +16,7 @@ struct Draft {
 };
 
 // Expectations under which runs of one backend would have had no failure. The entries of `earlier` keep their
-// words and witnesses, and take new counts.
+// words, comments and witnesses, and take new pins.
 Draft draft_expectations(std::span<const Report> reports, Expectations earlier,
                          std::span<const Case> catalogue);
 

@@ -15,14 +15,15 @@ namespace {
 
 constexpr std::uint64_t kLargestReport = 1U << 28U;  // bytes
 
-// `run` is a report, a target's folder, the --out of a run, or a folder of those. Replays are no part of a
-// run.
+// `run` is a report, a target's folder, the --out of a run, or a folder of those. Replays, and what is kept
+// of earlier runs, are no part of a run.
 void find_reports(const fs::path& folder, unsigned depth, std::vector<fs::path>& files) {
   std::error_code ignored;
   if (fs::exists(ReportFolder::report_in(folder), ignored)) files.push_back(ReportFolder::report_in(folder));
   if (depth == 0) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().filename() != "replay") find_reports(entry, depth - 1, files);
+    if (!any_glob_matches({"replay", "earlier-failures"}, entry.path().filename().string()))
+      find_reports(entry, depth - 1, files);
   }
 }
 
@@ -81,7 +82,7 @@ void write_expectations(const ExpectOptions& options) {
   Console console;
   if (std::ranges::any_of(reports, [](const Report& report) { return report.count(Status::Known) != 0; }) &&
       !exists)
-    console.warn("known failures are not shrunk to a witness; make the run with --expect none");
+    console.warn("what the run knew already is not described in its report; make the run with --expect none");
   for (const std::string& remark : draft.remarks) console.say(remark + '\n');
   console.say(fmt::format("wrote {}, with {} known failures. Run with --expect {}\n", options.out,
                           draft.expectations.known.size(), shell_word(options.out)));
@@ -95,7 +96,8 @@ Action declare_expect(Declarer& add) {
             options->runs);
   add.value("--out", "FILE", "The file to write",
             [options](const std::string& text) { options->out = text; });
-  add.flag("--update", "Keep the file's entries, renew their counts, and drop those that are fixed",
+  add.flag("--update",
+           "Keep the file's entries and comments, renew their pins, and drop the entries that are fixed",
            options->update);
   add.examples(
       "Examples:\n"

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "oracles/expectations.hpp"
+#include "oracles/known/expectations.hpp"
 
 // Short lists of globs for long lists of case ids.
 namespace lockstep {

@@ -68,6 +68,11 @@ std::string shipped_file(const std::string& folder, const std::string& name) {
   throw Error("'{}' is none of the shipped {}, and a file's name must end in .toml", name, folder);
 }
 
+bool is_shipped(const fs::path& expectations) {
+  std::error_code ignored;
+  return fs::equivalent(expectations.parent_path(), fixtures() / "expectations", ignored);
+}
+
 std::string chosen_file(const std::string& folder, const std::string& name) {
   std::error_code ignored;
   return name != plain_name(name) || fs::is_regular_file(name, ignored) ? name : shipped_file(folder, name);

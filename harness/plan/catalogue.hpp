@@ -5,7 +5,7 @@
 
 #include "base/files.hpp"
 #include "oracles/dialect.hpp"
-#include "oracles/expectations.hpp"
+#include "oracles/known/expectations.hpp"
 #include "suites/case.hpp"
 
 namespace lockstep {
@@ -31,6 +31,9 @@ std::string shipped_file(const std::string& folder, const std::string& name);
 
 // The same for what a user gave, where a file of any name comes first.
 std::string chosen_file(const std::string& folder, const std::string& name);
+
+// Whether that file came with Lockstep.
+bool is_shipped(const fs::path& expectations);
 
 std::vector<std::string> shipped_case_files();
 

@@ -35,6 +35,31 @@ std::string backend_version(const Report& report) {
   return own == report.versions.end() ? "" : own->version;
 }
 
+std::string platform_of(const Report& report) {
+  std::vector<std::string> parts;
+  for (const auto& [name, version] : report.versions) {
+    if (!any_glob_matches({"lockstep", "driver", "kernel module", "runtime", "python"}, name))
+      parts.push_back(name + ' ' + version);
+  }
+  parts.insert(parts.end(), {report.target.arch, report.target.code, report.target.math});
+  std::erase(parts, "");
+  return join(parts, ", ");
+}
+
+void keep_what_holds(Expectations& expectations, const Report& report) {
+  std::erase_if(expectations.known,
+                [&](const KnownFailure& entry) { return !holds_for(entry.scope, report); });
+  if (expectations.unsupported && !holds_for(expectations.unsupported->scope, report))
+    expectations.unsupported.reset();
+}
+
+Origin origin_of(const Expectations& expectations, bool is_shipped, const Report& report) {
+  if (!is_shipped) return Origin::User;
+  return std::ranges::count(expectations.recorded_on, platform_of(report)) != 0
+             ? Origin::ShippedForThisPlatform
+             : Origin::ShippedForAnother;
+}
+
 bool holds_for(const Scope& scope, const Report& report) {
   const TargetFacts& target = report.target;
   return matches(scope.backends, target.backend) && matches(scope.archs, target.arch) &&

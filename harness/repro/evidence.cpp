@@ -190,7 +190,7 @@ class Collector {
       // A law's trials have not been shrunk yet.
       if (!is_shrunk_)
         shrink(failure, [&](const Trial& trial) { return attempt(trial).value_or(Outcome{}); });
-      prune(failure, dialect_, again);
+      prune(failure, again);
     }
     const Trial& trial = failure.trial;
     exhibits_.example = mismatches.empty() ? "it " + failure.outcome.stray

@@ -108,15 +108,15 @@ bool is_wrong(const std::optional<Outcome>& outcome) {
 
 }  // namespace
 
-void prune(Failure& failure, const Dialect& dialect, const Try& attempt) {
+void prune(Failure& failure, const Try& attempt) {
   const Program& program = failure.trial.program;
   const std::vector<Expr>& trees = program.outputs[0].components;
   if (program.rank != 1 || program.outputs.size() != 1 || trees.size() != 1 || size_of(trees[0]) < 2 ||
       root_of(program) != nullptr || !failure.trial.layouts.empty() ||
       std::ranges::any_of(program.inputs, [](const Input& input) { return input.components != 1; }))
     return;
-  Trial trial = smallest_tree(failure.trial, dialect, kMostCompiles,
-                              [&](const Trial& one) { return is_wrong(attempt(one)); });
+  Trial trial =
+      smallest_tree(failure.trial, kMostCompiles, [&](const Trial& one) { return is_wrong(attempt(one)); });
   std::optional<Outcome> outcome = attempt(trial);
   if (!outcome || !is_wrong(outcome)) return;
   failure = {std::move(trial), *std::move(outcome)};

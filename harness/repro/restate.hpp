@@ -11,7 +11,7 @@ namespace lockstep {
 using Try = std::function<std::optional<Outcome>(const Trial&)>;
 
 // Prunes its expression while it still gives a wrong value, and then shrinks its values again.
-void prune(Failure& failure, const Dialect& dialect, const Try& attempt);
+void prune(Failure& failure, const Try& attempt);
 
 // The nearest case files to one output value of a trial, each as it would be read back. What they cannot say,
 // such as a view, is left out, so they may not fail as it does. Throws an Error if there is none.

@@ -59,17 +59,64 @@ TEST_F(Expecting, AKnownFailureIsNotShrunkAgain) {
   fs::remove(folder.path() / "runs");
   ASSERT_EQ(later("negative-a"), "0 known known known");
   shell("grep -c sub runs");
-  EXPECT_EQ(output, "7\n") << "the witness, the edges, four draws and the random values";
+  EXPECT_EQ(output, "13\n")
+      << "the witness, the edges, four draws, the random values, and two for each case's survey";
 }
 
-TEST_F(Expecting, OneMoreMismatchOrOneOfAnotherClassIsRed) {
+TEST_F(Expecting, OneMoreMismatchOrOneElsewhereIsRed) {
   adopt("negative-a");
-  EXPECT_EQ(later("negative-a seven"), "1 fail known known");
-  EXPECT_THAT(output, HasSubstr("mismatches on fixed inputs, where"));
-  EXPECT_THAT(later("negative-a overflow"), testing::MatchesRegex("1 fail .* fail"));
-  EXPECT_THAT(output, AllOf(HasSubstr("(class overflow)"), Not(HasSubstr("(class finite)"))));
+  EXPECT_EQ(later("negative-a seven"), "1 fail fail fail");
+  EXPECT_THAT(output,
+              AllOf(HasSubstr("mismatches on fixed inputs, where"), HasSubstr("on the survey's inputs")));
   EXPECT_EQ(later("negative-a seven@xor"), "1 known known known");
   EXPECT_EQ(later("raises"), "1 fail fail fail");
+}
+
+TEST_F(Expecting, OtherBitsInTheSameElementsAreRed) {
+  adopt("seven");
+  EXPECT_EQ(later("seven by-far", "--seed 3"), "1 fail fail fail");
+  EXPECT_THAT(output, HasSubstr("the witness of a known failure fails in another way"));
+}
+
+TEST_F(Expecting, OneFaultGetsOneEntryThatShowsItsWorstSymptom) {
+  const std::string file = adopt("negative-a overflow by-far-if-overflow");
+  EXPECT_EQ(parse_expectations(file, "f").known.size(), 1);
+  EXPECT_THAT(file, testing::ContainsRegex("reason = .sub.a, b. gives [-0-9]+, not [-0-9]+, .* -?21474836"));
+}
+
+TEST_F(Expecting, AnErrorIsPinnedWithItsCode) {
+  EXPECT_THAT(adopt("code-700"), HasSubstr(R"(errors = ["failed with error 700"])"));
+  EXPECT_EQ(later("code-700", "--seed 4"), "0 known known known");
+  EXPECT_EQ(later("code-719"), "1 fail fail fail");
+}
+
+// The file and the report are those of the first release, for the mistake `seven`.
+class ReleasedExpectations : public Expecting {
+ protected:
+  static fs::path stored(const char* name) {
+    return fs::path(LOCKSTEP_SOURCE_DIR) / "harness/tests/released" / name;
+  }
+};
+
+TEST_F(ReleasedExpectations, OpenAndTheRunNamesTheCommandThatCompletesThem) {
+  write_file(folder.path() / "known.toml", "# ticket 4711\n" + read_file(stored("known.toml")));
+  EXPECT_EQ(later("seven by-far"), "1 fail fail fail") << "its reason says what the witness gave";
+  ASSERT_EQ(later("seven"), "0 known known known");
+  const std::string start = "Complete it with: ";
+  ASSERT_THAT(output, HasSubstr(start));
+  ASSERT_EQ(shell(first_line(output.substr(output.find(start) + start.size())) + " && cat known.toml"), 0)
+      << output;
+  EXPECT_THAT(output, AllOf(HasSubstr("# ticket 4711"), HasSubstr("pins = "), Not(HasSubstr("classes"))));
+  EXPECT_EQ(later("seven", "--seed 9"), "0 known known known");
+  EXPECT_THAT(output, Not(HasSubstr("too little")));
+  EXPECT_EQ(later("seven negative-a", "--seed 9"), "1 fail fail fail");
+}
+
+TEST_F(ReleasedExpectations, AReportOfThatReleaseGivesEntriesThatARunThenCompletes) {
+  ASSERT_EQ(shell("lockstep expect --out known.toml " + shell_word(stored("report.json").string())), 0)
+      << output;
+  EXPECT_EQ(later("seven"), "0 known known known");
+  EXPECT_THAT(output, HasSubstr("pins too little"));
 }
 
 TEST_F(Expecting, AnotherErrorIsRed) {
@@ -151,15 +198,17 @@ TEST_F(Expecting, LosingSupportIsRedButOnlyAmongTheCasesThatWereSeen) {
   EXPECT_THAT(output, HasSubstr("support was lost"));
 }
 
-TEST_F(Expecting, AnUpdateKeepsWordsRenewsCountsAndDropsWhatIsFixed) {
+TEST_F(Expecting, AnUpdateKeepsWordsAndCommentsRenewsPinsAndDropsWhatIsFixed) {
   write_file(folder.path() / "known.toml",
              replace_all(adopt("negative-a seven@xor"), "sub(a, b) gives", R"(ticket \"5\":)"));
-  EXPECT_EQ(later("negative-a seven seven@add"), "1 fail known known");
+  shell("sed -i 's/^\\[\\[known]]/# about an entry\\n&/' known.toml");
+  EXPECT_EQ(later("negative-a seven seven@add"), "1 fail fail fail");
   EXPECT_EQ(shell("lockstep expect --out known.toml"), 2);
   EXPECT_THAT(output, HasSubstr("--update"));
   ASSERT_EQ(shell("lockstep expect --out known.toml --update && cat known.toml"), 0) << output;
   EXPECT_THAT(output, AllOf(HasSubstr("is fixed or has changed: xor"), HasSubstr("added: add"),
-                            HasSubstr(R"(ticket \"5\":)")));
+                            HasSubstr(R"(ticket \"5\":)"), HasSubstr("# about an entry\n[[known]]"),
+                            testing::EndsWith("# about an entry\n")));
   EXPECT_EQ(later("negative-a seven seven@add"), "0 known known known");
 }
 
@@ -192,6 +241,24 @@ TEST_F(Expecting, NothingIsWrittenFromADamagedOrUnfinishedRun) {
     EXPECT_THAT(output, HasSubstr(cause));
   }
   EXPECT_FALSE(fs::exists(folder.path() / "known.toml"));
+}
+
+TEST_F(Expecting, ABaselineHidesJustWhatAnEntryWouldExcuse) {
+  unsigned night = 0;
+  const auto after = [&](const std::string& before, const std::string& now, unsigned seed) {
+    const std::string run = "run integer/add/i32/edges integer/sub/i32/random --out ";
+    with_mock(before, fmt::format("{}a{}", run, ++night));
+    with_mock(now, fmt::format("{}b{} --seed {}", run, night, seed));
+    return shell(fmt::format(
+        "lockstep report a{0} --out s{0}; lockstep report b{0} --baseline s{0} --out t{0}", night));
+  };
+  for (const unsigned seed : {0, 5}) {
+    EXPECT_EQ(after("negative-a", "negative-a", seed), 0) << output;
+    EXPECT_EQ(after("negative-a", "negative-a by-far", seed), 1) << "other values";
+    EXPECT_EQ(after("negative-a", "negative-a seven", seed), 1) << "more values";
+    EXPECT_EQ(after("raises", "raises", seed), 0) << output;
+    EXPECT_EQ(after("code-700", "code-719", seed), 1) << "another error";
+  }
 }
 
 TEST(Globs, ACoverMatchesAllThatIsWantedAndNothingThatIsNot) {
@@ -228,11 +295,13 @@ TEST(Fixtures, EachIsReadWrittenBackUnchangedAndNamesRealCases) {
        fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/fixtures/expectations")) {
     const Expectations expectations = load_expectations(file.path());
     EXPECT_EQ(to_toml(parse_expectations(to_toml(expectations), "again")), to_toml(expectations));
+    EXPECT_TRUE(expectations.scope.versions.empty()) << file.path();
     for (const KnownFailure& entry : expectations.known) {
       EXPECT_TRUE(entry.cases.empty() || names_a_case(entry.cases)) << entry.reason;
-      // An operation has forms in a tree that no case asks of it alone.
-      for (const std::string& glob : entry.trees)
-        EXPECT_TRUE(names_a_case({glob.substr(0, glob.rfind('/')) + "/*"})) << glob;
+      EXPECT_TRUE(entry.scope.versions.empty()) << entry.reason;
+      EXPECT_TRUE(!entry.model.empty() || !entry.regions.empty() ||
+                  (!entry.errors.empty() && entry.classes.none()))
+          << "another card may be wrong in other bits: " << entry.reason;
     }
   }
 }

@@ -53,7 +53,8 @@ def spoil(value, a, b, makes):
         or (makes("overflow") and not fits)
         or (makes("rare") and (a, b) == (123456, 654321))
     )
-    return (value + wrong + 2**31) % 2**32 - 2**31
+    far = makes("by-far") or (makes("by-far-if-overflow") and not fits)
+    return (value + wrong * (12345 if far else 1) + 2**31) % 2**32 - 2**31
 
 
 def run(message, memory):
@@ -91,6 +92,9 @@ def run(message, memory):
             os.write(3, b"x" * 65536)
     if makes("raises") or makes("fatal"):
         return {"kind": "error", "message": f"Oops at {os.getpid()}\nin detail", "fatal": makes("fatal")}
+    for code in (700, 719):
+        if makes(f"code-{code}"):
+            return {"kind": "error", "message": f"failed with error {code}"}
     if makes("lacks"):
         return {"kind": "unsupported", "message": "not today"}
     operands = [

@@ -8,6 +8,7 @@
 
 #include "backends/adapters/adapter_backend.hpp"
 #include "backends/cuda/cuda_backend.hpp"
+#include "oracles/known/expectations.hpp"
 #include "reports/result.hpp"
 
 // Between a supervisor and its workers. Both are one build, so none of this is a promise to anyone else.
@@ -25,8 +26,9 @@ struct Job {
   bool is_staged = false;                   // each of its cases starts processes of its own
   std::vector<std::string> ids;
   std::vector<std::string> pictures;
-  std::string dialect;       // a file
-  std::string expectations;  // the text of those that hold for this target
+  std::string dialect;           // a file
+  std::string expectations;      // the text of those that hold for this target
+  Origin origin = Origin::User;  // of those
   std::uint64_t seed = 0;
   bool full_sweeps = false;
   double duration = 0;        // seconds

@@ -93,6 +93,8 @@ class Turns::HeldResults final : public Results {
     return turn_.use([&](Backend& /*backend*/) { return inner_->digest(output, offset, size, count); });
   }
 
+  [[nodiscard]] std::optional<InputChange> changed_input() const override { return inner_->changed_input(); }
+
  private:
   Turn turn_;
   std::unique_ptr<Results> inner_;

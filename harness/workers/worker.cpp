@@ -140,7 +140,7 @@ class Worker {
         catalogue_(job.pictures, job.case_files),
         cases_(cases_named(job.ids, catalogue_)),
         dialect_(load_dialect(job.dialect)),
-        known_(parse_expectations(job.expectations, "the expectations")),
+        known_(parse_expectations(job.expectations, "the expectations"), job.origin),
         verdicts_(job.cache),
         pulse_(job.pulse()),
         has_answered_(job.has_answered) {}

@@ -47,12 +47,7 @@ class Hearing {
     inquiry.is_standing = [&, first = is_first](const Proposal& proposal) {
       return first || earlier(proposal) != suspects.end();
     };
-    if (is_first || !suspects.empty()) {
-      for (const auto propose :
-           {propose_formulas, propose_rewrites, propose_bounds, propose_loads, propose_places, propose_folds,
-            propose_roots, propose_textures, propose_printing})
-        propose(inquiry);
-    }
+    if (is_first || !suspects.empty()) propose_all(inquiry);
     std::vector<Suspect> remaining;
     for (const Finding& finding : inquiry.findings()) {
       remaining.push_back(is_first ? Suspect{finding.proposal} : std::move(*earlier(finding.proposal)));

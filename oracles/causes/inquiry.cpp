@@ -37,7 +37,7 @@ Fit fit_within(const Inquiry& inquiry, const Value& value, Bits result, int slac
   for (int error = -slack; error <= slack; ++error) {
     if (error == 0 || result_with(error) != value.bits) continue;
     // Where the mistake itself does no harm, an error that happens to fit says nothing for it.
-    return value.is_wrong && inquiry.accepts(value, result) ? Fit::Open : Fit::Yes;
+    return value.is_wrong && inquiry.accepts(value, result) && !inquiry.on_predicted ? Fit::Open : Fit::Yes;
   }
   return Fit::No;
 }
@@ -63,6 +63,7 @@ Inquiry::Inquiry(const Observation& observation, const Dialect& dialect)
     value.is_wrong = !accepts(value, value.bits);
     if (value.is_wrong) wrong_.push_back(i);
   }
+  unpredicted_ = wrong_;
 }
 
 // Only the sighted elements are worked out, as arrays of their own.
@@ -79,7 +80,7 @@ void Inquiry::answer_elements() {
     }
   }
   for (Input& input : picked.inputs) {
-    if (input.form != Form::Literal) input.form = Form::Array;
+    if (input.form != Form::Literal && input.form != Form::Scalar) input.form = Form::Array;
   }
   right_ = evaluate(picked, columns, numbers.size(), dialect_);
   for (const Output& output : program().outputs) {
@@ -173,7 +174,7 @@ Bits Inquiry::value_of(const Expr& expr, std::uint64_t element) const {
 }
 
 bool Inquiry::could_show(const Expr& node, const Formula& formula) {
-  if (flat_) return true;
+  if (flat_ || on_predicted) return true;
   const std::uint64_t element = first_wrong()->element;
   const auto right_value = [&](const Expr& expr) {
     const auto [entry, is_new] = at_first_wrong_.try_emplace(&expr);
@@ -187,7 +188,8 @@ bool Inquiry::could_show(const Expr& node, const Formula& formula) {
 }
 
 bool Inquiry::wants(const Proposal& proposal) const {
-  return is_standing(proposal) && std::ranges::none_of(findings_, [&](const Finding& found) {
+  return !unpredicted_.empty() && is_standing(proposal) &&
+         std::ranges::none_of(findings_, [&](const Finding& found) {
            return found.proposal.id == proposal.id && found.proposal.form == proposal.form;
          });
 }
@@ -226,10 +228,18 @@ std::vector<Fit> Inquiry::fits_of(const Mistake& mistake, std::span<const std::s
           fit_within(*this, value, written(mistake, value.type, results[i]), machine.slack(), result_with);
       // The oracle's own answer there is one among several, so in a run it is no evidence even if it fits.
       if (machine.is_open(i) && (found == Fit::No || !observation_.is_reported)) found = Fit::Open;
-      if (found == Fit::No) return fits;
+      if (found == Fit::No && !on_predicted) return fits;
     }
   }
   return fits;
+}
+
+// `fits` has one for each value that no form has given yet.
+void Inquiry::take_predicted(std::span<const Fit> fits) {
+  std::vector<std::size_t> rest;
+  for (std::size_t n = 0; n < fits.size(); ++n)
+    fits[n] == Fit::Yes ? on_predicted(unpredicted_[n]) : rest.push_back(unpredicted_[n]);
+  unpredicted_ = std::move(rest);
 }
 
 void Inquiry::propose(const Proposal& proposal, const Mistake& mistake) {
@@ -244,6 +254,10 @@ void Inquiry::propose(const Proposal& proposal, const Mistake& mistake) {
       return flat.inputs != flat_->inputs &&
              std::ranges::none_of(elements, [&](std::uint64_t i) { return machine.is_open(i); });
     });
+    return;
+  }
+  if (on_predicted) {
+    take_predicted(fits_of(mistake, unpredicted_));
     return;
   }
   // Nearly every model fails on the first wrong value, and most others on the next few.
@@ -265,7 +279,14 @@ void Inquiry::propose(const Proposal& proposal, const Mistake& mistake) {
 }
 
 void Inquiry::propose_each(const Proposal& proposal, const std::function<Fit(const Value&)>& fit) {
-  if (!wants(proposal) || fit(*first_wrong()) == Fit::No) return;
+  if (!wants(proposal)) return;
+  if (on_predicted) {
+    std::vector<Fit> fits;
+    for (const std::size_t n : unpredicted_) fits.push_back(fit(values_[n]));
+    take_predicted(fits);
+    return;
+  }
+  if (fit(*first_wrong()) == Fit::No) return;
   Finding finding{proposal};
   for (const Value& value : values_) {
     if (finding.fits.emplace_back(fit(value)) == Fit::No) return;
@@ -296,6 +317,13 @@ void Inquiry::propose_results(const Proposal& proposal, const std::function<Colu
   if (!wants(proposal)) return;
   const Column predicted = results();
   propose_each(proposal, [&](const Value& value) { return fit(value, predicted[value.at]); });
+}
+
+void propose_all(Inquiry& inquiry) {
+  for (const auto propose :
+       {propose_formulas, propose_rewrites, propose_bounds, propose_loads, propose_places, propose_folds,
+        propose_roots, propose_textures, propose_printing})
+    propose(inquiry);
 }
 
 std::vector<Nodes> groups_of(const Nodes& nodes, const std::function<bool(const Expr&)>& shows) {

@@ -108,6 +108,9 @@ class Inquiry {
 
   // Models that earlier observations have ruled out are not tried.
   std::function<bool(const Proposal&)> is_standing = [](const Proposal&) { return true; };
+  // If this is set, a form need not fit every value, and makes no finding. This gets the number of each wrong
+  // value that a form gives.
+  std::function<void(std::size_t)> on_predicted;
   [[nodiscard]] bool wants(const Proposal& proposal) const;
 
   void propose(const Proposal& proposal, const Mistake& mistake);
@@ -126,6 +129,7 @@ class Inquiry {
   void answer_elements();
   void answer_root();
   void answer_huge_root();
+  void take_predicted(std::span<const Fit> fits);
   void follow(const Flat& flat, Expected& expected) const;
   [[nodiscard]] std::vector<Fit> fits_of(const Mistake& mistake, std::span<const std::size_t> chosen) const;
 
@@ -133,6 +137,7 @@ class Inquiry {
   const Dialect& dialect_;
   std::vector<Value> values_;
   std::vector<std::size_t> wrong_;
+  std::vector<std::size_t> unpredicted_;  // of those
   Expected right_;
   std::optional<Flat> flat_;
   std::vector<const Expr*> trees_;
@@ -161,5 +166,7 @@ void propose_folds(Inquiry& inquiry);
 void propose_roots(Inquiry& inquiry);
 void propose_textures(Inquiry& inquiry);
 void propose_printing(Inquiry& inquiry);
+
+void propose_all(Inquiry& inquiry);
 
 }  // namespace lockstep::causes

@@ -48,7 +48,7 @@ void add_channel_cases(std::vector<Case>& cases, const Materials& materials) {
     for (const Named<Picture>& own : materials.pictures) {
       add("picture-" + own.name,
           [&own](Check& check, const Pipeline& chosen) { expect_round_trip(check, chosen, own.thing); });
-      cases.back().alone = true;
+      cases.back().alone = cases.back().is_from_a_file = true;
     }
   }
 }

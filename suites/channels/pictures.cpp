@@ -165,7 +165,7 @@ void add_picture_cases(std::vector<Case>& cases, const Materials& materials) {
         add("picture-" + own.name, [&effect, &own](Check& check, const Program& program) {
           expect_effect(check, program, effect, own.thing);
         });
-        cases.back().alone = true;
+        cases.back().alone = cases.back().is_from_a_file = true;
       }
     }
   }

@@ -1,16 +1,41 @@
 #pragma once
 
+#include <set>
 #include <string>
+#include <vector>
 
 #include "suites/support/check.hpp"
 
-// A tree that has a known fault in it may fail for that reason alone. docs/expectations.md has the rule.
 namespace lockstep {
 
-// The known failures that, between them, could have caused every mismatch. None, if one is left over.
-std::vector<const KnownFailure*> causes_of(const Check& check, const Trial& trial, const Outcome& outcome);
+// Finds out, with further launches, which known failures account for what a tree gave. docs/expectations.md
+// has the rules.
+class Blame {
+ public:
+  // `also` are taken as known, besides the target's own.
+  explicit Blame(Check& check, Entries also = {}) : check_(check), also_(std::move(also)) {}
 
-// The same for an error, by its first line.
-std::vector<const KnownFailure*> causes_of(const Check& check, const Trial& trial, const std::string& error);
+  // A tree's wrong values, each with the entry that accounts for it.
+  [[nodiscard]] std::vector<WrongValue> examine(const Trial& trial, const Outcome& outcome) const;
+
+  // The entry that accounts for an error, by its first line; or null.
+  [[nodiscard]] const KnownFailure* cause_of(const Trial& trial, const std::string& error) const;
+
+ private:
+  struct Trigger;
+
+  [[nodiscard]] Entries suspects_in(const Trial& trial) const;
+  void feed_in(std::span<WrongValue> values, const Trial& trial, const Entries& entries) const;
+  void cut_out(std::span<WrongValue> values, const Trial& trial, const Entries& entries) const;
+  [[nodiscard]] std::set<std::uint64_t> worse_than_known(const Trial& trial, const Trigger& trigger) const;
+  [[nodiscard]] bool rest_passes(const Trial& trial, const Trigger& trigger) const;
+  [[nodiscard]] bool passes(const Trial& trial) const;
+
+  Check& check_;
+  Entries also_;
+};
+
+// Whether its witness takes several operations or an index, so that only trees may meet it.
+bool needs_a_tree(const KnownFailure& entry);
 
 }  // namespace lockstep

@@ -112,14 +112,22 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
   Tally tally;
   std::optional<std::uint64_t> simplest;
   for (std::uint64_t i = 0; i < trial.shape[0]; ++i) {
-    // A dialect may give a division by zero a value, but no law holds for it.
-    if ((marks_at(i) & mark::kUndefined) != 0 || (columns.size() == 2 && columns[1][i] == 0)) {
-      ++tally.allowed;
+    if ((marks_at(i) & mark::kUndefined) != 0) {
+      tally.add_open(static_cast<std::uint8_t>(marks_at(i)), 1);
+      continue;
+    }
+    // Where the right result does not fit its type, the law can hold only modulo 2^W.
+    const Wide compared = (marks_at(i) & mark::kOverflow) != 0 ? Wide{mask_of(type)} : ~Wide{0};
+    // A dialect may give a division by zero a value, or an operation another meaning, for which no law holds.
+    const Sides right =
+        law.sides({widened(type, trial.inputs.front()[i]), widened(type, trial.inputs.back()[i]),
+                   widened(type, outcomes.front().expected.outputs[0][i]),
+                   widened(type, outcomes.back().expected.outputs[0][i])});
+    if ((columns.size() == 2 && columns[1][i] == 0) || ((right.expected ^ right.actual) & compared) != 0) {
+      ++tally.unjudged;
       continue;
     }
     ++tally.judged;
-    // Where the right result does not fit its type, the law can hold only modulo 2^W.
-    const Wide compared = (marks_at(i) & mark::kOverflow) != 0 ? Wide{mask_of(type)} : ~Wide{0};
     if (const Sides sides = sides_at(i); ((sides.expected ^ sides.actual) & compared) == 0 && !unwritten(i))
       continue;
     tally.add_mismatch(class_at(i));
@@ -142,7 +150,7 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
     witness.inputs.push_back(show(std::string(law.operations.at(n)), type, outcomes[n].actual[0][*simplest]));
     witness.inputs.back().note = "the backend's result";
     trial.program = programs[n];
-    check.dossier().add(trial, outcomes[n]);
+    check.log(trial, outcomes[n]);
   }
   check.offer(std::move(witness));
   check.count(tally);

@@ -1,19 +1,30 @@
 #include "suites/support/check.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 #include "base/digest.hpp"
-#include "base/error.hpp"
 #include "base/text.hpp"
-#include "images/difference.hpp"
-#include "images/picture_file.hpp"
 #include "oracles/case_text.hpp"
+#include "oracles/known/error_globs.hpp"
+#include "suites/support/survey.hpp"
 #include "suites/support/witness.hpp"
 
 namespace lockstep {
 namespace {
+
+std::string witness_text(const Failure& failure) {
+  const Trial& trial = failure.trial;
+  if (!trial.is_dense() || (!trial.layouts.empty() && trial.shape.size() != 1)) return "";
+  return case_text(trial.program, failure.outcome.verdict.mismatches.front().output, trial.inputs,
+                   element_count(trial.shape));
+}
+
+bool takes_only_arrays(const Trial& trial) {
+  return std::ranges::count(trial.program.inputs, Form::Array, &Input::form) == std::ssize(trial.inputs);
+}
+
+}  // namespace
 
 Status status_for(NoResult::Kind kind) {
   using enum NoResult::Kind;
@@ -28,22 +39,6 @@ Status status_for(NoResult::Kind kind) {
   return Status::Crash;
 }
 
-// A program that the backend lacks must not hide a later one that it fails to compile.
-void require_all(const std::vector<Program>& programs, Backend& backend) {
-  std::optional<NoResult> lack;
-  for (const Program& program : programs) {
-    try {
-      backend.require(program);
-    } catch (const NoResult& refusal) {
-      if (is_failure(status_for(refusal.kind))) throw;
-      lack = refusal;
-    }
-  }
-  if (lack) throw NoResult(*lack);
-}
-
-}  // namespace
-
 std::uint64_t random_of(const std::string& id, std::uint64_t seed, std::uint64_t n) {
   return random_bits(hash64(id, seed), n);
 }
@@ -52,7 +47,7 @@ Check::Check(const std::string& id, const Bench& bench) : bench_(bench), result_
 
 Outcome Check::attempt(const Trial& trial) const {
   const auto run = [&](const Trial& one) {
-    return run_trial(one, bench_.backend, bench_.dialect, bench_.threads, news_);
+    return run_trial(one, bench_.backend, bench_.dialect, bench_.threads);
   };
   return bench_.watch ? bench_.watch(trial, run) : run(trial);
 }
@@ -70,12 +65,24 @@ Outcome Check::expect(const Trial& trial) {
 }
 
 void Check::take(const Trial& trial, const Outcome& outcome) {
+  if (tally_.judged == 0 && can_be_surveyed(trial) && takes_only_arrays(trial))
+    first_program_ = trial.program;
+  const std::vector<WrongValue> values = log_.examine(trial, outcome);
+  if (!is_aside_) log_.add_samples(trial, outcome, values, !inputs_are_fixed_);
+  take(trial, outcome, values);
+}
+
+void Check::take(const Trial& trial, const Outcome& outcome, std::span<const WrongValue> values) {
   for (std::size_t kind = 0; kind < kClasses; ++kind) {
     if (outcome.verdict.tally.by_class.at(kind) != 0 && examples_.at(kind).empty())
       examples_.at(kind) = example_of(trial, simplest_mismatch(trial, outcome, ClassSet().set(kind)));
   }
-  if (!failure_ && !outcome.verdict.mismatches.empty()) failure_ = {trial, outcome};
-  if (!is_aside_) dossier_.add(trial, outcome);
+  log_.add(trial, outcome, values, inputs_are_fixed_);
+  if (!std::ranges::all_of(values, &WrongValue::is_excused)) {
+    const Outcome news = without_excused(trial, outcome, values);
+    if (!failure_) failure_ = {trial, news};
+    if (!is_aside_) dossier_.add(trial, news);
+  }
   // The texture unit's bounds are distances, near zero too, so an error in ULP would say nothing.
   if (const WorstError& worst = outcome.verdict.worst; worst.ulp >= 0 && root_of(trial.program) == nullptr)
     measure(worst.ulp, show_operands(trial, worst.element));
@@ -83,26 +90,71 @@ void Check::take(const Trial& trial, const Outcome& outcome) {
   mind(outcome.stray);
 }
 
-CaseResult Check::run_witness(const CaseFile& file) const {
-  Check witness(result_.id, bench_);
-  witness.announced_ = witness.is_aside_ = true;
-  witness.survive([&] { witness.expect(trial_of(file)); });
+void Check::log(const Trial& trial, const Outcome& outcome) {
+  const std::vector<WrongValue> values = log_.examine(trial, outcome);
+  log_.add(trial, outcome, values, inputs_are_fixed_);
+  log_.add_samples(trial, outcome, values, !inputs_are_fixed_);
+  dossier_.add(trial, without_excused(trial, outcome, values));
+}
+
+void Check::log(const WrongCount& count) { (inputs_are_fixed_ ? log_.fixed : log_.random) += count; }
+
+Check Check::aside() const {
+  Check other(result_.id, bench_);
+  other.announced_ = other.is_aside_ = true;
+  return other;
+}
+
+void Check::survey(const Trial& like) {
+  std::optional<Failure> found = log_.run_survey(like, [&](const Trial& trial) { return attempt(trial); });
+  if (!failure_ && !result_.witness) failure_ = std::move(found);
+}
+
+CaseResult Check::run_witness(const CaseFile& file, bool with_survey) const {
+  Check witness = aside();
+  witness.survive([&] {
+    const Trial trial = trial_of(file);
+    witness.expect(trial);
+    if (with_survey && witness.failed() && can_be_surveyed(trial)) witness.survey(trial);
+  });
   if (witness.spoiled_) throw NoResult(NoResult::Kind::Spoiled, witness.result_.message);
   return witness.result();
 }
 
-std::vector<const KnownFailure*> Check::standing(
-    const std::function<bool(const KnownFailure&)>& wanted) const {
-  std::vector<const KnownFailure*> entries;
+// A trial that is written down may differ from the one that failed, so what it gives is found by running it.
+void Check::pin_witness(SeenFault& fault, bool with_survey) const {
+  if (fault.witness.empty()) return;
+  const CaseResult again = run_witness(parse_case_text(fault.witness), with_survey);
+  if (again.mismatched == 0 || !again.wrong) {
+    fault.witness.clear();
+    return;
+  }
+  fault.witness_values = again.wrong->fixed;
+  fault.witness_survey = again.wrong->survey;
+}
+
+SeenFault Check::add_fault(const Failure& smallest, std::span<const Trial> others) {
+  Check alone = aside();
+  alone.log(smallest.trial, smallest.outcome);
+  alone.dossier_.complete(smallest, true, [&](const Trial& trial) { return attempt(trial); });
+  alone.survey(smallest.trial);
+  for (const Trial& other : others) alone.survey(other);
+  SeenFault fault = alone.log_.fault(alone.dossier_.diagnosis());
+  fault.witness = witness_text(smallest);
+  pin_witness(fault, true);
+  return faults_.emplace_back(std::move(fault));
+}
+
+Entries Check::standing(const std::function<bool(const KnownFailure&)>& wanted) {
+  Entries entries;
   if (bench_.known == nullptr) return entries;
-  for (const Excuse* one :
-       bench_.known->excuses(wanted, [&](const CaseFile& file) { return run_witness(file); })) {
-    if (one->state == Excuse::State::Stands) entries.push_back(one->entry);
+  const auto run = [&](const CaseFile& file, bool with_survey) { return run_witness(file, with_survey); };
+  for (const Excuse* one : bench_.known->excuses(wanted, run)) {
+    if (std::ranges::count(excuses_, one) == 0) excuses_.push_back(one);
+    if (one->state == Excuse::State::StillFails) entries.push_back(one->entry);
   }
   return entries;
 }
-
-void Check::excuse(const KnownFailure& cause) { excused_.insert(cause.reason); }
 
 bool Check::survive(const std::function<void()>& steps) {
   inputs_are_fixed_ = true;
@@ -125,28 +177,17 @@ void Check::record(const NoResult& refusal) {
     note("the error is sticky, so later cases run in a new process");
   }
   result_.lacks |= status == Status::Unsupported;
+  result_.programs_lacked += status == Status::Unsupported ? 1 : 0;
   if (!is_failure(status)) return;
   auto same = std::ranges::find(result_.errors, headline, &Trouble::name);
   if (same == result_.errors.end()) same = result_.errors.insert(same, {headline});
   ++same->count;
   same->on_fixed_inputs += inputs_are_fixed_ ? 1 : 0;
-}
-
-// An error has no element to blame, but most are the program's and show on any one.
-void Check::keep_if_it_fails(const Trial& whole) {
-  const std::uint64_t count = element_count(whole.shape);
-  if (count == 0) return;
-  const Expected expected = answer(whole.question(), bench_.dialect);
-  Trial trial = part_of(
-      root_of(whole.program) != nullptr ? whole : without_undefined(whole, expected, bench_.dialect, 1), 0,
-      Shape(whole.shape.size(), 1));
-  trial.layouts.clear();
-  try {
-    static_cast<void>(attempt(trial));
-  } catch (const NoResult& refusal) {
-    if (refusal.kind != NoResult::Kind::Failed) throw;
-    result_.trial = case_text(trial.program, 0, trial.inputs, 1);
-  }
+  const auto cause = std::ranges::find_if(
+      log_.entries, [&](const KnownFailure* entry) { return lists_error(*entry, *same); });
+  log_.add_error(cause == log_.entries.end() ? nullptr : *cause, inputs_are_fixed_);
+  SeenError seen{error_glob(headline, !inputs_are_fixed_), std::exchange(error_witness_, "")};
+  if (std::ranges::count(errors_, seen.glob, &SeenError::glob) == 0) errors_.push_back(std::move(seen));
 }
 
 void Check::count(const Tally& tally) {
@@ -178,8 +219,10 @@ void Check::mind(const std::string& stray_write) {
   announce();
 }
 
+// With a known failure, only the end of the case shows whether its pins cover the mismatch.
 void Check::announce() {
-  if (failed() && !std::exchange(announced_, true)) bench_.failing(result());
+  if (failed() && (excuses_.empty() || result_.strayed) && !std::exchange(announced_, true))
+    bench_.failing(result());
 }
 
 void Check::offer(Witness witness) {
@@ -193,9 +236,8 @@ void Check::illustrate(Picture expected, Picture actual) {
 }
 
 bool Check::narrow(const std::function<void(Check&)>& steps) {
-  Check simpler(result_.id, bench_);
-  simpler.announced_ = simpler.is_aside_ = true;
-  simpler.news_ = news_;
+  Check simpler = aside();
+  simpler.log_.entries = log_.entries;
   steps(simpler);
   if (!simpler.failed() || (failure_ && !simpler.failure_)) return false;
   failure_ = std::move(simpler.failure_);
@@ -204,26 +246,16 @@ bool Check::narrow(const std::function<void(Check&)>& steps) {
   return true;
 }
 
-void Check::write_pictures() {
-  const auto& [expected, actual] = *pictures_;
-  const auto save = [&](std::string_view name, const Picture& picture) {
-    const std::string path =
-        fmt::format("{}/{}/{}.png", kPicturesFolder, replace_all(result_.id, "/", "."), name);
-    write_png(bench_.folder / path, picture);
-    result_.pictures.push_back(path);
-  };
-  try {
-    save("expected", expected);
-    save("actual", actual);
-    save("difference", difference(expected, actual));
-  } catch (const Error& error) {
-    note(error.what());  // The finding matters more than its pictures.
-  }
-}
-
 std::uint64_t Check::random() {
   inputs_are_fixed_ = false;
   return random_of(result_.id, bench_.seed, drawn_++);
+}
+
+WrongValues Check::wrong_values() const {
+  WrongValues wrong{.fixed = log_.fixed.fingerprint.text(), .errors = errors_, .faults = faults_};
+  if (drawn_ != 0) wrong.random = log_.random.fingerprint.text();
+  if (log_.survey) wrong.survey = log_.survey->fingerprint.text();
+  return wrong;
 }
 
 CaseResult Check::result() const {
@@ -235,12 +267,10 @@ CaseResult Check::result() const {
   now.seeded = drawn_ != 0;
   if (failure_) {
     now.witness = witness_of(*failure_);
-    const Trial& trial = failure_->trial;
-    if (trial.is_dense() && (trial.layouts.empty() || trial.shape.size() == 1)) {
-      now.trial = case_text(trial.program, failure_->outcome.verdict.mismatches.front().output, trial.inputs,
-                            element_count(trial.shape));
-    }
+    now.trial = witness_text(*failure_);
   }
+  if (log_.fixed.fingerprint.count() + log_.random.fingerprint.count() != 0 || log_.survey)
+    now.wrong = wrong_values();
   for (std::size_t kind = 0; kind < kClasses; ++kind) {
     if (const std::uint64_t count = tally_.by_class.at(kind); count != 0)
       now.by_class.push_back(
@@ -255,55 +285,6 @@ CaseResult Check::result() const {
     now.message.insert(0, now.message.empty() ? why : why + '\n');
   }
   return now;
-}
-
-CaseRun run_case(const Case& subject, const Bench& bench) {
-  const auto start = std::chrono::steady_clock::now();
-  Check check(subject.id, bench);
-  std::vector<const Excuse*> excuses;
-  const bool can_go_on = check.survive([&] {
-    if (!bench.backend.runs() && subject.matter == Matter::Programs) {
-      require_all(subject.programs_under(bench.seed), bench.backend);
-      check.result_.status = Status::Compiled;
-      return;
-    }
-    if (bench.known != nullptr) {
-      excuses = bench.known->excuses(
-          [&](const KnownFailure& entry) { return any_glob_matches(entry.cases, subject.id); },
-          [&](const CaseFile& file) { return check.run_witness(file); });
-    }
-    for (const Excuse* excuse : excuses) {
-      if (excuse->state == Excuse::State::Stands) check.news_ &= ~excuse->entry->classes;
-    }
-    subject.run(check);
-  });
-  if (can_go_on) {
-    check.survive([&] {
-      if (check.failure_) {
-        const Attempt attempt = [&](const Trial& trial) { return check.attempt(trial); };
-        shrink(*check.failure_, attempt);
-        check.dossier_.complete(*check.failure_, subject.drawn != nullptr, attempt);
-      } else if (check.refused_) {
-        check.keep_if_it_fails(*check.refused_);
-      }
-    });
-  }
-  if (check.pictures_ && check.failed()) check.write_pictures();
-
-  CaseResult result = check.result();
-  settle(result, excuses);
-  if (!check.excused_.empty() && (result.status == Status::Pass || result.status == Status::Unsupported))
-    conclude(result, Status::Known, {check.excused_.begin(), check.excused_.end()});
-  if (result.lacks && bench.known != nullptr && bench.known->counts_on(subject)) {
-    if (!is_failure(result.status)) result.status = Status::Fail;
-    result.message.insert(0, "support was lost: the expectations do not list this case as unsupported\n");
-  }
-  if (is_failure(result.status)) {
-    result.diagnosis = check.dossier_.diagnosis();
-    result.plot = check.dossier_.plot();
-  }
-  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return {result, check.spoiled_, std::move(check.failure_)};
 }
 
 }  // namespace lockstep

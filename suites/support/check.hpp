@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <optional>
-#include <set>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -13,6 +13,7 @@
 #include "reports/result.hpp"
 #include "suites/case.hpp"
 #include "suites/support/dossier.hpp"
+#include "suites/support/failure_log.hpp"
 #include "suites/support/known.hpp"
 #include "suites/support/shrink.hpp"
 
@@ -80,12 +81,15 @@ class Check {
  public:
   Check(const std::string& id, const Bench& bench);
 
-  // Runs a trial that must agree with the oracle, and counts it. The first mismatch that is news is the
-  // witness.
+  // Runs a trial that must agree with the oracle, and counts it. The first mismatch that no known failure
+  // covers is the one reported.
   Outcome expect(const Trial& trial);
 
   // The same for an outcome that `attempt` gave.
   void take(const Trial& trial, const Outcome& outcome);
+
+  // The same for a case that finds out itself which known failures excuse its values, and describes the rest.
+  void take(const Trial& trial, const Outcome& outcome, std::span<const WrongValue> values);
 
   // Runs a trial and records nothing.
   [[nodiscard]] Outcome attempt(const Trial& trial) const;
@@ -94,8 +98,14 @@ class Check {
   // more.
   bool survive(const std::function<void()>& steps);
 
-  // For what a case judges itself, such as a law between results.
+  // For what a case judges itself, such as a law between results. It must also `log` the launches behind any
+  // mismatch, or else no known failure can excuse that.
   void count(const Tally& tally);
+  // Holds a launch's wrong values to the known failures, and keeps them as evidence, without counting them.
+  void log(const Trial& trial, const Outcome& outcome);
+  // The same for a launch that is too long to hold.
+  void log(const WrongCount& count);
+
   // Counts one judgement that is about no values, and returns `is_right`. The first line of `otherwise` is
   // then an error, by which expectations know it.
   bool holds(bool is_right, const std::string& otherwise);
@@ -104,14 +114,22 @@ class Check {
   void mind(const std::string& stray_write);  // which fails the case, unless it is empty
   void offer(Witness witness);
   [[nodiscard]] Dossier& dossier() { return dossier_; }  // for the values behind such a failure
+  [[nodiscard]] FailureLog& failure_log() { return log_; }
 
-  // The known failures that are `wanted`, and whose witnesses still fail.
-  [[nodiscard]] std::vector<const KnownFailure*> standing(
-      const std::function<bool(const KnownFailure&)>& wanted) const;
+  // The known failures that are `wanted`, and whose witnesses still fail. The result says what became of
+  // each.
+  Entries standing(const std::function<bool(const KnownFailure&)>& wanted);
 
-  // For a failure that is not counted, since the case has put it down to a known one. The case is then
-  // `known`.
-  void excuse(const KnownFailure& cause);
+  // For an error that the case has put down to a known failure, and does not pass on.
+  void excuse_error(const KnownFailure& cause) { log_.add_error(&cause, inputs_are_fixed_); }
+
+  // Describes the fault behind a small failure, from launches that are not counted, and adds that to the
+  // result. `others` are programs that may have it too.
+  SeenFault add_fault(const Failure& smallest, std::span<const Trial> others);
+  void add_fault(SeenFault fault) { faults_.push_back(std::move(fault)); }
+
+  // For the next error, as an expectation file's witness.
+  void offer_for_error(std::string witness) { error_witness_ = std::move(witness); }
 
   [[nodiscard]] const std::string& id() const { return result_.id; }
   [[nodiscard]] const Bench& bench() const { return bench_; }
@@ -122,7 +140,7 @@ class Check {
   void illustrate(Picture expected, Picture actual);
 
   // Whether a value was wrong in a way that is not known. Only that is worth shrinking.
-  [[nodiscard]] bool failed() const { return tally_.mismatched_in(news_) != 0 || result_.strayed; }
+  [[nodiscard]] bool failed() const { return log_.has_unexcused_values() || result_.strayed; }
 
   // Tries something simpler than what has failed. If `steps` fail too, their witness and pictures replace the
   // case's. Nothing is counted, so a fault that does not recur still fails the case.
@@ -132,31 +150,41 @@ class Check {
   std::uint64_t random();
 
  private:
-  friend CaseRun run_case(const Case& subject, const Bench& bench);
+  friend class CaseRunner;
 
+  // One that only tries something for this one.
+  [[nodiscard]] Check aside() const;
   [[nodiscard]] CaseResult result() const;
-  [[nodiscard]] CaseResult run_witness(const CaseFile& file) const;
+  [[nodiscard]] WrongValues wrong_values() const;
+  [[nodiscard]] CaseResult run_witness(const CaseFile& file, bool with_survey) const;
+  void pin_witness(SeenFault& fault, bool with_survey) const;
+  void survey(const Trial& like);
   void record(const NoResult& refusal);
-  void keep_if_it_fails(const Trial& whole);
   void announce();
-  void write_pictures();
 
   const Bench& bench_;
   std::uint64_t drawn_ = 0;
   bool inputs_are_fixed_ = true;  // nothing has been drawn in these steps
-  ClassSet news_ = ClassSet().set();
   Tally tally_;
   Tally on_fixed_inputs_;
   std::array<std::string, kClasses> examples_;
-  std::optional<Trial> refused_;   // the first to end in an error
-  std::set<std::string> excused_;  // reasons
+  std::optional<Program> first_program_;  // if it takes only arrays, and can be surveyed
+  std::optional<Trial> refused_;          // the first to end in an error
+  std::vector<const Excuse*> excuses_;
   bool spoiled_ = false;
   bool announced_ = false;
-  bool is_aside_ = false;  // it only tries something for another, which makes the diagnosis
+  bool is_aside_ = false;
   std::optional<Failure> failure_;
+  FailureLog log_{bench_.dialect};
+  std::vector<SeenFault> faults_;
+  std::vector<SeenError> errors_;
+  std::string error_witness_;
   Dossier dossier_{bench_.dialect};
   std::optional<std::pair<Picture, Picture>> pictures_;
   CaseResult result_;
 };
+
+// The status of a case that a backend has refused.
+Status status_for(NoResult::Kind kind);
 
 }  // namespace lockstep

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/digest.hpp"
-#include "suites/support/buffers.hpp"
 #include "suites/support/error_plot.hpp"
 #include "suites/support/terms.hpp"
 #include "suites/support/values.hpp"
+#include "suites/support/wrong_value.hpp"
 
 namespace lockstep {
 namespace {
@@ -44,14 +44,8 @@ std::vector<Sighting> sightings_of(const Trial& trial, const Outcome& outcome) {
       const std::uint64_t element = at / output.components.size();
       const Bits actual = outcome.actual[o][at];
       if (!outcome.is_judged(element)) continue;
-      if (is_accepted(outcome.expected, o, output.type(), at, actual)) {
-        right.push_back({o, at, actual});
-        continue;
-      }
-      // A known failure's values are no evidence of a new one's cause.
-      const MismatchClass kind =
-          classify(output.type(), outcome.expected.marks[element], outcome.expected.outputs[o][at], actual);
-      if (outcome.wanted[static_cast<std::size_t>(kind)]) wrong.push_back({o, at, actual});
+      (is_accepted(outcome.expected, o, output.type(), at, actual) ? right : wrong)
+          .push_back({o, at, actual});
     }
   }
   // What one atomic found is right or wrong only beside what all the others did.
@@ -149,18 +143,8 @@ void Dossier::add(Observation observation) {
 void Dossier::keep(const Trial& trial, const Outcome& outcome) {
   if (outcome.verdict.mismatches.empty()) return;
   add_errors(plot_, trial, outcome);
-  // A misplaced read finds what was launched.
-  const bool was_changed = root_of(trial.program) == nullptr && outcome.verdict.tally.allowed != 0;
-  Trial launched = was_changed ? without_undefined(trial, outcome.expected, dialect_, 1) : trial;
-  Observation seen{
-      .seen = sightings_of(trial, outcome), .poisons = outcome.poisons, .padding = kInputPadding};
-  for (std::size_t array = 0; array < trial.inputs.size() + outcome.actual.size() && !trial.is_dense();
-       ++array)
-    seen.views.push_back(trial.layout(array).view(launched.shape));
-  seen.program = std::move(launched.program);
-  seen.shape = std::move(launched.shape);
-  seen.inputs = std::move(launched.inputs);
-  seen.table = std::move(launched.table);
+  Observation seen = observation_of(trial, outcome, dialect_);
+  seen.seen = sightings_of(trial, outcome);
   add(std::move(seen));
 }
 

@@ -14,7 +14,7 @@ class Dossier {
  public:
   explicit Dossier(const Dialect& dialect) : dialect_(dialect) {}
 
-  // A trial with no mismatch of the classes that its outcome wanted adds nothing.
+  // A trial with no mismatch adds nothing.
   void add(const Trial& trial, const Outcome& outcome);
   void add(Observation observation);
 

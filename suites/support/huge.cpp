@@ -42,6 +42,7 @@ class HugeRun {
     pass(kPoison);
     if (tally_.mismatched == 0 && looks_unwritten_) pass(~kPoison);
     if (tally_.mismatched != 0) check_.offer(witness());
+    check_.log({.fingerprint = fingerprint_, .unexcused_values = tally_.mismatched});
     check_.count(tally_);
     if (kept_.empty()) return {};
     const Column kept = column_of(kept_, type_);
@@ -118,8 +119,12 @@ class HugeRun {
     const Expected expected = oracle_.piece(first, bytes.size() / size);
     const std::vector<Column> actual{column_of(bytes, type_)};
     if (std::ranges::count(actual[0], poisoned_value(type_, poison_)) != 0) looks_unwritten_ = true;
-    const Verdict verdict = judge(trial_.program, expected, actual);
+    const Verdict verdict = judge(trial_.program, expected, actual, SIZE_MAX);
+    Fingerprint fingerprint;
+    for (const Mismatch& one : verdict.mismatches)
+      fingerprint.add(0, 0, first + one.element, type_, one.actual);
     const std::scoped_lock lock(mutex_);
+    fingerprint_ += fingerprint;
     if (!verdict.mismatches.empty() && (tally_.mismatched == 0 || first < first_.element)) {
       first_ = verdict.mismatches[0];
       first_.element += first;
@@ -150,6 +155,7 @@ class HugeRun {
   std::atomic<bool> looks_unwritten_ = false;
   std::mutex mutex_;
   Tally tally_;
+  Fingerprint fingerprint_;
   Mismatch first_;
 };
 

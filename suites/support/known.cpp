@@ -5,67 +5,72 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
+#include "oracles/known/fingerprint.hpp"
+#include "oracles/value_text.hpp"
+#include "suites/editions.hpp"
 
 namespace lockstep {
 namespace {
 
 using enum Excuse::State;
 
-Excuse excuse_from(const KnownFailure& entry, CaseResult witness) {
-  Excuse excuse{.entry = &entry, .witness = witness.witness};
-  if (witness.status == Status::Pass) excuse.state = Gone;
-  if (witness.status == Status::Pass || take_share(witness, entry).all != 0) return excuse;
-  excuse.state = Undecided;
-  excuse.why_undecided = witness.mismatched == 0
-                             ? first_line(witness.message)
-                             : "its mismatch is of the class " + witness.by_class.front().name;
-  return excuse;
+// The first release pinned no bits, but the reasons that it drafted say what the witness gave.
+bool belies_its_reason(const KnownFailure& entry, const Witness& witness) {
+  const std::string start = witness.expression.substr(witness.expression.find("= ") + 2) + " gives ";
+  const std::size_t end = entry.reason.find(", not ");
+  if (!entry.reason.starts_with(start) || end == std::string::npos || end < start.size()) return false;
+  const Type type = entry.witness->program.outputs[0].type();
+  try {
+    return !same_value(type, parse_value(type, entry.reason.substr(start.size(), end - start.size())),
+                       parse_value(type, witness.actual.decimal));
+  } catch (const Error&) {
+    return false;  // Those are the user's own words.
+  }
 }
 
-// What the entries have to say of one result.
-struct Remarks {
-  std::vector<std::string> known;
-  std::vector<std::string> gone;
-  std::vector<std::string> differences;
-};
-
-void weigh(const Excuse& excuse, CaseResult& rest, Remarks& remarks) {
-  const KnownFailure& entry = *excuse.entry;
-  const std::uint64_t pinned = count_for(entry.mismatched, rest.id).value_or(0);
-  // Random inputs need not meet the fault, so the witness speaks for them.
-  const bool expected = pinned != 0 || (rest.seeded && entry.witness);
-  if (excuse.state == Gone && expected) remarks.gone.push_back(std::string(kGone) + entry.reason);
-  if (excuse.state == Undecided && expected) {
-    remarks.differences.push_back(fmt::format("{} ({}): {}", kUndecided, excuse.why_undecided, entry.reason));
-  }
-  if (excuse.state != Stands) return;
-
-  const Share share = take_share(rest, entry);
-  const std::optional<std::uint64_t> most = count_for(entry.at_most, rest.id);
-  if (!entry.witness && pinned != 0 && share.all == 0) {
-    remarks.gone.push_back(std::string(kGone) + entry.reason);
-  } else if (most && share.all > *most) {
-    remarks.differences.push_back(
-        fmt::format("{} mismatches, where at most {} are known: {}", share.all, *most, entry.reason));
-  } else if ((!most || pinned != 0) && share.on_fixed_inputs != pinned) {
-    remarks.differences.push_back(fmt::format("{} mismatches on fixed inputs, where {} are known: {}",
-                                              share.on_fixed_inputs, pinned, entry.reason));
-  } else if (share.all != 0 || expected) {
-    remarks.known.push_back(entry.reason);
-  }
+bool differs_from_pin(const KnownFailure& entry, const char* inputs, const std::string& fingerprint) {
+  const std::set<std::string> pins = entry.pins_for(kWitness, inputs);
+  return !pins.empty() && !pins.contains(fingerprint) && !pins.contains(std::string(Fingerprint::kVaries));
 }
 
 }  // namespace
 
-void conclude(CaseResult& result, Status status, std::vector<std::string> lines) {
-  result.status = status;
-  if (!result.message.empty()) lines.push_back(result.message);
-  result.message = join(lines, "\n");
+bool lists_class(const KnownFailure& entry, const Trouble& kind) {
+  const std::vector<std::string> names = class_names();
+  const auto number = static_cast<std::size_t>(std::ranges::find(names, kind.name) - names.begin());
+  return number < kClasses && entry.classes[number];
 }
 
-Known::Known(Expectations expectations)
-    : expectations_(std::move(expectations)), slots_(expectations_.known.size()) {}
+bool lists_error(const KnownFailure& entry, const Trouble& error) {
+  return any_glob_matches(entry.errors, error.name);
+}
+
+Known::Known(Expectations expectations, Origin origin)
+    : expectations_(std::move(expectations)), origin_(origin), slots_(expectations_.known.size()) {}
+
+Excuse Known::try_witness(const KnownFailure& entry, const RunWitness& run) const {
+  const bool is_pinned = origin_ != Origin::ShippedForAnother;
+  const CaseResult result =
+      run(*entry.witness, is_pinned && !entry.pins_for(kWitness, kSurveyInputs).empty());
+  const auto ending = [&](Excuse::State state, std::string why = "") {
+    return Excuse{&entry, state, std::move(why), result.witness, result.wrong ? result.wrong->fixed : ""};
+  };
+  if (result.status == Status::Pass) return ending(Passes);
+  if (std::ranges::any_of(result.errors, [&](const Trouble& error) { return lists_error(entry, error); }))
+    return ending(StillFails);
+  if (!result.witness || !result.wrong) return ending(Undecided, first_line(result.message));
+  if (entry.pins_too_little() &&
+      std::ranges::none_of(result.by_class, [&](const Trouble& kind) { return lists_class(entry, kind); }))
+    return ending(Undecided, "its mismatch is of the class " + result.by_class.front().name);
+  if (entry.pins_too_little() ? belies_its_reason(entry, *result.witness)
+                              : is_pinned && differs_from_pin(entry, kFixedInputs, result.wrong->fixed))
+    return ending(FailsOtherwise, "it gives " + result.witness->actual.decimal);
+  if (is_pinned && differs_from_pin(entry, kSurveyInputs, result.wrong->survey))
+    return ending(FailsOtherwise, "on the survey's inputs");
+  return ending(StillFails);
+}
 
 std::vector<const Excuse*> Known::excuses(const std::function<bool(const KnownFailure&)>& wanted,
                                           const RunWitness& run) {
@@ -75,16 +80,29 @@ std::vector<const Excuse*> Known::excuses(const std::function<bool(const KnownFa
     if (!wanted(entry)) continue;
     const std::scoped_lock lock(slots_[n].mutex);
     std::optional<Excuse>& excuse = slots_[n].excuse;
-    if (!excuse) excuse = entry.witness ? excuse_from(entry, run(*entry.witness)) : Excuse{&entry};
+    if (!excuse) excuse = entry.witness ? try_witness(entry, run) : Excuse{&entry};
     excuses.push_back(&*excuse);
   }
   return excuses;
 }
 
-bool Known::counts_on(const Case& subject) const {
+void Known::check_support(const Case& subject, CaseResult& result) const {
   const std::optional<Gaps>& gaps = expectations_.unsupported;
-  return gaps && !subject.drawn && !subject.is_from_a_file && is_among(*gaps, subject) &&
-         !any_glob_matches(gaps->cases, subject.id);
+  if (!result.lacks || !gaps || subject.drawn || subject.is_from_a_file || !is_among(*gaps, subject)) return;
+  const auto partly = gaps->partly.find(subject.id);
+  std::string loss;
+  if (!any_glob_matches(gaps->cases, subject.id)) {
+    loss = "the expectations do not list this case as unsupported";
+  } else if (partly != gaps->partly.end() && result.programs_lacked > partly->second) {
+    loss = fmt::format("{} of its programs are unsupported, where {} were", result.programs_lacked,
+                       partly->second);
+  } else if (gaps->edition == 0 && result.judged != 0 && origin_ == Origin::User) {
+    result.known.push_back(
+        {"[unsupported] does not count what a case lacks", KnownOutcome::State::Incomplete});
+  }
+  if (loss.empty()) return;
+  if (!is_failure(result.status)) result.status = Status::Fail;
+  result.message.insert(0, fmt::format("support was lost: {}\n", loss));
 }
 
 bool is_among(const Gaps& gaps, const Case& subject) {
@@ -92,50 +110,9 @@ bool is_among(const Gaps& gaps, const Case& subject) {
   const std::string suite = subject.id.substr(0, subject.id.find('/') + 1);
   const auto names_suite = [&](const std::string& glob) { return glob.starts_with(suite); };
   if (subject.matter != Matter::Programs && std::ranges::none_of(gaps.among, names_suite)) return false;
-  return (gaps.nightly || subject.tier == Tier::Quick) &&
+  return subject.edition <= std::max(gaps.edition, kFirstEdition) &&
+         (gaps.nightly || subject.tier == Tier::Quick) &&
          (gaps.among.empty() || any_glob_matches(gaps.among, subject.id));
-}
-
-Share take_share(CaseResult& rest, const KnownFailure& entry) {
-  Share share;
-  const auto take = [&](std::vector<Trouble>& troubles, const auto& is_owned) {
-    std::erase_if(troubles, [&](const Trouble& trouble) {
-      if (!is_owned(trouble.name)) return false;
-      share.all += trouble.count;
-      share.on_fixed_inputs += trouble.on_fixed_inputs;
-      return true;
-    });
-  };
-  const std::vector<std::string> names = class_names();
-  take(rest.by_class, [&](const std::string& name) {
-    const auto kind = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-    return kind < kClasses && entry.classes[kind];
-  });
-  take(rest.errors, [&](const std::string& message) { return any_glob_matches(entry.errors, message); });
-  return share;
-}
-
-void settle(CaseResult& result, const std::vector<const Excuse*>& excuses) {
-  if (excuses.empty() || (!is_failure(result.status) && result.judged == 0)) return;
-  CaseResult rest = result;
-  Remarks remarks;
-  for (const Excuse* excuse : excuses) weigh(*excuse, rest, remarks);
-
-  if (!rest.by_class.empty() || !rest.errors.empty() || result.strayed) {
-    for (const std::string& reason : remarks.known)
-      remarks.differences.push_back("this is more than is known: " + reason);
-    remarks.differences.insert(remarks.differences.end(), remarks.gone.begin(), remarks.gone.end());
-    conclude(result, result.status, remarks.differences);
-  } else if (!remarks.differences.empty()) {
-    conclude(result, Status::Fail, remarks.differences);
-  } else if (!remarks.gone.empty()) {
-    conclude(result, Status::Fixed, remarks.gone);
-  } else if (!remarks.known.empty()) {
-    conclude(result, Status::Known, remarks.known);
-    const auto shown =
-        std::ranges::find_if(excuses, [](const Excuse* one) { return one->witness.has_value(); });
-    if (!result.witness && shown != excuses.end()) result.witness = (*shown)->witness;
-  }
 }
 
 }  // namespace lockstep

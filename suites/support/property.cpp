@@ -23,15 +23,17 @@ constexpr int kShrinkAttempts = 400;
 
 template <class Value, class Steps>
 void for_any(Check& check, const rc::Gen<Value>& generator, const Steps& steps) {
+  // Every size runs even after a failure, so that a run with known failures has the same launches as one
+  // without.
+  bool has_shrunk = false;
   for (const int size : kSizes) {
     const rc::Shrinkable<Value> drawn = generator(rc::Random(check.random()), size);
     steps(check, drawn.value());
-    if (!check.failed()) continue;
+    if (!check.failed() || std::exchange(has_shrunk, true)) continue;
     int attempts = 0;
     rc::shrinkable::findLocalMin(drawn, [&](const Value& simpler) {
       return ++attempts <= kShrinkAttempts && check.narrow([&](Check& again) { steps(again, simpler); });
     });
-    return;
   }
 }
 
@@ -104,9 +106,8 @@ Choose choices_from(std::uint64_t stream) {
   };
 }
 
-Trial smallest_tree(const Trial& trial, const Dialect& dialect, int attempts,
-                    const std::function<bool(const Trial&)>& fails) {
-  const auto prunings = [&](const Trial& one) { return rc::seq::fromContainer(prunings_of(one, dialect)); };
+Trial smallest_tree(const Trial& trial, int attempts, const std::function<bool(const Trial&)>& fails) {
+  const auto prunings = [](const Trial& one) { return rc::seq::fromContainer(prunings_of(one)); };
   return rc::shrinkable::findLocalMin(rc::shrinkable::shrinkRecur(trial, prunings),
                                       [&](const Trial& one) { return attempts-- > 0 && fails(one); })
       .first;

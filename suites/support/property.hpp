@@ -21,7 +21,6 @@ using Choose = std::function<std::uint64_t(std::uint64_t)>;
 Choose choices_from(std::uint64_t stream);
 
 // Prunes a trial's tree for as long as it `fails`, which is asked at most that many times.
-Trial smallest_tree(const Trial& trial, const Dialect& dialect, int attempts,
-                    const std::function<bool(const Trial&)>& fails);
+Trial smallest_tree(const Trial& trial, int attempts, const std::function<bool(const Trial&)>& fails);
 
 }  // namespace lockstep

@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
+
+#include "base/error.hpp"
+#include "oracles/floats/format.hpp"
+#include "suites/support/programs.hpp"
+#include "suites/support/wrong_value.hpp"
 
 namespace lockstep {
 namespace {
 
-const Expr& tree_of(const Trial& trial) { return trial.program.outputs[0].components[0]; }
+// Each costs a compile.
+constexpr std::size_t kMostVariations = 24;
 
 // Otherwise a compiler would fold the test away.
 bool always_varies(const Expr& expr, const Program& program) {
@@ -32,38 +39,95 @@ Expr replaced(const Expr& tree, const Expr* old, const Expr& fresh) {
   return copy;
 }
 
-// Moves the inputs that a tree uses into `to`, named a, b, c and so on.
-void renumber(Expr& expr, const Trial& from, Trial& to, std::map<std::size_t, std::size_t>& numbers) {
-  for (Expr& operand : expr.operands) renumber(operand, from, to, numbers);
-  if (expr.operation != nullptr) return;
-  const auto [entry, is_new] = numbers.emplace(expr.input, numbers.size());
-  if (is_new) {
-    to.inputs.push_back(from.inputs[expr.input]);
-    to.program.inputs.push_back(from.program.inputs[expr.input]);
-    to.program.inputs.back().name = name_of_input(entry->second);
+// Makes the trial of a tree, input by input.
+struct Rebuilder {
+  const Trial& from;
+  const std::map<const Expr*, Column>& arrays;
+  Trial to{.shape = from.shape};
+  std::map<std::size_t, Expr> leaves;
+
+  Expr add(Input input, Column column) {
+    input.name = name_of_input(to.inputs.size());
+    to.inputs.push_back(std::move(column));
+    return to.program.add(std::move(input));
   }
-  expr.input = entry->second;
+
+  Expr rebuilt(const Expr& expr) {
+    if (const auto array = arrays.find(&expr); array != arrays.end())
+      return add({.type = expr.type}, array->second);
+    if (expr.operation == nullptr) {
+      if (!leaves.contains(expr.input))
+        leaves[expr.input] = add(from.program.inputs[expr.input], from.inputs[expr.input]);
+      return leaves[expr.input];
+    }
+    Expr node{expr.type, expr.operation};
+    for (const Expr& operand : expr.operands) node.operands.push_back(rebuilt(operand));
+    return node;
+  }
+};
+
+// Throws an Error if an operation does not serve the type.
+Expr retyped(const Expr& expr, const Program& program, Type from, Type to) {
+  if (expr.operation == nullptr) return program.read(expr.input);
+  std::vector<Expr> operands;
+  for (const Expr& operand : expr.operands) operands.push_back(retyped(operand, program, from, to));
+  return expr.operation->signature == Signature::Conversion
+             ? convert(expr.type == from ? to : expr.type, operands[0], expr.operation->name)
+             : call(expr.operation->name, std::move(operands));
+}
+
+Trial retyped(Trial trial, Type from, Type to) {
+  const auto again = [&](Bits value) {
+    return is_float(to) ? round_to(to, decode(from, value)) : from_signed(to, to_signed(from, value));
+  };
+  for (std::size_t n = 0; n < trial.inputs.size(); ++n) {
+    Input& input = trial.program.inputs[n];
+    if (input.form == Form::Array) trial.inputs[n].clear();
+    if (input.type != from) continue;
+    input.type = to;
+    for (Bits* value : {&input.value, &input.step}) *value = again(*value);
+    for (Bits& value : trial.inputs[n]) value = again(value);
+  }
+  trial.program.outputs[0].components[0] = retyped(tree_of(trial.program), trial.program, from, to);
+  return trial;
+}
+
+std::vector<Trial> in_other_types(const Trial& trial) {
+  std::set<Type> types;
+  for_each_node(tree_of(trial.program), [&](const Expr& node) { types.insert(node.type); });
+  std::vector<Trial> others;
+  for (const Type from : types) {
+    for (const Type to : number_types()) {
+      if (to == from || from == Type::Bool || is_float(to) != is_float(from)) continue;
+      try {
+        others.push_back(retyped(trial, from, to));
+      } catch (const Error&) {
+        continue;
+      }
+    }
+  }
+  return others;
 }
 
 class Pruner {
  public:
-  Pruner(const Trial& trial, const Dialect& dialect) : trial_(trial), dialect_(dialect) {
+  explicit Pruner(const Trial& trial) : trial_(trial) {
     std::multimap<unsigned, const Expr*> by_size;
-    for_each_node(tree_of(trial), [&](const Expr& node) { by_size.emplace(size_of(node), &node); });
+    for_each_node(tree_of(trial.program), [&](const Expr& node) { by_size.emplace(size_of(node), &node); });
     for (const auto& [size, node] : by_size) nodes_.push_back(node);
   }
 
   std::vector<Trial> all() {
-    const Expr& tree = tree_of(trial_);
+    const Expr& tree = tree_of(trial_.program);
     for (const Expr* node : nodes_) {
-      if (node != &tree && node->operation != nullptr) offer(trial_, *node);
+      if (node != &tree && node->operation != nullptr) offer(*node);
     }
     for (const Expr* node : std::views::reverse(nodes_)) {
       if (node != &tree && node->operation != nullptr) cut_off(*node);
     }
     for (const Expr* node : nodes_) {
       for (const Expr& operand : node->operands) {
-        if (node != &tree && operand.type == node->type) offer(trial_, replaced(tree, node, operand));
+        if (node != &tree && operand.type == node->type) offer(replaced(tree, node, operand));
       }
     }
     for (const Expr* node : nodes_) {
@@ -74,32 +138,43 @@ class Pruner {
   }
 
  private:
-  void offer(const Trial& source, Expr tree) {
-    if (!always_varies(tree, source.program)) return;
-    Trial& made = found_.emplace_back(Trial{.shape = source.shape});
-    std::map<std::size_t, std::size_t> numbers;
-    renumber(tree, source, made, numbers);
-    made.program.outputs.push_back({source.program.outputs[0].name, {std::move(tree)}});
+  void offer(const Expr& tree, const std::map<const Expr*, Column>& arrays = {}) {
+    Trial made = with_tree(trial_, tree, arrays);
+    if (always_varies(tree_of(made.program), made.program)) found_.push_back(std::move(made));
   }
 
-  void cut_off(const Expr& node) {
-    Trial wider = trial_;
-    wider.program.outputs[0].components[0] = node;
-    wider.inputs.push_back(answer(wider.question(), dialect_).outputs[0]);
-    const Expr array = wider.program.add({.type = node.type});
-    offer(wider, replaced(tree_of(trial_), &node, array));
-  }
+  void cut_off(const Expr& node) { offer(tree_of(trial_.program), {{&node, values_of({&node}, trial_)[0]}}); }
 
   const Trial& trial_;
-  const Dialect& dialect_;
   std::vector<const Expr*> nodes_;  // the smallest first
   std::vector<Trial> found_;
 };
 
 }  // namespace
 
-std::vector<Trial> prunings_of(const Trial& trial, const Dialect& dialect) {
-  return Pruner(trial, dialect).all();
+Trial with_tree(const Trial& trial, const Expr& tree, const std::map<const Expr*, Column>& arrays) {
+  Rebuilder rebuilder{trial, arrays};
+  Expr rebuilt = rebuilder.rebuilt(tree);
+  rebuilder.to.program.outputs.push_back({trial.program.outputs[0].name, {std::move(rebuilt)}});
+  return std::move(rebuilder.to);
 }
+
+std::vector<Trial> variations_of(const Trial& trial) {
+  const Expr& tree = tree_of(trial.program);
+  std::vector<Trial> ways{trial};
+  for_each_node(tree, [&](const Expr& node) {
+    if (node.operands.size() != 2 || node.operands[0].type != node.operands[1].type) return;
+    const Expr swapped{node.type, node.operation, {node.operands[1], node.operands[0]}};
+    const Expr whole = replaced(tree, &node, swapped);
+    if (to_text(pattern_of(whole, trial.program)) != to_text(pattern_of(tree, trial.program)))
+      ways.push_back(with_tree(trial, whole));
+  });
+  std::vector<Trial> others(ways.begin() + 1, ways.end());
+  for (const Trial& way : ways) std::ranges::move(in_other_types(way), std::back_inserter(others));
+  others.resize(std::min(others.size(), kMostVariations));
+  return others;
+}
+
+std::vector<Trial> prunings_of(const Trial& trial) { return Pruner(trial).all(); }
 
 }  // namespace lockstep

@@ -36,8 +36,7 @@ class Shrinker {
   void shrink_shape() {
     // An index's value depends on its place, so elements before it must stay.
     const bool movable = std::ranges::count(best_.trial.program.inputs, Form::Index, &Input::form) == 0;
-    const std::uint64_t simplest =
-        simplest_mismatch(best_.trial, best_.outcome, best_.outcome.wanted).element;
+    const std::uint64_t simplest = simplest_mismatch(best_.trial, best_.outcome, ClassSet().set()).element;
     if (has_root_) {
       shrink_beneath_root(movable);
       return;

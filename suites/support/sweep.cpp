@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <numeric>
 #include <stdexcept>
 
@@ -29,6 +31,21 @@ constexpr std::uint64_t kGuardBytes = 2048;
 constexpr unsigned kMostJudges = 128;
 
 constexpr std::byte kPoison{0xa5};
+
+// Wrong values that are held to the known failures at a time, and those of a block that describe a new fault.
+constexpr std::size_t kExaminedAtOnce = 4096;
+constexpr std::size_t kSampledInABlock = 4;
+
+// Some wrong values of a sweep.
+struct Wrong {
+  std::vector<std::uint64_t> indices;
+  Column values;
+
+  void add(std::uint64_t index, Bits value) {
+    indices.push_back(index);
+    values.push_back(value);
+  }
+};
 
 class Sweeper {
  public:
@@ -68,9 +85,22 @@ class Sweeper {
       whole += verdicts_[block];
       if (fresh_[block] == 0) by_digest += verdicts_[block].tally.judged;
     }
+    Wrong sample;
+    for (const auto& [block, some] : samples_) {
+      for (std::size_t n = 0; n < some.indices.size(); ++n) sample.add(some.indices[n], some.values[n]);
+    }
+    if (!sample.indices.empty()) {
+      whole.wrong_index = sample.indices[0];
+      whole.wrong_value = sample.values[0];
+      const auto [trial, outcome] = as_seen(sample.indices, sample.values);
+      FailureLog& log = check_.failure_log();
+      log.add_samples(trial, outcome, log.examine(trial, outcome), true);
+    }
     if (whole.tally.mismatched != 0) show_mismatch(whole);
     if (whole.worst.ulp >= 0)
       check_.measure(whole.worst.ulp, show_operands(trial_at(whole.worst.element), 0));
+    wrong_.all = static_cast<double>(whole.tally.judged);
+    check_.log(wrong_);
     check_.count_sweep(whole.tally, by_digest);
     if (whole.tally.mismatched == 0 || !check_.failed()) return;
     gather_evidence(can_shrink);
@@ -103,6 +133,7 @@ class Sweeper {
             ? bench_.backend.run(sweep_.program, launch)
             : run_on_arrays(bench_.backend, sweep_.program, launch, first, bench_.dialect);
 
+    check_.mind(describe(results->changed_input(), sweep_.program));
     for (const std::uint64_t at : {std::uint64_t{0}, kGuardBytes + bytes}) {
       Bytes guard(kGuardBytes);
       results->read(0, at, guard);
@@ -114,8 +145,10 @@ class Sweeper {
                                                  : std::vector<BlockDigest>();
     const auto recalled = [&](std::uint64_t i) {
       const auto known = i < digests.size() ? memory_.recall(first_block + i, digests[i]) : std::nullopt;
-      if (known) verdicts_[first_block + i] = *known;
-      return known.has_value();
+      // A verdict does not say which values were wrong.
+      if (!known || known->tally.mismatched != 0) return false;
+      verdicts_[first_block + i] = *known;
+      return true;
     };
     for (std::uint64_t i = 0; i < count;) {
       std::uint64_t unknown = 0;
@@ -139,12 +172,51 @@ class Sweeper {
 
   // The digest is of the very bytes judged, so a backend's faulty digest can only cost time.
   void judge_block(std::uint64_t block, std::span<const std::byte> bytes) {
-    const BlockVerdict verdict =
-        judge_.judge(sweep_.first + (block * block_elements_), bytes, poisoned_value(type_, kPoison));
+    const std::uint64_t first = sweep_.first + (block * block_elements_);
+    std::vector<std::uint64_t> wrong;
+    const BlockVerdict verdict = judge_.judge(first, bytes, poisoned_value(type_, kPoison), &wrong);
+    if (!wrong.empty()) log_block(block, std::move(wrong), bytes);
     if (memory_.is_lasting() || verdict.like_poison != 0) memory_.keep(block, block_digest(bytes), verdict);
     verdicts_[block] = verdict;
     fresh_[block] = 1;
     bench_.alive();
+  }
+
+  void log_block(std::uint64_t block, std::vector<std::uint64_t> indices, std::span<const std::byte> bytes) {
+    const auto value_at = [&](std::uint64_t index) {
+      Bits bits = 0;
+      std::memcpy(&bits, &bytes[(index - sweep_.first - (block * block_elements_)) * size_of(type_)],
+                  size_of(type_));
+      return bits;
+    };
+    WrongCount count;
+    for (const std::uint64_t index : indices)
+      count.fingerprint.add(0, 0, index - sweep_.first, type_, value_at(index));
+    Wrong sample;
+    std::span<const std::uint64_t> rest(indices);
+    // Once one is new, the rest need not be examined.
+    while (!rest.empty() && !check_.failure_log().entries.empty() && count.unexcused_values == 0) {
+      Wrong some;
+      for (const std::uint64_t index : rest.first(std::min(rest.size(), kExaminedAtOnce)))
+        some.add(index, value_at(index));
+      rest = rest.subspan(some.indices.size());
+      const auto [trial, outcome] = as_seen(some.indices, some.values, false);
+      const std::vector<WrongValue> values = check_.failure_log().examine(trial, outcome);
+      count.add(values, false);
+      for (const WrongValue& value : values) {
+        if (!value.is_bounded() && sample.indices.size() < kSampledInABlock)
+          sample.add(some.indices[value.mismatch.element], value.mismatch.actual);
+      }
+    }
+    count.unexcused_values += rest.size();
+    count.unbounded += static_cast<double>(rest.size());
+    for (std::size_t n = 0; n < std::min(rest.size(), kSampledInABlock) && count.by_entry.empty(); ++n) {
+      const std::uint64_t index = rest[n * rest.size() / std::min(rest.size(), kSampledInABlock)];
+      sample.add(index, value_at(index));
+    }
+    const std::scoped_lock lock(mutex_);
+    wrong_ += count;
+    samples_[block] = std::move(sample);
   }
 
   [[nodiscard]] Trial trial_at(std::uint64_t index) const { return trial_at(std::vector{index}); }
@@ -158,11 +230,12 @@ class Sweeper {
     return trial;
   }
 
-  [[nodiscard]] Failure as_seen(const std::vector<std::uint64_t>& indices, const Column& values) const {
+  [[nodiscard]] Failure as_seen(const std::vector<std::uint64_t>& indices, const Column& values,
+                                bool by_mpfr = true) const {
     Failure failure{trial_at(indices)};
     Outcome& outcome = failure.outcome;
     outcome.expected = evaluate(failure.trial.program, failure.trial.inputs, indices.size(), bench_.dialect,
-                                {.by_mpfr = true});
+                                {.by_mpfr = by_mpfr});
     outcome.actual = {values};
     outcome.verdict = judge(failure.trial.program, outcome.expected, outcome.actual);
     outcome.poisons = {poisoned_value(type_, kPoison)};
@@ -185,7 +258,8 @@ class Sweeper {
     Failure failure{trial_at(around)};
     if (can_launch) failure.outcome = check_.attempt(failure.trial);
     if (!failure.outcome.failed()) failure = as_seen(wrong, values);
-    check_.dossier().add(failure.trial, failure.outcome);
+    const std::vector<WrongValue> examined = check_.failure_log().examine(failure.trial, failure.outcome);
+    check_.dossier().add(failure.trial, without_excused(failure.trial, failure.outcome, examined));
   }
 
   // Shown as the sweep saw it, unless the same input fails in an array too and can be shrunk there.
@@ -212,6 +286,9 @@ class Sweeper {
   VerdictMemory memory_;
   std::vector<BlockVerdict> verdicts_;
   std::vector<std::uint8_t> fresh_;
+  std::mutex mutex_;  // for the next two
+  WrongCount wrong_;
+  std::map<std::uint64_t, Wrong> samples_;  // by block
   std::optional<JudgePool> pool_;
 };
 

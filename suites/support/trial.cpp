@@ -23,7 +23,7 @@ void launch_with_each_poison(const Trial& trial, Backend& backend, Outcome& outc
       if (outcome.stray.empty()) outcome.stray = std::move(stray);
     }
     follow_order(trial.question(), outcome.actual, outcome.expected);
-    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual, outcome.wanted);
+    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);
     if (outcome.failed()) return;
   }
 }
@@ -105,10 +105,9 @@ Trial without_undefined(Trial trial, const Expected& expected, const Dialect& di
   return trial;
 }
 
-Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads,
-                  ClassSet wanted) {
+Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads) {
   const std::uint64_t count = element_count(trial.shape);
-  Outcome outcome{.expected = answer(trial.question(), dialect, {threads}), .wanted = wanted};
+  Outcome outcome{.expected = answer(trial.question(), dialect, {threads})};
   for (const Column& right : outcome.expected.outputs) outcome.actual.emplace_back(right.size());
 
   std::vector<std::uint8_t>& marks = outcome.expected.marks;
@@ -131,12 +130,11 @@ Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, 
   if (outcome.verdict.tally.mismatched != 0 && computes_floats(trial.program)) {
     outcome.expected.outputs = answer(trial.question(), dialect, {threads, true}).outputs;
     follow_order(trial.question(), outcome.actual, outcome.expected);
-    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual, wanted);
+    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);
   }
 
   // With no launch there is nothing to compare, and every element is still to be counted.
-  if (outcome.poisons.empty())
-    outcome.verdict = judge(trial.program, outcome.expected, outcome.actual, wanted);
+  if (outcome.poisons.empty()) outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);
   return outcome;
 }
 

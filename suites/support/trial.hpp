@@ -53,8 +53,7 @@ struct Outcome {
   Verdict verdict;
   std::uint64_t launched = 0;  // elements; fewer than all if an undefined one could not be left out
   std::vector<Bits> poisons;   // what each output's values held before the last launch
-  ClassSet wanted = ClassSet().set();
-  std::string stray;  // describes a write outside the outputs, as to an input, if there was one
+  std::string stray;           // describes a write outside the outputs, as to an input, if there was one
 
   [[nodiscard]] bool is_judged(std::uint64_t element) const {
     return (expected.marks[element] & mark::kUndefined) == 0;
@@ -62,9 +61,7 @@ struct Outcome {
   [[nodiscard]] bool failed() const { return verdict.tally.mismatched != 0 || !stray.empty(); }
 };
 
-// Runs a trial on a backend and on the oracle, and compares the two. The verdict counts every mismatch, and
-// keeps those of the `wanted` classes. Throws NoResult.
-Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads,
-                  ClassSet wanted = ClassSet().set());
+// Runs a trial on a backend and on the oracle, and compares the two. Throws NoResult.
+Outcome run_trial(const Trial& trial, Backend& backend, const Dialect& dialect, unsigned threads);
 
 }  // namespace lockstep

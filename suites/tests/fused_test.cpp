@@ -7,15 +7,16 @@
 #include "base/text.hpp"
 #include "suites/fused/draw.hpp"
 #include "suites/support/programs.hpp"
+#include "suites/support/prune.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {
 namespace {
 
+using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using Ran = ModelBackend::Run;
-
-Expr& tree_of(Program& program) { return program.outputs[0].components[0]; }
 
 bool is_named(const Expr& node, std::string_view name) {
   return node.operation != nullptr && node.operation->name == name;
@@ -29,7 +30,7 @@ void miscompile(ModelBackend& backend, const std::function<void(Expr&)>& rewrite
       rewrite(node);
     };
     Program other = run.program;
-    visit(tree_of(other));
+    visit(other.outputs[0].components[0]);
     run.outputs = evaluate(other, run.inputs, run.launch.shape[0], {}).outputs;
   };
 }
@@ -87,37 +88,97 @@ TEST(Fused, ATreeThatEndsInAnErrorShrinksToo) {
   EXPECT_THAT(result.message, HasSubstr("ends in an error: { expr = \"xor(a, b)\""));
 }
 
+constexpr const char* kMinIsMax = R"toml(
+cases = ["integer/min/*"]
+model = "wrong-operation"
+witness = { expr = "min(a, b)", inputs = { a = { type = "u32", values = [1] }, b = { type = "u32", values = [2] } } }
+)toml";
+
+constexpr const char* kNotIsOffByOne = R"toml(
+regions = [{ of = "not(u32)", error = 1 }]
+witness = { expr = "not(a)", inputs = { a = { type = "u32", values = [1] } } }
+)toml";
+
+constexpr const char* kInnerSumIsLost = R"toml(
+regions = [{ of = "add|sub(add|sub(u32, u32), u32)" }]
+witness = { expr = "add(add(a, b), b)", inputs = { a = { type = "u32", values = [1] }, b = { type = "u32", values = [2] } } }
+)toml";
+
+void neg_for_not(Expr& node) {
+  if (is_named(node, "not") && node.type == Type::U32) node.operation = &operation_named("neg");
+}
+
+void lose_inner_sum(Expr& node) {
+  const auto is_sum = [](const Expr& one) { return is_named(one, "add") || is_named(one, "sub"); };
+  if (node.type == Type::U32 && is_sum(node) && is_sum(node.operands[0]))
+    node.operands[0] = Expr(node.operands[0].operands[0]);
+}
+
 class FusedWithAKnownFailure : public testing::Test {
  protected:
-  Status status(const std::string& key = "cases") { return result(key).status; }
+  CaseResult result(const std::string& entry, std::uint64_t seed, Origin origin = Origin::User) {
+    Known known(parse_expectations("schema = 1\n[[known]]\nreason = 'the known one'" + entry, "f"), origin);
+    backend.known = &known;
+    return backend.result_of("fused/any/u32/trees", seed);
+  }
 
-  CaseResult result(const std::string& key) {
-    Known known(parse_expectations("schema = 1\n[[known]]\n" + key + R"toml( = ["integer/min/*"]
-reason = "min is max"
-classes = ["finite", "overflow"]
-witness = { expr = "min(a, b)", inputs = { a = { type = "u32", values = [1] }, b = { type = "u32", values = [2] } } }
-)toml",
-                                   "f"));
-    const auto subject = std::ranges::find(built_in_cases(), "fused/any/u32/trees", &Case::id);
-    return run_case(*subject, {.backend = backend, .dialect = backend.dialect, .known = &known}).result;
+  // Under three seeds.
+  std::set<Status> statuses(const std::string& entry) {
+    std::set<Status> all;
+    for (std::uint64_t seed = 0; seed < 3; ++seed) all.insert(result(entry, seed).status);
+    all.erase(Status::Pass);
+    return all;
+  }
+
+  // Besides that, each tree of more than three operations that has this one gives 77 throughout.
+  void spoil_trees_with(std::string_view name) {
+    backend.change_values = [name, before = backend.change_values](Ran& run) {
+      before(run);
+      const Expr& tree = tree_of(run.program);
+      for_each_node(tree, [&](const Expr& node) {
+        if (is_named(node, name) && size_of(tree) > 3)
+          std::ranges::fill(run.outputs[0], 77 & mask_of(tree.type));
+      });
+    };
   }
 
   ModelBackend backend;
 };
 
-TEST_F(FusedWithAKnownFailure, ATreeThatHasItsOperationIsExcused) {
-  EXPECT_EQ(status(), Status::Pass);
+TEST_F(FusedWithAKnownFailure, ItsModelExcusesOnlyTheValuesThatItPredicts) {
+  EXPECT_THAT(statuses(kMinIsMax), testing::IsEmpty());
   miscompile(backend, max_for_min);
-  EXPECT_EQ(status(), Status::Known);
-  EXPECT_EQ(status("trees"), Status::Known);
+  EXPECT_THAT(statuses(kMinIsMax), ElementsAre(Status::Known));
+  spoil_trees_with("min");
+  EXPECT_THAT(statuses(kMinIsMax), Contains(Status::Fail));
 }
 
-TEST_F(FusedWithAKnownFailure, ATreeThatLacksItIsNot) {
+TEST_F(FusedWithAKnownFailure, WhatTheGuiltyOperationGivesAloneIsFedIn) {
+  miscompile(backend, neg_for_not);
+  EXPECT_THAT(statuses(kNotIsOffByOne), ElementsAre(Status::Known));
+  EXPECT_THAT(statuses(replace_all(kNotIsOffByOne, "error = 1", "a = [0, 9], error = 1")),
+              Contains(Status::Fail));
+  spoil_trees_with("not");
+  EXPECT_THAT(statuses(kNotIsOffByOne), Contains(Status::Fail));
+}
+
+TEST_F(FusedWithAKnownFailure, ATriggerIsCutOutAndTheRestMustPass) {
+  miscompile(backend, lose_inner_sum);
+  EXPECT_THAT(statuses(kInnerSumIsLost), ElementsAre(Status::Known));
+  EXPECT_THAT(statuses(replace_all(kInnerSumIsLost, "u32)\" }", "u32)\", a = [0, 9] }")),
+              Contains(Status::Fail));
+  EXPECT_THAT(statuses(replace_all(kInnerSumIsLost, "u32)\" }", "u32)\", error = 5 }")),
+              Contains(Status::Fail));
+  spoil_trees_with("xor");
+  EXPECT_THAT(statuses(kInnerSumIsLost), Contains(Status::Fail));
+}
+
+TEST_F(FusedWithAKnownFailure, ANewFailureIsNotShrunkIntoIt) {
   miscompile(backend, [](Expr& node) {
     max_for_min(node);
     if (is_named(node, "add")) node.operation = &operation_named("sub");
   });
-  const CaseResult failure = result("cases");
+  const CaseResult failure = result(kMinIsMax, 0);
   EXPECT_EQ(failure.status, Status::Fail);
   EXPECT_THAT(failure.trial, HasSubstr("expr = \"add(a, b)\""));
 }
@@ -126,7 +187,21 @@ TEST_F(FusedWithAKnownFailure, NothingIsExcusedOnceItsWitnessPasses) {
   miscompile(backend, [](Expr& node) {
     if (size_of(node) > 1) max_for_min(node);
   });
-  EXPECT_EQ(status(), Status::Fail);
+  EXPECT_EQ(result(kMinIsMax, 0).status, Status::Fail);
+}
+
+TEST_F(FusedWithAKnownFailure, AShippedEntryWhoseWitnessPassesIsSetAsideThoughNoTreeMeetsIt) {
+  const CaseResult mended = result(kInnerSumIsLost, 0, Origin::ShippedForAnother);
+  EXPECT_EQ(mended.status, Status::Pass);
+  EXPECT_THAT(mended.message, HasSubstr("set aside, since its witness passes here: the known one"));
+}
+
+TEST(Fused, OneFaultIsShrunkOnceHoweverManyTreesHaveIt) {
+  ModelBackend backend;
+  miscompile(backend, neg_for_not);
+  const CaseResult result = backend.result_of("fused/any/u32/trees", 1);
+  EXPECT_THAT(result.wrong.value().faults, ElementsAre(testing::Field(&SeenFault::operations, "not(_)")));
+  EXPECT_THAT(result.message, HasSubstr("more trees failed for the same reasons"));
 }
 
 }  // namespace

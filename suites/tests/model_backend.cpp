@@ -89,7 +89,8 @@ CaseResult ModelBackend::result_of(const Case& subject, std::uint64_t seed) {
                             .seed = seed,
                             .threads = 2,
                             .folder = folder.path(),
-                            .verdicts = &verdicts})
+                            .verdicts = &verdicts,
+                            .known = known})
       .result;
 }
 

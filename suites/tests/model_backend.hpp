@@ -34,6 +34,7 @@ class ModelBackend final : public Backend {
 
   Dialect dialect = read_dialect(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/cuda.toml");
   bool digests_work = true;
+  Known* known = nullptr;
   TemporaryFolder folder;
   DiskCache verdicts{folder.path() / "cache"};
 };

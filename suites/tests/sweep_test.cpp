@@ -38,14 +38,28 @@ class Sweeps : public testing::Test {
 TEST_F(Sweeps, OneWrongResultIsNamedColdAndWarmAndOnlyItsBlockIsJudgedAgain) {
   EXPECT_EQ(sweep().by_digest, 0);
   add_at(kOne + 12345, 3);
-  for (const std::uint64_t remembered : {kCount - 256, kCount}) {
+  for (int run = 0; run < 2; ++run) {
     const CaseResult result = sweep();
     EXPECT_EQ(result.mismatched, 1);
     EXPECT_EQ(result.witness.value().inputs.at(0).hex, "0x3f803039");
-    EXPECT_EQ(result.by_digest, remembered);
+    EXPECT_EQ(result.by_digest, kCount - 256);
   }
   backend.change_values = nullptr;
   EXPECT_EQ(sweep().status, Status::Pass);
+}
+
+TEST_F(Sweeps, AKnownFailurePinsEveryWrongValueOrBoundsIt) {
+  add_at(kOne + 12345, 3);
+  const std::string pin = fmt::format("pins = ['a/b/c/d fixed={}']", sweep().wrong.value().fixed);
+  for (const std::string& rule :
+       {pin, std::string("regions = [{ of = '*(f32)', a = [1, 1.01], error = 4 }]")}) {
+    Known known(parse_expectations("schema = 1\n[[known]]\nreason = 'r'\ncases = ['a/*']\n" + rule, "f"));
+    backend.known = &known;
+    add_at(kOne + 12345, 3);
+    EXPECT_EQ(sweep().status, Status::Known) << rule;
+    add_at(kOne + 12345, 9);
+    EXPECT_EQ(sweep().status, Status::Fail) << rule;
+  }
 }
 
 TEST_F(Sweeps, APassHasItsWorstErrorColdAndWarm) {

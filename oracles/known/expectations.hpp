@@ -3,12 +3,15 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "oracles/case_file.hpp"
 #include "oracles/judge.hpp"
+#include "oracles/known/comments.hpp"
+#include "oracles/known/region.hpp"
 
 // docs/expectations.md describes each field.
 namespace lockstep {
@@ -27,18 +30,36 @@ struct Scope {
   Globs bindings;
 };
 
+// One case's fingerprints, by the inputs that they are of. Any one of a set will do.
+using Pins = std::map<std::string, std::set<std::string>>;
+
+inline constexpr const char* kFixedInputs = "fixed";
+inline constexpr const char* kSurveyInputs = "survey";
+inline std::string inputs_of_seed(std::uint64_t seed) { return "seed" + std::to_string(seed); }
+
+// In the place of a case's id.
+inline constexpr const char* kWitness = "witness";
+
 // A fault that is known to be the backend's, and just how it shows.
 struct KnownFailure {
   std::string reason;
   std::string note;
   Globs cases;
-  Globs trees;
   Scope scope;
-  ClassSet classes;
+  ClassSet classes;  // none for any
   Globs errors;
   std::optional<CaseFile> witness;
+  std::string model;
+  std::vector<Region> regions;
+  std::map<std::string, Pins> pins;                 // by a case's id
   std::map<std::string, std::uint64_t> mismatched;  // by variant, or by a case's id
   std::map<std::string, std::uint64_t> at_most;     // likewise
+  Comments comments;
+
+  // Whether it goes by classes and counts alone, which do not tell a fault from a worse one.
+  [[nodiscard]] bool pins_too_little() const { return model.empty() && regions.empty() && pins.empty(); }
+
+  [[nodiscard]] std::set<std::string> pins_for(const std::string& id, const std::string& inputs) const;
 };
 
 // What the backend is known to lack.
@@ -46,13 +67,24 @@ struct Gaps {
   Globs cases;
   Globs among;
   bool nightly = false;
+  Scope scope;
+  // Of the catalogue that it was written from; 0 if it does not say, and then it is the first.
+  std::uint64_t edition = 0;
+  std::map<std::string, std::uint64_t> partly;  // by id: how many programs of a case that runs others
+  Comments comments;
 };
 
 struct Expectations {
   Scope scope;
+  std::vector<std::string> recorded_on;
   std::vector<KnownFailure> known;
   std::optional<Gaps> unsupported;
+  Comments comments;
+  Comments last_comments;
 };
+
+// Whose a file is. A shipped one must hold for cards and versions that it has never met.
+enum class Origin : std::uint8_t { User, ShippedForThisPlatform, ShippedForAnother };
 
 // The count under a case's id, or else under its variant.
 std::optional<std::uint64_t> count_for(const std::map<std::string, std::uint64_t>& counts,

@@ -1,0 +1,48 @@
+#include "harness/expect/gaps.hpp"
+
+#include <map>
+
+#include "base/text.hpp"
+#include "harness/expect/globs.hpp"
+#include "suites/editions.hpp"
+#include "suites/support/known.hpp"
+
+namespace lockstep {
+
+Gaps gaps_in(std::span<const Report> reports, const std::optional<Gaps>& earlier,
+             std::span<const Case> catalogue) {
+  Gaps gaps = earlier.value_or(Gaps{});
+  gaps.edition = latest_edition();
+  std::map<std::string, bool> lacks;
+  for (const Case& one : catalogue) {
+    if (earlier && is_among(*earlier, one)) lacks[one.id] = any_glob_matches(earlier->cases, one.id);
+  }
+  for (const Report& report : reports) {
+    gaps.nightly |= report.tier == "nightly";
+    for (const CaseResult& result : report.cases) {
+      if (result.status == Status::Skipped) continue;
+      lacks[result.id] = result.lacks || result.status == Status::Unsupported;
+      gaps.partly.erase(result.id);
+      // Which of a drawn case's programs are lacking is chance.
+      if (result.programs_lacked != 0 && result.judged != 0 && !result.id.starts_with("fused/"))
+        gaps.partly[result.id] = result.programs_lacked;
+    }
+  }
+  Ids seen;
+  Ids unseen;
+  Ids lacking;
+  Ids had;
+  for (const Case& one : catalogue) {
+    if (const auto found = lacks.find(one.id); found != lacks.end()) {
+      seen.insert(one.id);
+      (found->second ? lacking : had).insert(one.id);
+    } else if (gaps.nightly || one.tier == Tier::Quick) {
+      unseen.insert(one.id);
+    }
+  }
+  gaps.among = cover(seen, unseen);
+  gaps.cases = cover(lacking, had);
+  return gaps;
+}
+
+}  // namespace lockstep

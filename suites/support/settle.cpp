@@ -1,0 +1,234 @@
+#include "suites/support/settle.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace lockstep {
+namespace {
+
+using State = KnownOutcome::State;
+
+bool says_something_is_wrong(const std::set<std::string>& pins) {
+  return !pins.empty() && !pins.contains(std::string(Fingerprint::kNothingWrong)) &&
+         !pins.contains(std::string(Fingerprint::kVaries));
+}
+
+std::uint64_t count_in(const WrongCount& count, const KnownFailure& entry) {
+  const auto found = count.by_entry.find(&entry);
+  return found == count.by_entry.end() ? 0 : found->second;
+}
+
+class Settler {
+ public:
+  Settler(CaseResult& result, const Grounds& grounds)
+      : result_(result),
+        grounds_(grounds),
+        log_(grounds.log),
+        is_shipped_(grounds.origin != Origin::User),
+        classes_left_(result.by_class),
+        errors_left_(result.errors) {}
+
+  void run() {
+    for (const Excuse* excuse : grounds_.excuses) weigh(*excuse);
+    const std::string nothing(Fingerprint::kNothingWrong);
+    const WrongValues wrong = result_.wrong.value_or(WrongValues{nothing, nothing});
+    const bool fixed_are_known = are_known(log_.fixed, kFixedInputs, wrong.fixed, "fixed inputs");
+    const bool random_are_known = are_known(log_.random, inputs_of_seed(grounds_.seed), wrong.random,
+                                            fmt::format("the inputs of seed {}", grounds_.seed));
+    if (log_.survey) compare_with_pins(kSurveyInputs, wrong.survey, "the survey's inputs");
+    const bool is_all_logged = log_.fixed.fingerprint.count() + log_.random.fingerprint.count() != 0;
+    const bool has_new_values =
+        !classes_left_.empty() && !(fixed_are_known && random_are_known && is_all_logged);
+    const bool has_new_errors =
+        !errors_left_.empty() || (!random_are_known && log_.random.unexcused_errors != 0);
+    conclude(has_new_values || has_new_errors || result_.strayed);
+  }
+
+ private:
+  struct Share {
+    std::uint64_t all = 0;
+    std::uint64_t on_fixed_inputs = 0;
+  };
+
+  void record(const Excuse& excuse, State state) {
+    result_.known.push_back({excuse.entry->reason, state, excuse.witness_values});
+  }
+
+  // Whether the entry says that this very run of the case goes wrong.
+  [[nodiscard]] bool is_counted_on(const KnownFailure& entry) const {
+    if (is_shipped_ && entry.pins.contains(result_.id)) {
+      return std::ranges::any_of(entry.pins.at(result_.id),
+                                 [](const auto& pins) { return says_something_is_wrong(pins.second); });
+    }
+    return count_for(entry.mismatched, result_.id).value_or(0) != 0 ||
+           says_something_is_wrong(entry.pins_for(result_.id, kFixedInputs)) ||
+           says_something_is_wrong(entry.pins_for(result_.id, inputs_of_seed(grounds_.seed)));
+  }
+
+  void weigh(const Excuse& excuse) {
+    const KnownFailure& entry = *excuse.entry;
+    const bool is_listed = any_glob_matches(entry.cases, result_.id);
+    // Random inputs need not meet the fault, so the witness speaks for them.
+    const bool expected = is_listed && (is_counted_on(entry) || (result_.seeded && entry.witness));
+    const bool went_wrong = result_.mismatched != 0 || !result_.errors.empty();
+    if (excuse.state == Excuse::State::FailsOtherwise) {
+      differences_.push_back(fmt::format("the witness of a known failure fails in another way ({}): {}",
+                                         excuse.why, entry.reason));
+      record(excuse, State::Changed);
+    } else if (excuse.state == Excuse::State::StillFails && (entry.witness || !expected || went_wrong)) {
+      weigh_standing(excuse, is_listed, expected);
+    } else if (is_shipped_) {
+      set_aside(excuse);
+    } else if (expected && excuse.state == Excuse::State::Undecided) {
+      differences_.push_back(fmt::format(
+          "the witness of a known failure neither shows it nor passes ({}): {}", excuse.why, entry.reason));
+      record(excuse, State::Changed);
+    } else if (expected) {
+      gone_.push_back("this known failure is gone: " + entry.reason);
+      record(excuse, State::Gone);
+    }
+  }
+
+  void set_aside(const Excuse& excuse) {
+    const std::string why =
+        excuse.why.empty() ? "passes here" : fmt::format("does not show it ({})", excuse.why);
+    notes_.push_back(
+        fmt::format("a known failure is set aside, since its witness {}: {}", why, excuse.entry->reason));
+    record(excuse, State::SetAside);
+  }
+
+  void weigh_standing(const Excuse& excuse, bool is_listed, bool expected) {
+    const KnownFailure& entry = *excuse.entry;
+    standing_.push_back(&entry);
+    const bool is_incomplete = entry.pins_too_little() && !is_shipped_;
+    const std::uint64_t fixed = count_in(log_.fixed, entry);
+    Share share{fixed + count_in(log_.random, entry), fixed};
+    if (is_listed) {
+      const Share listed = take_listed(entry);
+      if (entry.pins_too_little() && !grounds_.is_drawn) share = listed;
+    }
+    if (!grounds_.is_drawn) check_counts(entry, share, is_incomplete);
+    const bool shows = share.all != 0 || expected;
+    if (shows) known_.push_back(entry.reason);
+    if (shows || is_incomplete) record(excuse, is_incomplete ? State::Incomplete : State::Known);
+    if (shows && is_incomplete)
+      notes_.push_back("its entry pins too little to be safe; `lockstep expect --update` completes it");
+    if (shows && !shown_) shown_ = excuse.witness;
+  }
+
+  // Takes the errors that an entry lists and, if it goes by classes alone, their mismatches.
+  Share take_listed(const KnownFailure& entry) {
+    Share share;
+    const auto take = [&](std::vector<Trouble>& troubles, const auto& lists) {
+      std::erase_if(troubles, [&](const Trouble& trouble) {
+        if (!lists(entry, trouble)) return false;
+        share = {share.all + trouble.count, share.on_fixed_inputs + trouble.on_fixed_inputs};
+        return true;
+      });
+    };
+    take(errors_left_, lists_error);
+    if (entry.pins_too_little() && !grounds_.is_drawn) take(classes_left_, lists_class);
+    return share;
+  }
+
+  void check_counts(const KnownFailure& entry, const Share& share, bool is_incomplete) {
+    const std::optional<std::uint64_t> most = count_for(entry.at_most, result_.id);
+    std::optional<std::uint64_t> exact = count_for(entry.mismatched, result_.id);
+    if (is_incomplete && !most) exact = exact.value_or(0);
+    if (most && share.all > *most) {
+      differences_.push_back(
+          fmt::format("{} mismatches, where at most {} are known: {}", share.all, *most, entry.reason));
+    } else if (exact && share.on_fixed_inputs != *exact) {
+      differences_.push_back(fmt::format("{} mismatches on fixed inputs, where {} are known: {}",
+                                         share.on_fixed_inputs, *exact, entry.reason));
+    }
+  }
+
+  enum class Pinned : std::uint8_t { No, Varies, Same, Differs };
+
+  Pinned compare_with_pins(const std::string& inputs, const std::string& fingerprint, std::string_view name) {
+    std::set<std::string> pins;
+    for (const KnownFailure* entry : standing_) pins.merge(entry->pins_for(result_.id, inputs));
+    if (pins.empty() || fingerprint.empty() || grounds_.origin == Origin::ShippedForAnother)
+      return Pinned::No;
+    if (pins.contains(fingerprint)) return Pinned::Same;
+    if (pins.contains(std::string(Fingerprint::kVaries))) return Pinned::Varies;
+    const std::string now = split(fingerprint, ':')[0];
+    const std::string then = split(*pins.begin(), ':')[0];
+    differences_.push_back(
+        now != then ? fmt::format("{} mismatches on {}, where {} are known", now, name, then)
+                    : fmt::format("the mismatches on {} are not the known ones: other elements are "
+                                  "wrong, or have other bits",
+                                  name));
+    return Pinned::Differs;
+  }
+
+  bool are_known(const WrongCount& count, const std::string& inputs, const std::string& fingerprint,
+                 std::string_view name) {
+    const Pinned pinned = compare_with_pins(inputs, fingerprint, name);
+    if (pinned == Pinned::Same) return true;
+    if (inputs != kFixedInputs) check_rates(count);
+    // An entry that was recorded from a run has pinned all that went wrong there on fixed inputs.
+    for (const KnownFailure* entry : standing_) {
+      if (inputs == kFixedInputs && pinned == Pinned::No && !is_shipped_ && !entry->pins.empty() &&
+          count_in(count, *entry) != 0) {
+        differences_.push_back(
+            fmt::format("{} mismatches on fixed inputs, where 0 are known", count_in(count, *entry)));
+      }
+    }
+    return count.unexcused_values + count.unexcused_errors == 0;
+  }
+
+  void check_rates(const WrongCount& count) {
+    for (const auto& [region, wrong] : count.by_region) {
+      if (region->allows_count(wrong, count.all)) continue;
+      differences_.push_back(fmt::format("{} mismatches in {} on random inputs, where the known rate is {}",
+                                         wrong, count.all, region->rate));
+    }
+  }
+
+  void conclude(bool has_news) {
+    std::vector<std::string> lines = differences_;
+    lines.insert(lines.end(), gone_.begin(), gone_.end());
+    if (has_news || !lines.empty()) {
+      for (const std::string& reason : known_)
+        lines.push_back((has_news ? "this is more than is known: " : "what is known: ") + reason);
+      if (!has_news) result_.status = gone_.empty() ? Status::Fail : Status::Fixed;
+    } else if (!known_.empty()) {
+      result_.status = Status::Known;
+      lines = known_;
+    }
+    if (!has_news && !result_.witness) result_.witness = shown_;
+    if (!result_.message.empty()) lines.push_back(result_.message);
+    lines.insert(lines.end(), notes_.begin(), notes_.end());
+    result_.message = join(lines, "\n");
+  }
+
+  CaseResult& result_;
+  const Grounds& grounds_;
+  const FailureLog& log_;
+  bool is_shipped_;
+  std::vector<Trouble> classes_left_;
+  std::vector<Trouble> errors_left_;
+  Entries standing_;
+  std::optional<Witness> shown_;
+
+  // Lines of the message.
+  std::vector<std::string> known_;
+  std::vector<std::string> gone_;
+  std::vector<std::string> differences_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+void settle(CaseResult& result, const Grounds& grounds) {
+  if (!grounds.excuses.empty() && (is_failure(result.status) || result.judged != 0 || result.wrong))
+    Settler(result, grounds).run();
+}
+
+}  // namespace lockstep

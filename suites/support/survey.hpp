@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "suites/support/trial.hpp"
+
+// A case's own values are too few to show where a rare fault ends, and its random ones change with the seed.
+// So a failing program is also run on tens of thousands of values that are always the same. Users store their
+// fingerprints, so they must never change.
+namespace lockstep {
+
+// Whether it is one element-wise expression on plain arrays, indices and constants.
+bool can_be_surveyed(const Trial& trial);
+
+// Launch number `n` of a survey, with the trial's program and scalars. Nothing after the last.
+std::optional<Trial> survey_launch(const Trial& like, unsigned n);
+
+}  // namespace lockstep
