@@ -4,82 +4,16 @@
 
 #include <fmt/core.h>
 
-#include "base/letters.hpp"
 #include "base/text.hpp"
+#include "reports/merge/same_failure.hpp"
 
 namespace lockstep::merge {
 namespace {
 
-bool is_an_error(const Reason& reason) { return reason.causes.empty() && !reason.is_vague; }
-
-bool has_another_cause(const Reason& now, const Reason& before, Status status) {
-  if (status == Status::Fail && is_an_error(now) != is_an_error(before)) return true;
-  return !now.causes.empty() && !before.causes.empty() &&
-         std::ranges::find_first_of(now.causes, before.causes, {}, &Cause::id, &Cause::id) ==
-             now.causes.end();
-}
-
-// The length of the path that `text` starts with, with any line and column; or of the address; or else 0.
-std::size_t place_at(std::string_view text) {
-  constexpr std::size_t kDigitsOfAWord = 8;  // as many as that may be a value or an error's code
-  const auto end_of = [&](std::size_t found) { return std::min(found, text.size()); };
-  if (text.starts_with("0x")) {
-    const std::size_t end = end_of(text.find_first_not_of(kHexDigits, 2));
-    return end > 2 + kDigitsOfAWord ? end : 0;
-  }
-  if (!any_glob_matches({"/*", "./*", "../*"}, text.substr(0, 3))) return 0;
-  const std::size_t end = end_of(text.find_first_of(" \t'\"`,:;()"));
-  return end == 1 ? 0 : end_of(text.find_first_not_of("0123456789:(),", end));
-}
-
-// Scratch folders and addresses change from run to run.
-std::string without_places(std::string_view line) {
-  std::string kept;
-  for (bool starts_word = true; !line.empty();) {
-    const std::size_t skipped = starts_word ? place_at(line) : 0;
-    if (skipped == 0) kept += line[0];
-    starts_word = is_one_of(line[0], " \t'\"`([<=:,@");
-    line.remove_prefix(std::max<std::size_t>(skipped, 1));
-  }
-  return kept;
-}
-
-// For each error, how often it came on fixed inputs. A crash may have only its message.
-std::map<std::string, std::uint64_t> errors_of(const Failure& failure, const Names& names) {
-  std::map<std::string, std::uint64_t> errors;
-  for (const Trouble& error : failure.symptoms->errors)
-    errors[without_places(error.name)] += error.on_fixed_inputs;
-  const Reason& reason = names.reasons()[failure.reason];
-  if (errors.empty() && is_an_error(reason)) errors[without_places(reason.text)] = 0;
-  return errors;
-}
-
-bool has_another_error(const Failure& now, const Failure& before, const Names& names) {
-  const std::map<std::string, std::uint64_t> known = errors_of(before, names);
-  return std::ranges::any_of(errors_of(now, names), [&](const auto& error) {
-    return !known.contains(error.first) || error.second > known.at(error.first);
-  });
-}
-
-// Whether the baseline's failure of a case makes tonight's an older one.
-bool is_same_failure(const Failure& now, const Failure& before, bool has_same_seed, const Names& names) {
-  if (now.status != before.status ||
-      has_another_cause(names.reasons()[now.reason], names.reasons()[before.reason], now.status))
-    return false;
-  if (!now.symptoms || !before.symptoms) return true;
-  const Failure::Symptoms& is = *now.symptoms;
-  const Failure::Symptoms& was = *before.symptoms;
-  const bool has_same_inputs = has_same_seed || !is.seeded;
-  if ((has_same_inputs && is.mismatched > was.mismatched) || is.on_fixed_inputs > was.on_fixed_inputs)
-    return false;
-  return (was.strayed || !is.strayed) && !has_another_error(now, before, names);
-}
-
 bool is_new(const FailedCase& one, const std::vector<FailedCase>& earlier, const Names& names) {
   const Failure& now = names.failures()[one.failure];
   const auto is_same = [&](const FailedCase& other) {
-    const Failure& before = names.failures()[other.failure];
-    return is_same_failure(now, before, now.seed == before.seed, names);
+    return is_same_failure(now, names.failures()[other.failure], names);
   };
   return std::ranges::none_of(std::ranges::equal_range(earlier, one.id, {}, &FailedCase::id), is_same);
 }
