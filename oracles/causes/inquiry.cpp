@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "oracles/causes/machine.hpp"
+#include "oracles/floats/format.hpp"
 #include "oracles/judge.hpp"
 #include "oracles/roots/pieces.hpp"
 #include "oracles/texture.hpp"
@@ -29,6 +30,10 @@ Source source_of(const Mistake& mistake, const Value& value) {
 
 Bits written(const Mistake& mistake, Type type, Bits bits) {
   return mistake.store ? mistake.store(type, bits) : bits;
+}
+
+bool is_wrong_nan(const Value& value) {
+  return value.is_wrong && is_float(value.type) && is_nan(value.type, value.bits);
 }
 
 // The functions inside a mistake may be off by up to `slack` ULP.
@@ -227,7 +232,9 @@ std::vector<Fit> Inquiry::fits_of(const Mistake& mistake, std::span<const std::s
       Fit& found = fits[batch.places[i]] =
           fit_within(*this, value, written(mistake, value.type, results[i]), machine.slack(), result_with);
       // The oracle's own answer there is one among several, so in a run it is no evidence even if it fits.
-      if (machine.is_open(i) && (found == Fit::No || !observation_.is_reported)) found = Fit::Open;
+      // Nor is a NaN in a report, which the zeros that stand in for unknown operands give too readily.
+      if (machine.is_open(i) && (found == Fit::No || !observation_.is_reported || is_wrong_nan(value)))
+        found = Fit::Open;
       if (found == Fit::No && !on_predicted) return fits;
     }
   }

@@ -157,9 +157,17 @@ Bits reordered(const std::vector<unsigned>& from, Type type, Bits bits) {
   return result;
 }
 
+bool is_wrong_only_by_nans(const Inquiry& inquiry) {
+  return std::ranges::all_of(inquiry.values(), [](const Value& value) {
+    return !value.is_wrong || (is_float(value.type) && is_nan(value.type, value.bits));
+  });
+}
+
 // `from_of` gives the order of a word's lanes, or none if the word is to stay as it is.
 void propose_in_words(Inquiry& inquiry, std::string_view id, std::string_view text,
                       const std::function<std::vector<unsigned>(Type)>& from_of) {
+  // A jumbled float is often a NaN, and any NaN fits any other. In a run, other launches add to the evidence.
+  if (inquiry.observation().is_reported && is_wrong_only_by_nans(inquiry)) return;
   const auto change = [&](Type type, Bits bits) {
     const std::vector<unsigned> from = from_of(type);
     return from.empty() ? bits : reordered(from, type, bits);

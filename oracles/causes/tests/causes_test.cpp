@@ -235,6 +235,17 @@ TEST(Diagnosis, OneRightValueRulesAModelOut) {
   EXPECT_THAT(diagnosis_of("div_floor(a, b); a:i32=-7,-9,-11 b:i32=2,2,2; -3,-4,-6").causes, IsEmpty());
 }
 
+TEST(Diagnosis, ANanAloneIsNoSignOfJumbledOrUnknownOperands) {
+  // With its halves swapped or its bytes reversed, the largest double is a NaN.
+  EXPECT_THAT(diagnosis_of("hypot(a, b); a:f64=1 b:f64=1.7976931348623157e308; nan").causes, IsEmpty());
+  EXPECT_THAT(ids_of(diagnosis_of("abs(a); a:f32=0x3f80ff7f,0x40000040; nan,0x40000040")),
+              testing::Not(Contains("byte-order")));
+  EXPECT_THAT(ids_of(diagnosis_of("abs(a); a:f32=0x3f80ff7f,0x3f812340; nan,0x4023813f")),
+              Contains("byte-order"));
+  // Before the first element there may be zeros, whose remainder is a NaN.
+  EXPECT_THAT(diagnosis_of("mod_floor(a, b); a:f64=13,0 b:f64=0x1p-1022,-1; nan,0").causes, IsEmpty());
+}
+
 TEST(Diagnosis, MarksTiesAndRanksBoundsLast) {
   const Diagnosis tied = diagnosis_of("div_floor(a, b); a:i32=-7 b:i32=2; -3");
   ASSERT_GT(tied.causes.size(), 1);
