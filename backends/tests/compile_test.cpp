@@ -253,9 +253,11 @@ TEST_F(Modules, AChangedKernelOrCompilerIsNotServedFromTheCache) {
 
 TEST_F(Modules, AKernelThatDoesNotCompileCostsOnlyItself) {
   for (const std::size_t n : {0, 77, 78, 199}) kernels[n].text = "guilty\n";
-  build(compiler(R"(echo "$1(3): error"; exit 1)"));
+  build(compiler(R"(echo "$1(3): error: no such type"; exit 1)"));
   ASSERT_THAT(failed(Failed), ElementsAre("k0", "k77", "k78", "k199"));
-  EXPECT_STREQ(kernels[77].failure->what(), "script exited with status 1\nmodule.cu(3): error");
+  // An error is known by its first line, which has the diagnostic and not its place in the batch.
+  EXPECT_STREQ(kernels[77].failure->what(),
+               "script exited with status 1: error: no such type\nmodule.cu(3): error: no such type");
   EXPECT_TRUE(std::ranges::is_sorted(progress));
   EXPECT_EQ(progress.back(), kernels.size());
 }
