@@ -84,7 +84,11 @@ class Cards(RunTest):
         )
         on_cards = [one for one in self.reports() if one["target"]["gpu"]]
         self.assertEqual([one["cases"][0]["status"] for one in on_cards], ["skipped", "crash", "fail"])
-        self.lockstep("report lockstep-results --out site", 1, "the run stopped")
+        self.lockstep(
+            "report lockstep-results --out site",
+            1,
+            f"stopped: the CUDA driver no longer sees the card {uuid('1')}",
+        )
 
     def test_a_card_with_no_memory_left_is_missing_until_it_is_resumed(self):
         # The first case needs no memory, and passes.
