@@ -30,8 +30,10 @@ std::string start_of(const fs::path& file) {
   return start.substr(0, start.find('\0'));
 }
 
-bool is_blank(const fs::path& file) {
-  return read_file(file, kLargestFile).find_first_not_of('\0') == std::string::npos;
+// Whether the file has nothing but some of the first bytes of `opening`, and then zeros.
+bool ends_within(const fs::path& file, std::string_view opening) {
+  const std::string bytes = read_file(file, kLargestFile);
+  return opening.starts_with(std::string_view(bytes).substr(0, bytes.find_last_not_of('\0') + 1));
 }
 
 // No other program would make the very same bytes of those pixels, so an edited picture is not taken for
@@ -75,8 +77,10 @@ bool ReportFolder::is_foreign(const fs::path& file) const {
   const fs::file_status status = fs::symlink_status(file);
   if (!fs::is_regular_file(status)) return fs::exists(status);
   const std::string start = start_of(file);
-  if (start.empty()) return !is_blank(file);
+  if (start.empty()) return !ends_within(file, "");
   if (file == journal()) return !is_made_of(start.substr(0, 16), kHexDigits) || start.find('\t') != 16;
+  const std::string opening = fmt::format("{{\"schema\":{},\n \"target\":", kReportSchema);
+  if (opening.starts_with(start)) return !ends_within(file, opening);
   return !glob_matches("{\"schema\":*,\n \"target\":*", start) && (file == draft() || !read());
 }
 

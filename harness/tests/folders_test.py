@@ -40,6 +40,17 @@ class UsersFiles(FolderTest):
             self.assertEqual(self.files(), {file: b"mine"})
             file.unlink()
 
+    def test_a_report_that_is_cut_short_is_still_ours(self) -> None:
+        self.lockstep(ON_HOST, 0)
+        file = self.out / "host/report.json"
+        for size, zeros in ((0, 0), (1, 0), (18, 0), (18, 4096), (24, 0), (100, 0)):
+            file.write_bytes(file.read_bytes()[:size] + bytes(zeros))
+            self.lockstep(f"{ON_HOST} --resume", 0, "resumed: 1 of 1")
+        for mine in (b'{"schema":1}', '{"mine": 1}'.encode("utf-16-le")):
+            file.write_bytes(mine)
+            self.lockstep(f"{ON_HOST} --resume", 2, "Lockstep did not write")
+            self.assertEqual(file.read_bytes(), mine)
+
     def test_only_our_own_pictures_are_removed_or_replaced(self) -> None:
         self.lockstep(DRAWS, 1)
         expected, actual, _ = (self.out / "host" / path for path in self.report()["cases"][0]["pictures"])

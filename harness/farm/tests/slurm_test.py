@@ -170,7 +170,7 @@ class Slurm(FarmTest):
         self.finish(self.farm("--resume"), 0)
         self.assertEqual(self.await_gate(2), jobs)
         first, second = self.folder.glob("night/runs/**/report.json")
-        first.write_text('{"schema": 1, "tar')
+        os.truncate(first, 18)
         second.write_text(json.dumps(json.loads(second.read_text()) | {"stopped": "the disk was full"}))
         self.finish(self.start(LOCKSTEP, "report", "night/runs", "--out", "early"), 2, "damaged", "was full")
         self.finish(self.farm("--resume"), 0, "2 reports")
