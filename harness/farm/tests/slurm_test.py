@@ -23,8 +23,10 @@ HOST = {"backends": "host", "filters": CASES, "cards": 0}
 GATE = "touch at-gate-$SLURM_JOB_ID; until [[ -e open ]]; do sleep 0.1; done"
 
 # Once, on n2, it halts a run that has journalled a result. The runtime suite ends before the others compile.
+# It goes by its source, since a journal that a compiler has read is one that the results depend on.
 HALTING_COMPILER = """#!/bin/sh
-if [ "$SLURMD_NODENAME" = n2 ] && grep -rqs runtime/compile "${0%/*}/night/runs/night.n2"; then
+for word; do case $word in *.cu) source=$word ;; esac; done
+if [ "$SLURMD_NODENAME" = n2 ] && grep -qs faulty_div_floor "$source"; then
   mkdir "${0%/*}/halted" 2>/dev/null && exec sleep 600
 fi
 exec c++ "$@"
@@ -70,6 +72,8 @@ class Slurm(FarmTest):
         self.plan({"partition": "night", "backends": "host", "filters": filters, "options": options})
         farm = self.farm(CXX=str(self.write("c++", HALTING_COMPILER)))
         wait_until((self.folder / "halted").exists, "n2 to be in mid-run")
+        [journal] = self.folder.glob("night/runs/night.n2/**/journal")
+        wait_until(lambda: b"runtime/compile" in journal.read_bytes(), "n2 to journal its result")
         cluster.kill("n2")
         # As the controller does by itself, but after minutes.
         cluster.ask("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=silent")
