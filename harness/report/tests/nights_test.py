@@ -365,7 +365,7 @@ class SameFailure(Nights):
             self.merge("now --baseline before", 1, "New failures\n  new\n")
 
     def test_a_site_keeps_the_text_of_the_wrong_values(self) -> None:
-        wrong = {"digest": "0f3c", "regions": [{"wrong": [1, 2]}]}
+        wrong = {"fixed": "2:0f3c5a7e9b1d", "faults": [{"severity": 1, "models": ["formula-overflows"]}]}
         self.runs("now", [on_card(0, [case(DIV, "fail", wrong=wrong)])])
         self.merge("now", 1)
         self.runs("next", [on_card(0, [case(DIV)])])
