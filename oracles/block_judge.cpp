@@ -285,11 +285,17 @@ class BlockJudge::Work {
       const std::optional<double> error = error_in_ulp({code, offset}, type_, output(i));
       if (error && !flushed && !promise_.bounds.empty()) verdict_.worst.consider({*error, first_ + i});
     }
-    BlockVerdict one{.tally = {.judged = 1}, .wrong_index = first_ + i, .wrong_value = output(i)};
-    if (!right) one.tally.add_mismatch(class_of(i, operands));
-    if (!right && wrong_ != nullptr) wrong_->push_back(first_ + i);
-    verdict_ += one;
+    record(i, right, operands);
     return true;
+  }
+
+  void record(std::size_t i, bool right, const std::array<double, 3>& operands) {
+    BlockVerdict one{.tally = {.judged = 1}, .wrong_index = first_ + i, .wrong_value = output(i)};
+    if (!right) {
+      one.tally.add_mismatch(class_of(i, operands));
+      if (wrong_ != nullptr) wrong_->push_back(first_ + i);
+    }
+    verdict_ += one;
   }
 
   [[nodiscard]] MismatchClass class_of(std::size_t i, const std::array<double, 3>& numbers) const {

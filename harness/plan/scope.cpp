@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 
 namespace lockstep {
@@ -39,7 +41,7 @@ std::string platform_of(const Report& report) {
   std::vector<std::string> parts;
   for (const auto& [name, version] : report.versions) {
     if (!any_glob_matches({"lockstep", "driver", "kernel module", "runtime", "python"}, name))
-      parts.push_back(name + ' ' + version);
+      parts.push_back(fmt::format("{} {}", name, version));
   }
   parts.insert(parts.end(), {report.target.arch, report.target.code, report.target.math});
   std::erase(parts, "");
