@@ -85,6 +85,16 @@ std::string unknown_name(std::string_view kind, std::string_view word,
   return fmt::format("unknown {} '{}'; the nearest is '{}'", kind, word, nearest(word, candidates));
 }
 
+std::string with_commas(std::uint64_t number) {
+  return number < 1000 ? std::to_string(number)
+                       : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  const char* ending = noun.ends_with("ch") ? "es" : "s";
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : ending);
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

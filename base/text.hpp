@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,11 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 // "unknown backend 'nvrt'; the nearest is 'nvrtc'"
 std::string unknown_name(std::string_view kind, std::string_view word,
                          const std::vector<std::string>& candidates);
+
+std::string with_commas(std::uint64_t number);
+
+// "1 case", "12,000 cases", "2 mismatches"
+std::string counted(std::uint64_t count, std::string_view noun);
 
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);

@@ -30,7 +30,8 @@ lockstep_unit_tests(harness tests/adapter_test.cpp tests/expect_test.cpp tests/f
                     tests/supervisor_test.cpp LINK lockstep_harness nlohmann_json::nlohmann_json)
 target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
-lockstep_unit_tests(known tests/known_property_test.cpp ../suites/tests/model_backend.cpp LINK lockstep_harness)
+lockstep_unit_tests(known tests/known_property_test.cpp tests/recording_test.cpp ../suites/tests/model_backend.cpp
+                    LINK lockstep_harness)
 # Its backend does a run's arithmetic thousands of times over.
 target_compile_options(known_tests PRIVATE -O1)
 add_test(NAME unit.help COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/help_test.sh" $<TARGET_FILE:lockstep>

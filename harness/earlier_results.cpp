@@ -138,17 +138,17 @@ void replace_results(const ReportFolder& folder, const Report& next, Console& co
   std::erase_if(others.cases, runs_again);
   // Replays are no part of any page.
   if (!others.cases.empty() && folder.path().parent_path().filename() != "replay") {
-    console.warn(fmt::format("this run replaces the earlier results of {} other cases in {}",
-                             others.cases.size(), folder.path().string()));
+    console.warn(fmt::format("this run replaces the earlier results of {} in {}",
+                             counted(others.cases.size(), "other case"), folder.path().string()));
     std::erase_if(others.cases, [](const CaseResult& result) { return !is_failure(result.status); });
     if (!others.cases.empty() && others.fault.empty())
       keep(others, folder.path(), folder.path() / kKeptFailures);
   }
   if (const std::size_t left = drop_kept(folder.path() / kKeptFailures, runs_again); left != 0) {
     console.warn(
-        fmt::format("{} keeps the earlier failures of {} other cases, until they are run again or a run "
+        fmt::format("{} keeps the earlier failures of {}, until each is run again or a run "
                     "is given --clean",
-                    (folder.path() / kKeptFailures).string(), left));
+                    (folder.path() / kKeptFailures).string(), counted(left, "other case")));
   }
   folder.clear(earlier.cases);
 }

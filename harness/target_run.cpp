@@ -364,12 +364,11 @@ void TargetRun::write_report(Console& console) {
   const auto is_incomplete = [](const CaseResult& result) {
     return std::ranges::count(result.known, KnownOutcome::State::Incomplete, &KnownOutcome::state) != 0;
   };
-  if (std::ranges::none_of(report_.cases, is_incomplete)) return;
+  if (!folder_ || std::ranges::none_of(report_.cases, is_incomplete)) return;
   console.warn(
       fmt::format("{} pins too little to tell its known failures from worse ones. Complete it with: lockstep "
-                  "expect {} --out {} "
-                  "--update",
-                  plan_.expectations, shell_word(fs::absolute(job_.folder).string()),
+                  "expect {} --out {} --update",
+                  plan_.expectations, shell_word(fs::absolute(folder_->path()).string()),
                   shell_word(fs::absolute(plan_.expectations).string())));
 }
 

@@ -58,29 +58,32 @@ void remark(CaseResult& result, const std::string& line) {
 
 // What differs between two runs on the same inputs cannot be pinned.
 void keep_what_recurs(WrongValues& first, const WrongValues& again) {
-  bool varies = false;
+  bool is_erratic = false;
   for (const auto member : {&WrongValues::fixed, &WrongValues::random, &WrongValues::survey}) {
     if ((first.*member).empty() || first.*member == again.*member) continue;
-    first.*member = Fingerprint::kVaries;
-    varies = true;
+    first.*member = varying_fingerprint(std::max(count_in(first.*member), count_in(again.*member)));
+    is_erratic = true;
   }
   for (SeenFault& fault : first.faults) {
     for (std::string* pin : {&fault.witness_values, &fault.witness_survey}) {
-      if (varies && !pin->empty()) *pin = Fingerprint::kVaries;
+      if (is_erratic && !pin->empty()) *pin = varying_fingerprint(count_in(*pin));
     }
   }
   for (SeenError& error : first.errors) {
     if (std::ranges::count(again.errors, error.glob, &SeenError::glob) != 0) continue;
-    for (const SeenError& other : again.errors) {
-      if (std::string both = common_glob(error.glob, other.glob); !both.empty()) error.glob = std::move(both);
-    }
+    for (const SeenError& other : again.errors)
+      error.glob = error_glob(error.glob, differing_numbers(error.glob, other.glob));
   }
 }
 
 // What failed keeps its witness, its counts and its pictures.
 void weigh_against(CaseResult& failure, const CaseResult& again) {
   const std::string nothing(Fingerprint::kNothingWrong);
-  if (failure.wrong) keep_what_recurs(*failure.wrong, again.wrong.value_or(WrongValues{nothing, nothing}));
+  // A run that ended in another way says nothing of the values.
+  const bool is_comparable =
+      again.status == failure.status || (!is_failure(again.status) && again.judged != 0);
+  if (failure.wrong && is_comparable)
+    keep_what_recurs(*failure.wrong, again.wrong.value_or(WrongValues{nothing, nothing}));
   if (again.status == Status::Pass || again.status == Status::Known || again.status == Status::Compiled) {
     remark(failure,
            fmt::format("this did not recur: the case ended in `{}`, and in `{}` when it was run again",

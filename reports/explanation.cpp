@@ -17,10 +17,6 @@ constexpr std::size_t kRowsShown = 32;
 
 using Row = std::vector<std::string>;
 
-std::string counted(std::uint64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 std::string evidence_text(const Evidence& evidence) {
   std::string text = fmt::format("evidence: {}, about {} from {}", evidence.strength,
                                  counted(evidence.bits, "bit"), counted(evidence.wrong, "wrong value"));

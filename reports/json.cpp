@@ -151,7 +151,7 @@ std::string text_or_empty(const Json& json, const char* key) {
 Json compact(const Json& object) {
   Json json = Json::object();
   for (const auto& [key, value] : object.items()) {
-    if (!value.empty() && value != "") json[key] = value;
+    if (value.is_string() ? !value.get_ref<const std::string&>().empty() : !value.empty()) json[key] = value;
   }
   return json;
 }
@@ -229,6 +229,8 @@ CaseResult read_result(const Json& json) {
   if (json.contains("wrong")) result.wrong = read_wrong(json.at("wrong"));
   for (const Json& known : json.value("known", Json::array())) result.known.push_back(read_known(known));
   result.programs_lacked = json.value("programs_lacked", std::uint64_t{0});
+  if (json.contains("judged_on_fixed_inputs"))
+    result.judged_on_fixed_inputs = json.at("judged_on_fixed_inputs");
   if (json.contains("causes")) result.diagnosis = read_diagnosis(json);
   if (json.contains("plot") && !json.at("plot").is_null()) result.plot = read_plot(json.at("plot"));
   if (json.contains("judged_by_digest")) result.by_digest = json.at("judged_by_digest");
@@ -274,6 +276,7 @@ std::string to_json(const CaseResult& result) {
   if (result.lacks) json["lacks"] = true;
   if (result.programs_lacked != 0) json["programs_lacked"] = result.programs_lacked;
   if (result.seeded) json["seeded"] = true;
+  if (result.judged_on_fixed_inputs) json["judged_on_fixed_inputs"] = *result.judged_on_fixed_inputs;
   for (const Trouble& kind : result.by_class) json["classes"].push_back(kind.name);
   if (!result.errors.empty() || result.strayed) json["classes"].push_back("other");
   if (!result.by_class.empty()) json["by_class"] = json_of(result.by_class);

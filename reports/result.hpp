@@ -142,7 +142,8 @@ struct CaseResult {
   std::optional<WrongValues> wrong;
   std::vector<KnownOutcome> known;
   std::uint64_t programs_lacked = 0;
-  ErrorPlot plot;  // most have no points
+  std::optional<std::uint64_t> judged_on_fixed_inputs;  // if it is seeded
+  ErrorPlot plot;                                       // most have no points
 };
 
 // What was tested. Fields that do not apply are empty.

@@ -5,7 +5,8 @@ lockstep_library(suites editions.cpp suites.cpp
   integer/integer.cpp integer/laws.cpp reduce/reduce.cpp reduce/warps.cpp regression/regression.cpp
   shape/huge.cpp shape/indexing.cpp shape/shape.cpp
   support/arrays.cpp support/buffers.cpp support/check.cpp support/dossier.cpp
-  support/error_plot.cpp support/failure_log.cpp support/fault_drafter.cpp support/float_values.cpp support/forms.cpp
+  support/error_plot.cpp support/error_probes.cpp support/failure_log.cpp support/fault_drafter.cpp
+  support/float_values.cpp support/forms.cpp
   support/huge.cpp support/judge_pool.cpp support/known.cpp support/layout.cpp support/lengths.cpp
   support/programs.cpp support/property.cpp support/prune.cpp support/run_case.cpp support/settle.cpp
   support/shrink.cpp support/subject.cpp support/survey.cpp

@@ -23,6 +23,7 @@ using State = KnownOutcome::State;
 struct Sighted {
   Seen seen;
   SeenFault fault;
+  std::size_t number = 0;  // in the order of the reports
 };
 
 // Those of a report that has no description of them: a huge launch's, or any of the first release.
@@ -36,8 +37,7 @@ std::vector<SeenError> errors_of(const CaseResult& result) {
   if (result.wrong) return result.wrong->errors;
   std::vector<SeenError> errors;
   for (const Trouble& error : result.errors)
-    errors.push_back(
-        {error_glob(error.name, error.on_fixed_inputs == 0), result.mismatched == 0 ? result.trial : ""});
+    errors.push_back({error_glob(error.name), result.mismatched == 0 ? result.trial : ""});
   return errors;
 }
 
@@ -115,14 +115,18 @@ class Drafter {
         faults.push_back(undescribed_fault(result));
       for (SeenFault& fault : faults) {
         for (const std::string& model : fault.models) ++support[model];
-        all.push_back({seen, std::move(fault)});
+        all.push_back({seen, std::move(fault), all.size()});
       }
     }
-    for (Sighted& one : all)
-      std::ranges::stable_sort(one.fault.models, std::greater(),
-                               [&](const std::string& id) { return support[id]; });
-    std::ranges::stable_sort(all, {}, [](const Sighted& one) {
-      return std::tuple(one.fault.models.empty(), one.fault.witness.empty(), one.fault.witness.size());
+    for (Sighted& one : all) {
+      std::vector<std::string>& models = one.fault.models;
+      const auto commonest =
+          std::ranges::max_element(models, {}, [&](const std::string& id) { return support[id]; });
+      if (commonest != models.end()) std::iter_swap(models.begin(), commonest);
+    }
+    std::ranges::sort(all, {}, [](const Sighted& one) {
+      return std::tuple(one.fault.models.empty(), one.fault.witness.empty(), one.fault.witness.size(),
+                        one.number);
     });
     return all;
   }

@@ -26,7 +26,10 @@ std::string start_of(const std::string& id, std::size_t count) {
   return join(parts, "/") + '/';
 }
 
-bool went_wrong(const CaseResult& result) { return result.mismatched != 0 || !result.errors.empty(); }
+// As any failure in a report of the first release.
+bool has_only_counts(const CaseResult& result) {
+  return !result.wrong && (result.mismatched != 0 || !result.errors.empty());
+}
 
 // A fault in a view or a sampler has no regions, or has them for one case alone.
 std::string operations_in(const Seen& seen, const SeenFault& fault) {
@@ -36,7 +39,7 @@ std::string operations_in(const Seen& seen, const SeenFault& fault) {
 // Errors that differ only in their numbers, or in the width of a type, most likely share a cause.
 std::string kind_of_error(const std::string& glob) {
   std::string kind;
-  for (const char c : error_glob(glob, true)) {
+  for (const char c : error_glob(glob, numbers_in(glob))) {
     const bool is_width = std::isdigit(static_cast<unsigned char>(c)) != 0 && !kind.empty() &&
                           std::islower(static_cast<unsigned char>(kind.back())) != 0;
     if (!is_width) kind += c;
@@ -59,13 +62,19 @@ bool runs_any_of(const Case& subject, std::span<const Pattern> patterns) {
 
 EntryDraft::EntryDraft(KnownFailure earlier, std::span<const Seen> tried)
     : earlier_(std::move(earlier)), entry_(earlier_), is_new_(false) {
+  if (earlier_.witness && earlier_.pins_too_little())
+    operations_.insert(operations_of(earlier_.witness->program.outputs[0].components[0]));
   std::set<std::string> mended;
   bool still_fails = false;
   for (const Seen& seen : tried) {
     const KnownOutcome* outcome = outcome_in(seen);
-    is_gone_ |= outcome != nullptr && (outcome->state == State::Gone || outcome->state == State::Changed);
+    const bool has_ended =
+        outcome != nullptr && (outcome->state == State::Gone || outcome->state == State::Changed);
+    // With no witness, each case speaks only for itself.
+    is_gone_ |= has_ended && earlier_.witness;
     still_fails |= owns(seen);
-    if (holds_for(earlier_.scope, *seen.report) && says_it_fails(seen.result->id) && !owns(seen))
+    if (has_ended ||
+        (holds_for(earlier_.scope, *seen.report) && says_it_fails(seen.result->id) && !owns(seen)))
       mended.insert(seen.result->id);
     if (outcome != nullptr && !outcome->witness_values.empty() && earlier_.errors.empty())
       entry_.pins[kWitness][kFixedInputs].insert(outcome->witness_values);
@@ -85,8 +94,9 @@ const KnownOutcome* EntryDraft::outcome_in(const Seen& seen) const {
 }
 
 bool EntryDraft::says_it_fails(const std::string& id) const {
-  return any_glob_matches(earlier_.cases, id) && (count_for(earlier_.mismatched, id).value_or(0) != 0 ||
-                                                  !earlier_.pins_for(id, kFixedInputs).empty());
+  return any_glob_matches(earlier_.cases, id) && !earlier_.is_erratic() &&
+         (count_for(earlier_.mismatched, id).value_or(0) != 0 ||
+          !earlier_.pins_for(id, kFixedInputs).empty());
 }
 
 bool EntryDraft::owns(const Seen& seen) const {
@@ -112,13 +122,15 @@ Likeness EntryDraft::likeness_to(const Seen& seen, const SeenFault& fault) const
       earlier_.pins_for(result.id, kFixedInputs).contains(result.wrong->fixed) && !result.seeded)
     return Likeness::SamePins;
   if (std::ranges::count(fault.models, entry_.model) != 0) return Likeness::SameModel;
-  const auto has_region_of = [&](const std::string& text) {
-    const std::string pattern = to_text(parse_region(text).of);
-    return std::ranges::any_of(earlier_.regions,
-                               [&](const Region& own) { return to_text(own.of) == pattern; });
-  };
-  const bool is_same = operations_.contains(operations_in(seen, fault)) ||
-                       (!earlier_.regions.empty() && std::ranges::any_of(fault.regions, has_region_of)) ||
+  bool has_the_pattern = false;
+  for (std::size_t n = 0; n < fault.regions.size() && !earlier_.regions.empty(); ++n) {
+    const Region region = parse_region(fault.regions[n]);
+    for (const Region& own : earlier_.regions) {
+      if (own.contains(region)) return Likeness::SameRegion;
+      has_the_pattern |= to_text(own.of) == to_text(region.of);
+    }
+  }
+  const bool is_same = operations_.contains(operations_in(seen, fault)) || has_the_pattern ||
                        (fault.regions.empty() && earlier_.regions.empty() && owns(seen));
   return is_same ? Likeness::SameOperations : Likeness::None;
 }
@@ -161,8 +173,9 @@ void EntryDraft::take_witness(const SeenFault& fault) {
 
 void EntryDraft::take_region(Region region) {
   const std::string pattern = to_text(region.of);
-  const auto same =
-      std::ranges::find(entry_.regions, pattern, [](const Region& one) { return to_text(one.of); });
+  auto same = std::ranges::find_if(entry_.regions, [&](const Region& one) { return one.contains(region); });
+  if (same == entry_.regions.end())
+    same = std::ranges::find(entry_.regions, pattern, [](const Region& one) { return to_text(one.of); });
   if (same == entry_.regions.end()) {
     entry_.regions.push_back(std::move(region));
   } else if (!same->allows_any() && region.of.is_one_operation()) {
@@ -171,6 +184,16 @@ void EntryDraft::take_region(Region region) {
     is_worse_ |= region.error > same->error || (region.gives & ~same->gives).any();
     same->widen_to(region);
   }
+}
+
+// One error may have several causes in trees. An entry with no regions has its witness for a trigger.
+void EntryDraft::take_trigger(Pattern trigger) {
+  if (entry_.regions.empty() && entry_.witness) {
+    Pattern own = trigger_of(entry_.witness->program);
+    if (to_text(own) == to_text(trigger)) return;
+    take_region({.of = std::move(own)});
+  }
+  take_region({.of = std::move(trigger)});
 }
 
 bool EntryDraft::lists(const Seen& seen, const SeenError& error) const {
@@ -192,6 +215,8 @@ void EntryDraft::take(const Seen& seen, const SeenError& error) {
     entry_.reason = line == seen.result->errors.end() ? error.glob : line->name;
   }
   if (is_new_ && !entry_.witness && !error.witness.empty()) entry_.witness = parse_case_text(error.witness);
+  if (seen.is_drawn() && !error.witness.empty())
+    take_trigger(trigger_of(parse_case_text(error.witness).program));
   // The first release's globs end in a wildcard, and have one for every code.
   const auto is_too_wide = [&](const std::string& glob) {
     return earlier_.pins_too_little() && glob.ends_with('*') &&
@@ -241,12 +266,8 @@ void EntryDraft::pin(const Seen& seen, bool is_first) {
                             !is_failure(result.status) && (is_own || !says_it_fails(result.id));
   if (is_first && !is_as_before) entry_.pins.erase(result.id);
   if (is_first) entry_.mismatched.erase(result.id);
-  if (went_wrong(result) && !result.wrong) {
-    std::uint64_t count = 0;
-    for (const Trouble& kind : result.by_class) count += lists_class(entry_, kind) ? kind.on_fixed_inputs : 0;
-    for (const Trouble& error : result.errors)
-      count += lists_error(entry_, error) ? error.on_fixed_inputs : 0;
-    if (count != count_for(entry_.mismatched, result.id).value_or(0)) entry_.mismatched[result.id] = count;
+  if (has_only_counts(result)) {
+    count(result);
     return;
   }
   if (result.wrong && !is_own) return;
@@ -258,6 +279,20 @@ void EntryDraft::pin(const Seen& seen, bool is_first) {
     entry_.pins[result.id][inputs_of_seed(seen.report->seed)].insert(wrong.random);
 }
 
+void EntryDraft::count(const CaseResult& result) {
+  std::uint64_t count = 0;
+  for (const Trouble& kind : result.by_class) count += lists_class(entry_, kind) ? kind.on_fixed_inputs : 0;
+  for (const Trouble& error : result.errors) count += lists_error(entry_, error) ? error.on_fixed_inputs : 0;
+  if (count != count_for(entry_.mismatched, result.id).value_or(0)) entry_.mismatched[result.id] = count;
+}
+
+// An erratic fault would gain a digest with every update.
+void EntryDraft::keep_only_counts() {
+  for (auto& [id, of_case] : entry_.pins) {
+    for (auto& [inputs, pins] : of_case) pins = {varying_fingerprint(largest_count_in(pins))};
+  }
+}
+
 KnownFailure EntryDraft::finish(std::span<const Seen> tried, std::span<const Case> catalogue) {
   if (!taken_.empty()) add_cases(tried, catalogue);
   Ids pinned;
@@ -265,15 +300,15 @@ KnownFailure EntryDraft::finish(std::span<const Seen> tried, std::span<const Cas
   for (const Seen& seen : tried) {
     if (!any_glob_matches(entry_.cases, seen.result->id) || !holds_for(entry_.scope, *seen.report)) continue;
     pin(seen, pinned.insert(seen.result->id).second);
-    is_pinned_whole &= seen.result->wrong || !went_wrong(*seen.result);
+    is_pinned_whole &= !has_only_counts(*seen.result);
   }
+  if (entry_.is_erratic()) keep_only_counts();
   // Pins would end what classes and counts still excuse in the cases that these runs did not describe.
   const auto is_left = [&](const auto& count) {
     return count.second != 0 && count.first.find('/') != std::string::npos;
   };
-  const bool was_met = !pinned.empty() || (earlier_.cases.empty() && !entry_.pins.empty());
   if (earlier_.pins_too_little() &&
-      (!was_met || !is_pinned_whole || std::ranges::any_of(entry_.mismatched, is_left))) {
+      (pinned.empty() || !is_pinned_whole || std::ranges::any_of(entry_.mismatched, is_left))) {
     if (!is_new_ && is_pinned_whole) return earlier_;
     entry_.pins.clear();
     entry_.regions.clear();

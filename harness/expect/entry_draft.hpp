@@ -19,7 +19,7 @@ struct Seen {
 };
 
 // Why a fault would belong to an entry, the weakest reason first.
-enum class Likeness : std::uint8_t { None, SameOperations, SameModel, SamePins };
+enum class Likeness : std::uint8_t { None, SameOperations, SameRegion, SameModel, SamePins };
 
 // One entry of an expectation file, while it takes in what some runs have seen.
 class EntryDraft {
@@ -51,8 +51,11 @@ class EntryDraft {
   [[nodiscard]] bool says_it_fails(const std::string& id) const;
   void take_witness(const SeenFault& fault);
   void take_region(Region region);
+  void take_trigger(Pattern trigger);
   void add_cases(std::span<const Seen> tried, std::span<const Case> catalogue);
   void pin(const Seen& seen, bool is_first);
+  void count(const CaseResult& result);
+  void keep_only_counts();
 
   KnownFailure earlier_;
   KnownFailure entry_;

@@ -84,8 +84,9 @@ void write_expectations(const ExpectOptions& options) {
       !exists)
     console.warn("what the run knew already is not described in its report; make the run with --expect none");
   for (const std::string& remark : draft.remarks) console.say(remark + '\n');
-  console.say(fmt::format("wrote {}, with {} known failures. Run with --expect {}\n", options.out,
-                          draft.expectations.known.size(), shell_word(options.out)));
+  console.say(fmt::format("wrote {}, with {}. Run with --expect {}\n", options.out,
+                          counted(draft.expectations.known.size(), "known failure"),
+                          shell_word(options.out)));
 }
 
 }  // namespace

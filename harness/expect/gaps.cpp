@@ -14,7 +14,9 @@ Gaps gaps_in(std::span<const Report> reports, const std::optional<Gaps>& earlier
   Gaps gaps = earlier.value_or(Gaps{});
   gaps.edition = latest_edition();
   std::map<std::string, bool> lacks;
+  Ids ordinary;
   for (const Case& one : catalogue) {
+    if (!one.is_from_a_file && !one.drawn) ordinary.insert(one.id);
     if (earlier && is_among(*earlier, one)) lacks[one.id] = any_glob_matches(earlier->cases, one.id);
   }
   for (const Report& report : reports) {
@@ -23,8 +25,11 @@ Gaps gaps_in(std::span<const Report> reports, const std::optional<Gaps>& earlier
       if (result.status == Status::Skipped) continue;
       lacks[result.id] = result.lacks || result.status == Status::Unsupported;
       gaps.partly.erase(result.id);
-      // Which of a drawn case's programs are lacking is chance.
-      if (result.programs_lacked != 0 && result.judged != 0 && !result.id.starts_with("fused/"))
+      // A record speaks of the other cases only by name. The first release did not count the trees that were
+      // lacking.
+      const bool must_be_named =
+          !ordinary.contains(result.id) && (!result.seeded || result.judged_on_fixed_inputs);
+      if (result.judged != 0 && (result.programs_lacked != 0 || must_be_named))
         gaps.partly[result.id] = result.programs_lacked;
     }
   }

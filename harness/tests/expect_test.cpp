@@ -59,8 +59,8 @@ TEST_F(Expecting, AKnownFailureIsNotShrunkAgain) {
   fs::remove(folder.path() / "runs");
   ASSERT_EQ(later("negative-a"), "0 known known known");
   shell("grep -c sub runs");
-  EXPECT_EQ(output, "13\n")
-      << "the witness, the edges, four draws, the random values, and two for each case's survey";
+  EXPECT_EQ(output, "28\n") << "the witness, the edges, two for each case's survey, and under four seeds "
+                               "four draws and the random values";
 }
 
 TEST_F(Expecting, OneMoreMismatchOrOneElsewhereIsRed) {
@@ -88,6 +88,17 @@ TEST_F(Expecting, AnErrorIsPinnedWithItsCode) {
   EXPECT_THAT(adopt("code-700"), HasSubstr(R"(errors = ["failed with error 700"])"));
   EXPECT_EQ(later("code-700", "--seed 4"), "0 known known known");
   EXPECT_EQ(later("code-719"), "1 fail fail fail");
+}
+
+TEST_F(Expecting, AnErraticFaultIsKnownUntilItGetsCommonerOrWorse) {
+  for (const std::string how_often : {"seldom", "often"}) {
+    fs::remove(folder.path() / "known.toml");
+    EXPECT_THAT(adopt(how_often), HasSubstr(":varies"));
+    for (const char* seed : {"0", "0", "1"})
+      EXPECT_THAT(later(how_often, std::string("--seed ") + seed), testing::StartsWith("0 ")) << output;
+    EXPECT_THAT(later(how_often + " by-far"), testing::StartsWith("1 "));
+    EXPECT_THAT(later("often"), testing::StartsWith(how_often == "often" ? "0 " : "1 fail"));
+  }
 }
 
 // The file and the report are those of the first release, for the mistake `seven`.
@@ -201,7 +212,7 @@ TEST_F(Expecting, LosingSupportIsRedButOnlyAmongTheCasesThatWereSeen) {
 TEST_F(Expecting, AnUpdateKeepsWordsAndCommentsRenewsPinsAndDropsWhatIsFixed) {
   write_file(folder.path() / "known.toml",
              replace_all(adopt("negative-a seven@xor"), "sub(a, b) gives", R"(ticket \"5\":)"));
-  shell("sed -i 's/^\\[\\[known]]/# about an entry\\n&/' known.toml");
+  shell(R"(sed -i 's/^\[\[known]]/# about an entry\n&/' known.toml)");
   EXPECT_EQ(later("negative-a seven seven@add"), "1 fail fail fail");
   EXPECT_EQ(shell("lockstep expect --out known.toml"), 2);
   EXPECT_THAT(output, HasSubstr("--update"));
@@ -259,6 +270,23 @@ TEST_F(Expecting, ABaselineHidesJustWhatAnEntryWouldExcuse) {
     EXPECT_EQ(after("raises", "raises", seed), 0) << output;
     EXPECT_EQ(after("code-700", "code-719", seed), 1) << "another error";
   }
+}
+
+TEST_F(Expecting, ABaselineHidesItsFaultInACaseThatOnlyAnotherSeedMakesFail) {
+  const std::string run = "run integer/sub/i32/* --reruns 0 --out ";
+  const auto property_fails = [&](const std::string& mistakes, unsigned seed) {
+    with_mock(mistakes, fmt::format("{}lockstep-results --seed {}", run, seed));
+    return statuses().at("integer/sub/i32/property") == "fail";
+  };
+  unsigned seed = 0;
+  while (seed < 50 && property_fails("multiple", seed)) ++seed;
+  shell("mv lockstep-results before");
+  while (seed < 50 && !property_fails("multiple", seed)) ++seed;
+  ASSERT_LT(seed, 50);
+  EXPECT_EQ(shell("lockstep report lockstep-results --baseline before --out site"), 0) << output;
+  ASSERT_TRUE(property_fails("multiple by-far", seed));
+  shell("lockstep report lockstep-results --baseline before --out worse");
+  EXPECT_THAT(output, HasSubstr("3 new failures"));
 }
 
 TEST(Globs, ACoverMatchesAllThatIsWantedAndNothingThatIsNot) {

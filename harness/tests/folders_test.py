@@ -83,7 +83,7 @@ class OtherCases(FolderTest):
         self.lockstep(on_mock(SUB, "negative-a"), 1)
         self.assertNotIn("warning", self.output)
         self.lockstep(
-            on_mock(ADD), 0, "replaces the earlier results of 1 other cases", "keeps the earlier failures"
+            on_mock(ADD), 0, "replaces the earlier results of 1 other case", "keeps the earlier failures"
         )
         self.lockstep(on_mock(ADD), 0, "keeps the earlier failures")
         self.lockstep("report lockstep-results --out red", 1, SUB)

@@ -7,11 +7,9 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "harness/expect/draft.hpp"
+#include "harness/tests/recording.hpp"
 #include "oracles/floats/format.hpp"
-#include "reports/json.hpp"
 #include "suites/support/prune.hpp"
-#include "suites/tests/model_backend.hpp"
 
 namespace lockstep {
 namespace {
@@ -38,7 +36,7 @@ struct Fault {
   std::string beneath;  // if the fault needs that operation as an operand
   Type type = Type::I32;
   Bits steps = 1;
-  double above = -INFINITY;  // the operand or, under a root, the length
+  double above = -HUGE_VAL;  // the operand or, under a root, the length
   Bits modulus = 1;  // the operand's bits or, under a root, the result's, leave a remainder below `residues`
   Bits residues = 1;
   std::string also;  // another operation that has it, wherever an operation is its operand
@@ -138,26 +136,11 @@ Scenario trees(Dice& dice) {
           }};
 }
 
-class Recorded {
+class Recorded : public Recording {
  public:
   // A tree that has the fault need not be drawn under the first seed.
-  explicit Recorded(Scenario scenario) : scenario_(std::move(scenario)) {
-    for (std::uint64_t seed = 0; expectations_.known.empty() && seed < 20; ++seed) {
-      const Report report{
-          .target = {.backend = "model"}, .seed = seed, .cases = run(scenario_.fault, scenario_.ids, seed)};
-      const std::vector<Report> reports{parse_report(to_json(report), "the report")};
-      text = to_toml(draft_expectations(reports, {}, cases_).expectations);
-      expectations_ = parse_expectations(text, "the draft");
-    }
-  }
-
-  // The first case that is not green, and why; or nothing.
-  std::string first_failure(const std::function<void(Ran&)>& fault, const std::vector<std::string>& ids,
-                            std::uint64_t seed) {
-    for (const CaseResult& result : run(fault, ids, seed)) {
-      if (is_failure(result.status)) return result.id + ": " + result.message + ' ' + result.trial;
-    }
-    return "";
+  explicit Recorded(Scenario scenario) : Recording(scenario.ids), scenario_(std::move(scenario)) {
+    for (std::uint64_t seed = 0; is_empty() && seed < 20; ++seed) record(scenario_.fault, seed);
   }
 
   // Changes one value, right or wrong, of the first launch that is not the witness's.
@@ -175,44 +158,20 @@ class Recorded {
            bits == right || bits == before;)
         bits ^= 2U;
     };
-    return first_failure(fault, {scenario_.ids[0]}, seed);
+    return first_failure(fault, seed, {scenario_.ids[0]});
   }
 
-  [[nodiscard]] bool is_empty() const { return expectations_.known.empty(); }
-
-  std::string text;
+  [[nodiscard]] bool is_empty() const { return expectations().known.empty(); }
 
  private:
-  std::vector<CaseResult> run(const std::function<void(Ran&)>& fault, const std::vector<std::string>& ids,
-                              std::uint64_t seed) {
-    backend_.change_values = fault;
-    Known known(expectations_);
-    backend_.known = &known;
-    std::vector<CaseResult> results;
-    for (const Case& one : cases_) {
-      if (std::ranges::count(ids, one.id) != 0) results.push_back(backend_.result_of(one, seed));
-    }
-    return results;
-  }
-
-  [[nodiscard]] std::vector<Case> own_cases() const {
-    std::vector<Case> cases;
-    for (const std::string& id : scenario_.ids)
-      cases.push_back(*std::ranges::find(built_in_cases(), id, &Case::id));
-    return cases;
-  }
-
   Scenario scenario_;
-  std::vector<Case> cases_ = own_cases();
-  ModelBackend backend_;
-  Expectations expectations_;
 };
 
 // One try is a run of the same backend under another seed, and a run of a changed one under that seed.
 void try_once(Recorded& recorded, const Scenario& scenario, Dice& dice) {
   const std::uint64_t seed = 100 + dice.below(1000000);
   SCOPED_TRACE(fmt::format("seed {}", seed));
-  EXPECT_EQ(recorded.first_failure(scenario.fault, scenario.ids, seed), "") << recorded.text;
+  EXPECT_EQ(recorded.first_failure(scenario.fault, seed), "") << recorded.text;
   const bool has_fixed_inputs = !scenario.ids[0].starts_with("fused/");
   const std::uint64_t change = dice.below(has_fixed_inputs ? 3 : 2);
   if (change == 2) {
@@ -232,9 +191,11 @@ void try_once(Recorded& recorded, const Scenario& scenario, Dice& dice) {
     changed(run);
     is_met |= run.outputs != before.outputs;
   };
-  std::string failure = recorded.first_failure(fault, ids, seed);
-  for (std::uint64_t next = seed + 1; !is_met && !has_fixed_inputs; ++next)
-    failure = recorded.first_failure(fault, ids, next);
+  std::string failure = recorded.first_failure(fault, seed, ids);
+  for (std::uint64_t next = seed + 1; next < seed + 1000; ++next) {
+    if (is_met || has_fixed_inputs) break;
+    failure = recorded.first_failure(fault, next, ids);
+  }
   EXPECT_NE(failure, "") << (change == 0 ? "worse\n" : "wider\n") << recorded.text;
 }
 

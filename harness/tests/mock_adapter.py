@@ -7,6 +7,7 @@ Each argument is a mistake, made at the start or on `sub`; `mistake@operation` m
 import errno
 import json
 import os
+import random
 import signal
 import struct
 import subprocess
@@ -51,6 +52,9 @@ def spoil(value, a, b, makes):
         (makes("negative-a") and a < 0 and fits)
         or (makes("seven") and a == 7 and fits)
         or (makes("overflow") and not fits)
+        or (makes("seldom") and random.random() < 0.002)
+        or (makes("often") and random.random() < 0.6)
+        or (makes("multiple") and a % 251 == 7)
         or (makes("rare") and (a, b) == (123456, 654321))
     )
     far = makes("by-far") or (makes("by-far-if-overflow") and not fits)

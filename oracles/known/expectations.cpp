@@ -89,8 +89,9 @@ bool is_pin(const std::string& inputs, const std::string& fingerprint) {
   const std::vector<std::string> halves = split(fingerprint, ':');
   return (inputs == kFixedInputs || inputs == kSurveyInputs ||
           (inputs.starts_with("seed") && is_made_of(inputs.substr(4), kDigits))) &&
-         (fingerprint == Fingerprint::kNothingWrong || fingerprint == Fingerprint::kVaries ||
-          (halves.size() == 2 && is_made_of(halves[0], kDigits) && is_made_of(halves[1], kHexDigits)));
+         (fingerprint == Fingerprint::kNothingWrong ||
+          (halves.size() == 2 && is_made_of(halves[0], kDigits) &&
+           (halves[1] == Fingerprint::kVaries || is_made_of(halves[1], kHexDigits))));
 }
 
 // Each is a line such as "float/neg/f32/edges fixed=1:9f3a61c2d04b". A table would need a key for each, and
@@ -264,6 +265,19 @@ std::optional<std::uint64_t> count_for(const Counts& counts, const std::string& 
     if (const auto found = counts.find(key); found != counts.end()) return found->second;
   }
   return std::nullopt;
+}
+
+bool KnownFailure::is_erratic() const {
+  return std::ranges::any_of(pins, [](const auto& of_case) {
+    return std::ranges::any_of(
+        of_case.second, [](const auto& of_inputs) { return std::ranges::any_of(of_inputs.second, varies); });
+  });
+}
+
+std::uint64_t largest_count_in(const std::set<std::string>& pins) {
+  std::uint64_t most = 0;
+  for (const std::string& pin : pins) most = std::max(most, count_in(pin));
+  return most;
 }
 
 std::set<std::string> KnownFailure::pins_for(const std::string& id, const std::string& inputs) const {

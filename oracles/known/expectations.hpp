@@ -33,6 +33,8 @@ struct Scope {
 // One case's fingerprints, by the inputs that they are of. Any one of a set will do.
 using Pins = std::map<std::string, std::set<std::string>>;
 
+std::uint64_t largest_count_in(const std::set<std::string>& pins);
+
 inline constexpr const char* kFixedInputs = "fixed";
 inline constexpr const char* kSurveyInputs = "survey";
 inline std::string inputs_of_seed(std::uint64_t seed) { return "seed" + std::to_string(seed); }
@@ -59,6 +61,9 @@ struct KnownFailure {
   // Whether it goes by classes and counts alone, which do not tell a fault from a worse one.
   [[nodiscard]] bool pins_too_little() const { return model.empty() && regions.empty() && pins.empty(); }
 
+  // Whether it was seen to differ between two runs on the same inputs. Its pins then only limit counts.
+  [[nodiscard]] bool is_erratic() const;
+
   [[nodiscard]] std::set<std::string> pins_for(const std::string& id, const std::string& inputs) const;
 };
 
@@ -70,7 +75,7 @@ struct Gaps {
   Scope scope;
   // Of the catalogue that it was written from; 0 if it does not say, and then it is the first.
   std::uint64_t edition = 0;
-  std::map<std::string, std::uint64_t> partly;  // by id: how many programs of a case that runs others
+  std::map<std::string, std::uint64_t> partly;  // by id: how many programs it lacks
   Comments comments;
 };
 

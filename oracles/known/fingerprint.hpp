@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
@@ -37,7 +38,8 @@ class Fingerprint {
   }
 
   static constexpr std::string_view kNothingWrong = "0";
-  static constexpr std::string_view kVaries = "varies";  // from run to run, on the same inputs
+  // In the place of the digest, if it differs from run to run on the same inputs. The count is the largest.
+  static constexpr std::string_view kVaries = "varies";
 
  private:
   void add(std::uint64_t hash) {
@@ -48,5 +50,15 @@ class Fingerprint {
   std::uint64_t count_ = 0;
   std::uint64_t sum_ = 0;
 };
+
+inline std::uint64_t count_in(const std::string& fingerprint) {
+  return std::strtoull(fingerprint.c_str(), nullptr, 10);
+}
+
+inline bool varies(const std::string& fingerprint) { return fingerprint.ends_with(Fingerprint::kVaries); }
+
+inline std::string varying_fingerprint(std::uint64_t most) {
+  return fmt::format("{}:{}", most, Fingerprint::kVaries);
+}
 
 }  // namespace lockstep

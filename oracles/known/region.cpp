@@ -96,11 +96,12 @@ bool Region::allows(const Deviation& deviation) const {
   return deviation.kind.any() ? (gives & deviation.kind).any() : deviation.steps <= error;
 }
 
-// The rate is itself an estimate, perhaps from a few values, and a farm asks thousands of times a night.
-bool Region::allows_count(double wrong, double all) const {
-  const double usual = rate * all;
+// What is usual is itself an estimate, perhaps from a few values, and a farm asks thousands of times a night.
+bool is_within_chance(double wrong, double usual) {
   return wrong <= (2 * usual) + (6 * std::sqrt(usual)) + 8;
 }
+
+void Region::set_rate(double seen) { rate = std::min(std::stod(fmt::format("{:.2g}", seen * 1.05)), 1.0); }
 
 bool Region::contains(const Region& other) const {
   return to_text(of) == to_text(other.of) && other.error <= error && (other.gives & ~gives).none() &&

@@ -43,6 +43,9 @@ std::vector<std::string> quantity_names(std::size_t leaves);
 // One of those. NaN if the point has none.
 double quantity_at(const Point& point, const std::string& name);
 
+// Whether that many wrong values are no more than the usual number, but for chance.
+bool is_within_chance(double wrong, double usual);
+
 struct Range {
   double least = 0;
   double most = 0;
@@ -59,14 +62,18 @@ struct Region {
   [[nodiscard]] bool has(const Point& point) const;
   [[nodiscard]] bool allows(const Deviation& deviation) const;
 
-  // Whether that many wrong ones among `all` are within the rate, but for chance.
-  [[nodiscard]] bool allows_count(double wrong, double all) const;
+  [[nodiscard]] bool allows_count(double wrong, double all) const {
+    return is_within_chance(wrong, rate * all);
+  }
 
   // Whether it has all of the other's points and deviations.
   [[nodiscard]] bool contains(const Region& other) const;
 
   // Makes that so, and takes the higher rate.
   void widen_to(const Region& other);
+
+  // Takes a rate that was seen, rounded up to two digits.
+  void set_rate(double seen);
 };
 
 // A TOML table on one line.

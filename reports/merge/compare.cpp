@@ -10,22 +10,14 @@
 namespace lockstep::merge {
 namespace {
 
-bool is_new(const FailedCase& one, const std::vector<FailedCase>& earlier, const Names& names) {
-  const Failure& now = names.failures()[one.failure];
-  const auto is_same = [&](const FailedCase& other) {
-    return is_same_failure(now, names.failures()[other.failure], names);
-  };
-  return std::ranges::none_of(std::ranges::equal_range(earlier, one.id, {}, &FailedCase::id), is_same);
-}
-
 // Each run's failure is weighed, so that an older one on one machine hides no new one on another. The worst
 // result stands for the case only if it is new.
-void mark_new_failures(Target& target, const std::vector<FailedCase>& earlier, const Names& names) {
+void mark_new_failures(Target& target, const std::vector<FailedCase>& before, const Names& names) {
+  EarlierFailures earlier(before, names);
   for (const bool is_worst : {true, false}) {
     for (const FailedCase& one : target.failures) {
       Entry& entry = *target.find(one.id);
-      if (entry.change == Change::New || (is_worst && one.run != entry.run) || !is_new(one, earlier, names))
-        continue;
+      if (entry.change == Change::New || (is_worst && one.run != entry.run) || earlier.cover(one)) continue;
       entry.change = Change::New;
       entry.status = names.failures()[one.failure].status;
       entry.reason = names.failures()[one.failure].reason;

@@ -35,8 +35,10 @@ Coverage coverage_of(const ScannedCase& one) {
   // The `runtime` suite counts its checks, and makes as many of some as it has time for.
   if (has_died || one.has_errors || one.id.starts_with("runtime/")) {
     seen.values = UINT64_MAX;
+  } else if (one.judged_on_fixed_inputs) {
+    seen.values = due.values = *one.judged_on_fixed_inputs;
   } else if (one.seeded) {
-    // Rounded, so that other draws give the same.
+    // The first release did not count those apart. Rounded, so that other draws give the same.
     seen.values = std::bit_ceil(std::min(one.judged, UINT64_MAX / 2));
   } else {
     seen.values = due.values = one.judged;

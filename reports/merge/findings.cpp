@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "reports/best_cause.hpp"
 #include "reports/merge/compare.hpp"
 #include "reports/merge/losses.hpp"

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "reports/merge/escape.hpp"
 #include "reports/merge/wording.hpp"
 

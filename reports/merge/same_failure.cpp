@@ -1,7 +1,6 @@
 #include "reports/merge/same_failure.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/text.hpp"
 #include "oracles/known/error_globs.hpp"
@@ -32,7 +31,7 @@ bool has_another_error(const std::vector<Trouble>& now, const std::vector<Troubl
                        const std::vector<SeenError>& drafted) {
   std::vector<std::string> globs;
   for (const SeenError& error : drafted) globs.push_back(error.glob);
-  for (const Trouble& error : before) globs.push_back(error_glob(error.name, false));
+  for (const Trouble& error : before) globs.push_back(error_glob(error.name));
   const auto on_fixed_inputs = [](const std::vector<Trouble>& errors) {
     std::uint64_t count = 0;
     for (const Trouble& error : errors) count += error.on_fixed_inputs;
@@ -42,11 +41,16 @@ bool has_another_error(const std::vector<Trouble>& now, const std::vector<Troubl
          !std::ranges::all_of(now, [&](const Trouble& error) { return any_glob_matches(globs, error.name); });
 }
 
-bool can_be_compared(const std::string& a, const std::string& b) {
-  return !a.empty() && !b.empty() && a != Fingerprint::kVaries && b != Fingerprint::kVaries;
+bool can_be_compared(const std::string& now, const std::string& before) {
+  return !now.empty() && !before.empty() && !varies(now) && !varies(before);
 }
 
-bool differ(const std::string& a, const std::string& b) { return can_be_compared(a, b) && a != b; }
+// Of an erratic failure, only the counts say anything.
+bool differ(const std::string& now, const std::string& before) {
+  if (now.empty() || before.empty() || can_be_compared(now, before))
+    return can_be_compared(now, before) && now != before;
+  return !is_within_chance(static_cast<double>(count_in(now)), static_cast<double>(count_in(before)));
+}
 
 // Whether an entry that was drafted from the baseline's faults would excuse this one, of `count` wrong
 // values.
@@ -56,7 +60,11 @@ bool is_covered(const SeenFault& now, double count, const std::vector<SeenFault>
     if (now.witness == old.witness &&
         (differ(now.witness_values, old.witness_values) || differ(now.witness_survey, old.witness_survey)))
       return false;
-    if (std::ranges::find_first_of(now.models, old.models) != now.models.end()) return true;
+    const bool fails_the_survey_alike =
+        now.operations == old.operations && count_in(now.witness_survey) != 0 &&
+        can_be_compared(now.witness_survey, old.witness_survey) && now.witness_survey == old.witness_survey;
+    if (fails_the_survey_alike || std::ranges::find_first_of(now.models, old.models) != now.models.end())
+      return true;
     for (const std::string& text : old.regions) regions.push_back(parse_region(text));
   }
   return !now.extents.empty() && std::ranges::all_of(now.extents, [&](const std::string& text) {
@@ -74,12 +82,17 @@ bool has_the_same_values(const WrongValues& now, const WrongValues& before, bool
   const bool is_pinned = now.random == Fingerprint::kNothingWrong ||
                          (has_same_seed && can_be_compared(now.random, before.random));
   if (can_be_compared(now.fixed, before.fixed) && is_pinned) return true;
-  const double count = std::strtod(now.random.c_str(), nullptr);
+  const auto count = static_cast<double>(count_in(now.random));
   return std::ranges::all_of(now.faults,
                              [&](const SeenFault& one) { return is_covered(one, count, before.faults); });
 }
 
-}  // namespace
+std::string subject_of(const std::string& id) { return id.substr(0, id.rfind('/')); }
+
+WrongValues wrong_values_of(const Failure& failure) {
+  return failure.symptoms && !failure.symptoms->wrong.empty() ? parse_wrong_values(failure.symptoms->wrong)
+                                                              : WrongValues();
+}
 
 bool is_same_failure(const Failure& now, const Failure& before, const Names& names) {
   if (now.status != before.status) return false;
@@ -88,19 +101,67 @@ bool is_same_failure(const Failure& now, const Failure& before, const Names& nam
   if (!now.symptoms || !before.symptoms) return has_same_cause;
   const Failure::Symptoms& is = *now.symptoms;
   const Failure::Symptoms& was = *before.symptoms;
-  const WrongValues known = was.wrong.empty() ? WrongValues() : parse_wrong_values(was.wrong);
+  const WrongValues earlier = wrong_values_of(before);
   if ((is.strayed && !was.strayed) ||
-      has_another_error(errors_of(now, names), errors_of(before, names), known.errors))
+      has_another_error(errors_of(now, names), errors_of(before, names), earlier.errors))
     return false;
   const bool has_same_seed = now.seed == before.seed;
   if (!is.wrong.empty() && !was.wrong.empty()) {
-    WrongValues wrong = parse_wrong_values(is.wrong);
-    if (!is.seeded) wrong.random = Fingerprint::kNothingWrong;
-    return has_the_same_values(wrong, known, has_same_seed && is.seeded);
+    WrongValues latest = wrong_values_of(now);
+    if (!is.seeded) latest.random = Fingerprint::kNothingWrong;
+    return has_the_same_values(latest, earlier, has_same_seed && is.seeded);
   }
   // The first release's reports have only counts.
   return has_same_cause && is.on_fixed_inputs <= was.on_fixed_inputs &&
          (is.mismatched <= was.mismatched || (is.seeded && !has_same_seed));
+}
+
+}  // namespace
+
+bool EarlierFailures::cover(const FailedCase& one) {
+  const auto is_same = [&](const FailedCase& other) {
+    return is_same_failure(names_.failures()[one.failure], names_.failures()[other.failure], names_);
+  };
+  return std::ranges::any_of(std::ranges::equal_range(failures_, one.id, {}, &FailedCase::id), is_same) ||
+         cover_together(one);
+}
+
+// Another seed may meet, in this case, a fault that the baseline's seed met only in others.
+bool EarlierFailures::cover_together(const FailedCase& one) {
+  const Failure& now = names_.failures()[one.failure];
+  if (failures_.empty() || now.status != Status::Fail || !now.symptoms || !now.symptoms->seeded ||
+      now.symptoms->strayed || now.symptoms->wrong.empty() || pool().seeds.contains(now.seed))
+    return false;
+  const std::string& id = names_.ids()[one.id];
+  WrongValues earlier{.fixed = std::string(Fingerprint::kNothingWrong)};
+  std::vector<Trouble> errors;
+  if (const auto own = std::ranges::equal_range(failures_, one.id, {}, &FailedCase::id); !own.empty()) {
+    const Failure& before = names_.failures()[own.front().failure];
+    earlier = wrong_values_of(before);
+    if (earlier.fixed.empty()) return false;
+    errors = before.symptoms->errors;
+  }
+  const WrongValues latest = wrong_values_of(now);
+  for (const SeenFault& fault : latest.faults)
+    std::ranges::copy(pool().faults[fault.operations], std::back_inserter(earlier.faults));
+  return (now.symptoms->mismatched == 0 ? !now.symptoms->errors.empty() : !latest.faults.empty()) &&
+         !has_another_error(now.symptoms->errors, errors, pool().errors[subject_of(id)]) &&
+         has_the_same_values(latest, earlier, false);
+}
+
+EarlierFailures::Pool& EarlierFailures::pool() {
+  if (pool_) return *pool_;
+  Pool& pool = pool_.emplace();
+  for (const FailedCase& one : failures_) {
+    const Failure& failure = names_.failures()[one.failure];
+    pool.seeds.insert(failure.seed);
+    WrongValues wrong = wrong_values_of(failure);
+    for (SeenFault& fault : wrong.faults) {
+      if (!fault.operations.empty()) pool.faults[fault.operations].push_back(std::move(fault));
+    }
+    std::ranges::move(wrong.errors, std::back_inserter(pool.errors[subject_of(names_.ids()[one.id])]));
+  }
+  return pool;
 }
 
 }  // namespace lockstep::merge

@@ -1,10 +1,39 @@
 #pragma once
 
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
 #include "reports/merge/night.hpp"
 
 namespace lockstep::merge {
 
-// Whether the baseline's failure of a case makes tonight's an older one. docs/reports.md has the rules.
-bool is_same_failure(const Failure& now, const Failure& before, const Names& names);
+// One target's failures in a baseline. docs/reports.md has the rules.
+class EarlierFailures {
+ public:
+  // `failures` are in the order of their ids, and must outlive it.
+  EarlierFailures(const std::vector<FailedCase>& failures, const Names& names)
+      : failures_(failures), names_(names) {}
+
+  // Whether they make a failure of tonight an older one.
+  [[nodiscard]] bool cover(const FailedCase& one);
+
+ private:
+  // What all of them show, as entries that were drafted from them would have it.
+  struct Pool {
+    std::map<std::string, std::vector<SeenFault>> faults;  // by their operations
+    std::map<std::string, std::vector<SeenError>> errors;  // by a case's id, less its variant
+    std::set<std::string> seeds;
+  };
+
+  [[nodiscard]] bool cover_together(const FailedCase& one);
+  Pool& pool();
+
+  const std::vector<FailedCase>& failures_;
+  const Names& names_;
+  std::optional<Pool> pool_;
+};
 
 }  // namespace lockstep::merge

@@ -55,6 +55,7 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
   bool Uint64(std::uint64_t value) {
     if (!is_in_case()) return Default();
     if (is_at("judged")) judged_ = value;
+    if (is_at("judged_on_fixed_inputs")) now_.judged_on_fixed_inputs = value;
     if (is_at("allowed")) allowed_ = value;
     if (is_at("unjudged")) scanned.unjudged += value;
     if (is_at("mismatched")) mismatched_ = value;

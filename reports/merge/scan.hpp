@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ struct ScannedCase {
   bool has_errors = false;
   float seconds = 0;
   std::uint64_t judged = 0;
+  std::optional<std::uint64_t> judged_on_fixed_inputs;
   std::string headline;    // of its message
   std::string_view text;   // all of its JSON
   std::string_view plot;   // a part of that, or empty

@@ -8,18 +8,6 @@
 #include "base/text.hpp"
 
 namespace lockstep::merge {
-namespace {
-
-std::string with_commas(std::uint64_t number) {
-  return number < 1000 ? std::to_string(number)
-                       : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
-}
-
-}  // namespace
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
 
 std::string headline(const Findings& findings) {
   std::vector<std::string> parts;

@@ -9,9 +9,6 @@
 // The sentences that the terminal, the comment and the site share.
 namespace lockstep::merge {
 
-// "1 case", "12,000 cases"
-std::string counted(std::uint64_t count, std::string_view noun);
-
 // "3 new failures, 1 report missing, 2 fixed". It holds none of a report's own text, and nor do the next
 // three.
 std::string headline(const Findings& findings);

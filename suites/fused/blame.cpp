@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "oracles/contraction.hpp"
@@ -45,7 +46,7 @@ std::vector<WrongValue> try_alone(const Check& check, const Trial& part, const E
     excuse(values, part, outcome, entries, check.bench().dialect);
     return values;
   } catch (const NoResult& refusal) {
-    if (refusal.kind > NoResult::Kind::Failed) throw;
+    if (!can_go_on_after(refusal)) throw;
     return {};
   }
 }
@@ -123,12 +124,12 @@ class FedTree {
   std::map<const Expr*, Node> nodes_;
 };
 
-// The regions whose expressions bring an entry's fault into a tree. One that has no bounds of its own is
-// known by its witness.
+// The regions whose expressions bring an entry's fault into a tree. An error's entry, or one of the
+// first release, may have only its witness.
 std::vector<Region> triggers_of(const KnownFailure& entry) {
   std::vector<Region> regions = entry.regions;
-  if (entry.witness && entry.model.empty() && regions.empty())
-    regions.push_back({.of = for_any_width(pattern_of_witness(entry))});
+  if (entry.witness && (entry.pins_too_little() || (regions.empty() && !entry.errors.empty())))
+    regions.push_back({.of = trigger_of(entry.witness->program)});
   // A type alone would match the array that is put in its place.
   std::erase_if(regions, [](const Region& one) { return one.of.is_leaf() && !one.of.form; });
   // One operation's wrong values can be fed in, which says more. Its error cannot.
@@ -158,7 +159,56 @@ struct Blame::Trigger {
     });
     return found;
   }
+
+  // An entry for an error says nothing of values, unless it bounds them too.
+  [[nodiscard]] bool excuses_values() const {
+    return entry->errors.empty() || (region.allows_any() && !region.of.is_one_operation());
+  }
+
+  // What it gives wrongly when it is asked for alone. Nothing, if the entry has no model or bounds for that.
+  [[nodiscard]] std::vector<WrongValue> wrong_alone(const Check& check, const Trial& trial) const {
+    if (node->operation == nullptr || (entry->model.empty() && !region.allows_any()) || region.of.is_leaf())
+      return {};
+    std::map<const Expr*, Column> arrays;
+    for (const Expr* operand : operands) {
+      if (!is_like_an_input(*operand, trial.program)) arrays[operand] = values_of({operand}, trial)[0];
+    }
+    return try_alone(check, with_tree(trial, *node, arrays), {entry});
+  }
+
+  struct Reach {
+    std::vector<WrongValue*> values;  // the tree's unexcused ones that it may have caused
+    double usual = 0;                 // how many of those it may be expected to cause
+  };
+
+  [[nodiscard]] Reach reach(std::span<WrongValue> values, const Check& check, const Trial& trial) const {
+    const Points points(trial, operands);
+    const Column results = values_of({node}, trial)[0];
+    Reach reach;
+    for (WrongValue& value : values) {
+      const std::uint64_t element = value.mismatch.element;
+      if (!value.is_excused() && region.has(points.at(element, node->type, results[element])))
+        reach.values.push_back(&value);
+    }
+    if (reach.values.empty()) return reach;
+    const std::vector<WrongValue> alone = wrong_alone(check, trial);
+    std::set<std::uint64_t> worse_than_known;
+    for (const WrongValue& value : alone) {
+      if (!value.is_excused()) worse_than_known.insert(value.mismatch.element);
+    }
+    std::erase_if(reach.values,
+                  [&](const WrongValue* one) { return worse_than_known.contains(one->mismatch.element); });
+    // A tree's operands are not spread as random ones are, so they may meet the fault more often.
+    reach.usual = std::min(
+        static_cast<double>(reach.values.size()),
+        std::max(static_cast<double>(alone.size()), region.rate * static_cast<double>(results.size())));
+    return reach;
+  }
 };
+
+bool can_go_on_after(const NoResult& refusal) {
+  return refusal.kind != NoResult::Kind::TimedOut && refusal.kind != NoResult::Kind::Spoiled;
+}
 
 bool needs_a_tree(const KnownFailure& entry) {
   return entry.witness && root_of(entry.witness->program) == nullptr &&
@@ -173,6 +223,9 @@ Entries Blame::suspects_in(const Trial& trial) const {
     return found;
   };
   Entries entries = check_.standing(is_suspect);
+  if (trust_ == Trust::CompleteEntries)
+    std::erase_if(entries,
+                  [](const KnownFailure* one) { return one->pins_too_little() && one->errors.empty(); });
   std::ranges::copy_if(also_, std::back_inserter(entries),
                        [&](const KnownFailure* one) { return is_suspect(*one); });
   return entries;
@@ -204,46 +257,20 @@ void Blame::feed_in(std::span<WrongValue> values, const Trial& trial, const Entr
 void Blame::cut_out(std::span<WrongValue> values, const Trial& trial, const Entries& entries) const {
   std::optional<Trigger> first;
   std::map<WrongValue*, const KnownFailure*> causes;
+  double usual = 0;
   for (const KnownFailure* entry : entries) {
     for (const Trigger& trigger : Trigger::all_in(trial, *entry)) {
-      // An entry for an error says nothing of values, unless it bounds them too.
-      if (!entry->errors.empty() && (!trigger.region.allows_any() || trigger.region.of.is_one_operation()))
-        continue;
-      const Points points(trial, trigger.operands);
-      const Column results = values_of({trigger.node}, trial)[0];
-      std::optional<std::set<std::uint64_t>> worse;
-      for (WrongValue& value : values) {
-        const std::uint64_t element = value.mismatch.element;
-        if (value.is_excused() ||
-            !trigger.region.has(points.at(element, trigger.node->type, results[element])))
-          continue;
-        if (!worse) worse = worse_than_known(trial, trigger);
-        if (worse->contains(element)) continue;
-        causes.emplace(&value, entry);
-        if (!first) first = trigger;
-      }
+      if (!trigger.excuses_values()) continue;
+      const Trigger::Reach reach = trigger.reach(values, check_, trial);
+      for (WrongValue* value : reach.values) causes.emplace(value, entry);
+      usual += reach.usual;
+      if (!first && !reach.values.empty()) first = trigger;
     }
   }
   // Any other trigger is in one of the parts that are left, and is cut out of that in turn.
-  if (!first || !rest_passes(trial, *first)) return;
+  if (!first || !is_within_chance(static_cast<double>(causes.size()), usual) || !rest_passes(trial, *first))
+    return;
   for (const auto& [value, entry] : causes) value->entry = entry;
-}
-
-// The elements at which a trigger, when it is asked for alone, goes beyond its entry's model and bounds.
-std::set<std::uint64_t> Blame::worse_than_known(const Trial& trial, const Trigger& trigger) const {
-  std::set<std::uint64_t> elements;
-  if (trigger.node->operation == nullptr || (trigger.entry->model.empty() && !trigger.region.allows_any()) ||
-      trigger.region.of.is_leaf())
-    return elements;
-  std::map<const Expr*, Column> arrays;
-  for (const Expr* operand : trigger.operands) {
-    if (!is_like_an_input(*operand, trial.program)) arrays[operand] = values_of({operand}, trial)[0];
-  }
-  const Trial alone = with_tree(trial, *trigger.node, arrays);
-  for (const WrongValue& value : try_alone(check_, alone, {trigger.entry})) {
-    if (!value.is_excused()) elements.insert(value.mismatch.element);
-  }
-  return elements;
 }
 
 const KnownFailure* Blame::cause_of(const Trial& trial, const std::string& error) const {
@@ -277,8 +304,8 @@ bool Blame::passes(const Trial& trial) const {
     const Outcome outcome = check_.attempt(trial);
     return outcome.stray.empty() && is_all_excused(examine(trial, outcome));
   } catch (const NoResult& refusal) {
-    if (refusal.kind > NoResult::Kind::Failed) throw;
-    return refusal.kind != NoResult::Kind::Failed || cause_of(trial, first_line(refusal.what())) != nullptr;
+    if (!can_go_on_after(refusal)) throw;
+    return !is_failure(status_for(refusal.kind)) || cause_of(trial, first_line(refusal.what())) != nullptr;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
-#include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -22,6 +22,10 @@ namespace {
 
 constexpr std::uint64_t kTrees = 24;
 
+// One tree for this many is asked under every seed, so that known failures and lacks in trees can be pinned.
+// They are the first of seed 0, which does not draw them again.
+constexpr std::uint64_t kTreesForAFixedOne = 3;
+
 // A backend that lacks operations is offered this many times as many trees as it is to run.
 constexpr std::uint64_t kOffers = 8;
 
@@ -33,6 +37,7 @@ constexpr std::size_t kFewShrunk = 3;
 constexpr std::size_t kMostShrunk = 8;
 
 constexpr int kMostCompilesToShrink = 120;
+constexpr int kMostCompilesToShrinkACrash = 30;  // since each crash costs a new process
 
 struct Kind {
   Theme theme;
@@ -48,6 +53,12 @@ struct Kind {
     for (std::uint64_t n = first; n < first + count; ++n) all.push_back(tree(random_of(id, seed, n)).program);
     return all;
   }
+
+  [[nodiscard]] std::vector<Program> first_programs(const std::string& id, std::uint64_t seed) const {
+    std::vector<Program> all = programs(id, 0, 0, seed == 0 ? 0 : kTrees / kTreesForAFixedOne);
+    std::ranges::move(programs(id, seed, 0, kTrees), std::back_inserter(all));
+    return all;
+  }
 };
 
 std::string text_of(const Trial& trial) {
@@ -60,11 +71,30 @@ class Search {
   Search(Check& check, const Kind& kind) : check_(check), bench_(check.bench()), kind_(kind) {}
 
   void run() {
-    using Clock = std::chrono::steady_clock;
-    const auto end = Clock::now() + bench_.budget.duration;
     const std::uint64_t least = std::min(kTrees, bench_.budget.programs);
     // So that the report says of each whether it still holds, though no tree may meet it.
     check_.standing(needs_a_tree);
+    const std::uint64_t fixed = least / kTreesForAFixedOne;
+    for (; drawn_ < fixed; ++drawn_) {
+      if (!step([&] { return random_of(check_.id(), 0, drawn_); })) return;
+    }
+    const std::uint64_t lacking = lacking_;
+    is_fixed_ = false;
+    if (bench_.seed != 0) {
+      drawn_ = 0;
+      ran_besides_ = std::exchange(ran_, 0);
+    }
+    for (std::uint64_t skipped = 0; skipped < drawn_; ++skipped) check_.random();
+    draw(least);
+    if (lack_ && ran_ + ran_besides_ == 0) check_.survive([&] { throw NoResult(*lack_); });
+    check_.set_programs_lacked(lacking);
+    sum_up();
+  }
+
+ private:
+  void draw(std::uint64_t least) {
+    using Clock = std::chrono::steady_clock;
+    const auto end = Clock::now() + bench_.budget.duration;
     std::uint64_t compiled = 0;  // Running a tree costs far less than compiling it did, so none is left over.
     for (std::uint64_t prepared = kTrees;
          (ran_ < least && drawn_ < least * kOffers) || drawn_ < compiled || Clock::now() < end; ++drawn_) {
@@ -76,11 +106,28 @@ class Search {
                                          bench_.alive();
                                        });
       }
-      if (!check_.survive([&] { try_tree(kind_.tree(check_.random())); })) return;
+      if (!step([&] { return check_.random(); })) return;
     }
-    if (ran_ == 0 && lack_) throw NoResult(*lack_);
+  }
+
+  // Tries the tree of the stream that it is given. False if the search cannot go on.
+  bool step(const std::function<std::uint64_t()>& stream) {
+    bool can_go_on = true;
+    check_.survive([&] {
+      try {
+        try_tree(kind_.tree(stream()));
+      } catch (const NoResult& refusal) {
+        can_go_on = can_go_on_after(refusal);
+        throw;
+      }
+    });
+    return can_go_on && !has_given_up_;
+  }
+
+  void sum_up() {
     if (bench_.budget.duration.count() > 0 || excused_ != 0)
-      check_.note(fmt::format("{} trees ran, and {} of them failed for known reasons", ran_, excused_));
+      check_.note(fmt::format("{} trees ran, and {} of them failed for known reasons", ran_ + ran_besides_,
+                              excused_));
     if (repeats_ != 0)
       check_.note(fmt::format("{} more trees failed for the same reasons as those", repeats_));
     if (not_shrunk_ == 0) return;
@@ -90,8 +137,8 @@ class Search {
     check_.add_fault({.worst = others});
   }
 
- private:
   void try_tree(const Trial& trial) {
+    trust_ = Blame::Trust::AllEntries;
     std::optional<Outcome> outcome;
     try {
       outcome = check_.attempt(trial);
@@ -105,41 +152,62 @@ class Search {
     if (values.empty()) return;
     if (std::ranges::all_of(values, &WrongValue::is_excused)) {
       ++excused_;
+      if (!std::ranges::all_of(values, &WrongValue::is_bounded)) describe_known(trial, *outcome);
     } else if (!found_.empty() && without_found(trial, *outcome).verdict.mismatches.empty()) {
       ++repeats_;
-    } else if (!may_shrink() || !shrink_mismatch(trial)) {
+    } else if (shrunk_++ >= most_shrunk() || !shrink_mismatch(trial)) {
       ++not_shrunk_;
     }
   }
 
+  // An entry that pins too little is completed from the faults in the report.
+  void describe_known(const Trial& trial, const Outcome& outcome) {
+    trust_ = Blame::Trust::CompleteEntries;
+    if (without_found(trial, outcome).verdict.mismatches.empty() || described_++ >= kMostShrunk) return;
+    if (const std::optional<Failure> failure = smallest_failure(trial)) describe(*failure);
+  }
+
   // False if it is an error that fails the case.
   bool take_refusal(const Trial& trial, const NoResult& refusal) {
-    if (refusal.kind == NoResult::Kind::Unsupported || refusal.kind == NoResult::Kind::Skipped) {
+    if (!is_failure(status_for(refusal.kind))) {
       lack_ = refusal;
+      lacking_ += refusal.kind == NoResult::Kind::Unsupported ? 1 : 0;
       return true;
     }
     ++ran_;
     const std::string error = first_line(refusal.what());
-    const bool can_go_on = refusal.kind == NoResult::Kind::Failed;
+    const bool can_go_on = can_go_on_after(refusal);
     if (const KnownFailure* cause = can_go_on ? Blame(check_).cause_of(trial, error) : nullptr) {
       check_.excuse_error(*cause);
       ++excused_;
       return true;
     }
-    if (!errors_.insert(error_glob(error, true)).second) return false;
-    const Trial smallest = can_go_on && may_shrink() ? smallest_with_error(trial, error) : trial;
-    check_.offer_for_error(case_text(smallest.program, 0, smallest.inputs, element_count(smallest.shape)));
-    tell(smallest, "ends in an error");
+    if (can_go_on && !found_.empty() && with_found().cause_of(trial, error) != nullptr) {
+      ++repeats_;
+      check_.describe_error(trial, refusal);
+    } else if (can_go_on && errors_shrunk_++ < most_shrunk()) {
+      shrink_error(trial, refusal);
+    } else {
+      // Each further one would cost a new process.
+      has_given_up_ = refusal.kind == NoResult::Kind::Crashed;
+      if (check_.describe_error(trial, refusal) || has_given_up_) tell(trial, "ends in an error");
+    }
     return false;
   }
 
-  bool may_shrink() { return shrunk_++ < (bench_.budget.duration.count() > 0 ? kMostShrunk : kFewShrunk); }
+  [[nodiscard]] std::size_t most_shrunk() const {
+    return bench_.budget.duration.count() > 0 ? kMostShrunk : kFewShrunk;
+  }
 
-  // Less what known failures and this case's earlier ones account for, or a new one could shrink into those.
-  [[nodiscard]] Outcome without_found(const Trial& trial, const Outcome& outcome) const {
+  // It takes this case's earlier failures for known too, or a new one could shrink into those.
+  [[nodiscard]] Blame with_found() const {
     Entries found;
     for (const KnownFailure& one : found_) found.push_back(&one);
-    return without_excused(trial, outcome, Blame(check_, found).examine(trial, outcome));
+    return Blame(check_, found, trust_);
+  }
+
+  [[nodiscard]] Outcome without_found(const Trial& trial, const Outcome& outcome) const {
+    return without_excused(trial, outcome, with_found().examine(trial, outcome));
   }
 
   [[nodiscard]] Outcome news_of(const Trial& trial) const {
@@ -151,50 +219,76 @@ class Search {
     try {
       return !news_of(trial).verdict.mismatches.empty() && error.empty();
     } catch (const NoResult& refusal) {
-      if (refusal.kind > NoResult::Kind::Failed) throw;
-      return first_line(refusal.what()) == error;
+      if (!can_go_on_after(refusal)) throw;
+      return first_line(refusal.what()) == error && with_found().cause_of(trial, error) == nullptr;
     }
+  }
+
+  // Nothing, if it did not recur.
+  [[nodiscard]] std::optional<Failure> smallest_failure(const Trial& trial) const {
+    Failure failure{
+        smallest_tree(trial, kMostCompilesToShrink, [&](const Trial& one) { return shows(one); })};
+    failure.outcome = news_of(failure.trial);
+    if (failure.outcome.verdict.mismatches.empty()) return std::nullopt;
+    shrink(failure, [&](const Trial& one) { return news_of(one); });
+    return failure;
   }
 
   // False if the failure did not recur.
   bool shrink_mismatch(const Trial& trial) {
-    Failure failure{
-        smallest_tree(trial, kMostCompilesToShrink, [&](const Trial& one) { return shows(one); })};
-    failure.outcome = news_of(failure.trial);
-    if (failure.outcome.verdict.mismatches.empty()) return false;
-    shrink(failure, [&](const Trial& one) { return news_of(one); });
-    tell(failure.trial, "gives a wrong value");
-    if (found_.empty()) check_.narrow([&](Check& again) { again.take(failure.trial, failure.outcome); });
+    const std::optional<Failure> failure = smallest_failure(trial);
+    if (!failure) return false;
+    tell(failure->trial, "gives a wrong value");
+    if (!std::exchange(has_a_witness_, true))
+      check_.narrow([&](Check& again) { again.take(failure->trial, failure->outcome); });
+    describe(*failure);
+    return true;
+  }
+
+  void describe(const Failure& failure) {
     const SeenFault fault = check_.add_fault(failure, variations_of(failure.trial));
     KnownFailure& entry = found_.emplace_back();
     if (!fault.witness.empty()) entry.witness = parse_case_text(fault.witness);
     if (!fault.models.empty()) entry.model = fault.models[0];
     for (const std::string& region : fault.regions) entry.regions.push_back(parse_region(region));
-    return true;
   }
 
-  [[nodiscard]] Trial smallest_with_error(const Trial& trial, const std::string& error) const {
-    const Trial smallest =
-        smallest_tree(trial, kMostCompilesToShrink, [&](const Trial& one) { return shows(one, error); });
-    const Trial first = part_of(smallest, 0, {1});
-    return shows(first, error) ? first : smallest;
+  void shrink_error(const Trial& trial, const NoResult& refusal) {
+    const std::string error = first_line(refusal.what());
+    const int most =
+        refusal.kind == NoResult::Kind::Crashed ? kMostCompilesToShrinkACrash : kMostCompilesToShrink;
+    Trial smallest = smallest_tree(trial, most, [&](const Trial& one) { return shows(one, error); });
+    if (Trial first = part_of(smallest, 0, {1}); shows(first, error)) smallest = std::move(first);
+    const std::string witness =
+        case_text(smallest.program, 0, smallest.inputs, element_count(smallest.shape));
+    check_.describe_error(smallest, refusal, witness);
+    tell(smallest, "ends in an error");
+    found_.push_back({.errors = {error_glob(error, numbers_in(error))},
+                      .regions = {{.of = trigger_of(smallest.program)}}});
   }
 
   void tell(const Trial& trial, std::string_view what) {
-    check_.note(fmt::format("tree {} {}: {}", drawn_, what, text_of(trial)));
+    check_.note(fmt::format("{}tree {} {}: {}", is_fixed_ ? "fixed " : "", drawn_, what, text_of(trial)));
   }
 
   Check& check_;
   const Bench& bench_;
   Kind kind_;
   std::uint64_t drawn_ = 0;
-  std::uint64_t ran_ = 0;
+  bool is_fixed_ = true;
+  std::uint64_t ran_ = 0;          // of the seed's trees
+  std::uint64_t ran_besides_ = 0;  // the fixed ones, if they are not among those
+  std::uint64_t lacking_ = 0;
   std::uint64_t excused_ = 0;
   std::uint64_t repeats_ = 0;
   std::uint64_t not_shrunk_ = 0;
   std::size_t shrunk_ = 0;
+  std::size_t errors_shrunk_ = 0;
+  std::size_t described_ = 0;
+  bool has_given_up_ = false;
+  bool has_a_witness_ = false;
+  Blame::Trust trust_ = Blame::Trust::AllEntries;  // while the present tree is shrunk
   std::deque<KnownFailure> found_;  // the faults that were shrunk, as entries for them would be
-  std::set<std::string> errors_;
   std::optional<NoResult> lack_;
 };
 
@@ -214,10 +308,9 @@ void add_fused_cases(std::vector<Case>& cases) {
       if (!suits(theme, type)) continue;
       const Kind kind{theme, type};
       const std::string id = fmt::format("fused/{}/{}/trees", name, name_of(type));
-      cases.push_back(
-          {.id = id,
-           .run = [kind](Check& check) { Search(check, kind).run(); },
-           .drawn = [kind, id](std::uint64_t seed) { return kind.programs(id, seed, 0, kTrees); }});
+      cases.push_back({.id = id,
+                       .run = [kind](Check& check) { Search(check, kind).run(); },
+                       .drawn = [kind, id](std::uint64_t seed) { return kind.first_programs(id, seed); }});
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "oracles/case_text.hpp"
-#include "oracles/known/error_globs.hpp"
+#include "suites/support/error_probes.hpp"
 #include "suites/support/survey.hpp"
 #include "suites/support/witness.hpp"
 
@@ -53,22 +53,55 @@ Outcome Check::attempt(const Trial& trial) const {
 }
 
 Outcome Check::expect(const Trial& trial) {
+  offer_for_survey(trial);
   Outcome outcome;
   try {
     outcome = attempt(trial);
   } catch (const NoResult& refusal) {
     if (refusal.kind == NoResult::Kind::Failed && !refused_) refused_ = trial;
+    const Trouble error{first_line(refusal.what())};
+    const auto lists = [&](const KnownFailure* entry) {
+      return !entry->pins.empty() && lists_error(*entry, error);
+    };
+    if (refusal.kind == NoResult::Kind::Failed && !inputs_are_fixed_ && !is_aside_ && !bench_.watch &&
+        std::ranges::none_of(log_.entries, lists))
+      describe_error(trial, refusal);
     throw;
   }
   take(trial, outcome);
   return outcome;
 }
 
+void Check::offer_for_survey(const Trial& trial) {
+  if (!std::exchange(was_offered_a_program_, true) && can_be_surveyed(trial) && takes_only_arrays(trial))
+    surveyed_program_ = trial.program;
+}
+
+bool Check::has_described(const std::string& error) const {
+  return std::ranges::any_of(errors_, [&](const SeenError& one) { return glob_matches(one.glob, error); });
+}
+
+bool Check::describe_error(const Trial& trial, const NoResult& refusal, std::string witness) {
+  const std::string error = first_line(refusal.what());
+  if (witness.empty() && has_described(error)) return false;
+  const Numbers varying =
+      refusal.kind == NoResult::Kind::Failed
+          ? numbers_from_inputs(trial, error, [&](const Trial& one) { return attempt(one); })
+          : Numbers();
+  errors_.push_back({error_glob(error, varying), std::move(witness)});
+  return true;
+}
+
+void Check::add_samples(const Trial& trial, const Outcome& outcome, std::span<const WrongValue> values) {
+  if (surveys_for_ == nullptr) log_.add_samples(trial, outcome, values, !inputs_are_fixed_);
+  if (surveys_for_ != nullptr && !inputs_are_fixed_)
+    surveys_for_->log_.add_samples(trial, outcome, values, true);
+}
+
 void Check::take(const Trial& trial, const Outcome& outcome) {
-  if (tally_.judged == 0 && can_be_surveyed(trial) && takes_only_arrays(trial))
-    first_program_ = trial.program;
+  offer_for_survey(trial);
   const std::vector<WrongValue> values = log_.examine(trial, outcome);
-  if (!is_aside_) log_.add_samples(trial, outcome, values, !inputs_are_fixed_);
+  if (!is_aside_ || surveys_for_ != nullptr) add_samples(trial, outcome, values);
   take(trial, outcome, values);
 }
 
@@ -93,7 +126,7 @@ void Check::take(const Trial& trial, const Outcome& outcome, std::span<const Wro
 void Check::log(const Trial& trial, const Outcome& outcome) {
   const std::vector<WrongValue> values = log_.examine(trial, outcome);
   log_.add(trial, outcome, values, inputs_are_fixed_);
-  log_.add_samples(trial, outcome, values, !inputs_are_fixed_);
+  add_samples(trial, outcome, values);
   dossier_.add(trial, without_excused(trial, outcome, values));
 }
 
@@ -108,6 +141,19 @@ Check Check::aside() const {
 void Check::survey(const Trial& like) {
   std::optional<Failure> found = log_.run_survey(like, [&](const Trial& trial) { return attempt(trial); });
   if (!failure_ && !result_.witness) failure_ = std::move(found);
+}
+
+void Check::survey_under(std::uint64_t seed, const Case& subject) {
+  Bench bench = bench_;
+  bench.seed = seed;
+  Check other(result_.id, bench);
+  other.announced_ = other.is_aside_ = true;
+  other.surveys_for_ = this;
+  other.log_.entries = log_.entries;
+  other.survive([&] { subject.run(other); });
+  if (other.spoiled_) throw NoResult(NoResult::Kind::Spoiled, other.result_.message);
+  log_.add_to_survey(other.log_.random);
+  if (!failure_ && !result_.witness) failure_ = std::move(other.failure_);
 }
 
 CaseResult Check::run_witness(const CaseFile& file, bool with_survey) const {
@@ -186,8 +232,7 @@ void Check::record(const NoResult& refusal) {
   const auto cause = std::ranges::find_if(
       log_.entries, [&](const KnownFailure* entry) { return lists_error(*entry, *same); });
   log_.add_error(cause == log_.entries.end() ? nullptr : *cause, inputs_are_fixed_);
-  SeenError seen{error_glob(headline, !inputs_are_fixed_), std::exchange(error_witness_, "")};
-  if (std::ranges::count(errors_, seen.glob, &SeenError::glob) == 0) errors_.push_back(std::move(seen));
+  if (!has_described(headline)) errors_.push_back({error_glob(headline)});
 }
 
 void Check::count(const Tally& tally) {
@@ -236,6 +281,7 @@ void Check::illustrate(Picture expected, Picture actual) {
 }
 
 bool Check::narrow(const std::function<void(Check&)>& steps) {
+  if (surveys_for_ != nullptr) return false;
   Check simpler = aside();
   simpler.log_.entries = log_.entries;
   steps(simpler);
@@ -265,12 +311,12 @@ CaseResult Check::result() const {
   now.unjudged = tally_.unjudged;
   now.mismatched = tally_.mismatched;
   now.seeded = drawn_ != 0;
+  if (now.seeded) now.judged_on_fixed_inputs = on_fixed_inputs_.judged;
   if (failure_) {
     now.witness = witness_of(*failure_);
     now.trial = witness_text(*failure_);
   }
-  if (log_.fixed.fingerprint.count() + log_.random.fingerprint.count() != 0 || log_.survey)
-    now.wrong = wrong_values();
+  if (log_.has_wrong_values() || log_.survey) now.wrong = wrong_values();
   for (std::size_t kind = 0; kind < kClasses; ++kind) {
     if (const std::uint64_t count = tally_.by_class.at(kind); count != 0)
       now.by_class.push_back(

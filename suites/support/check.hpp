@@ -128,8 +128,15 @@ class Check {
   SeenFault add_fault(const Failure& smallest, std::span<const Trial> others);
   void add_fault(SeenFault fault) { faults_.push_back(std::move(fault)); }
 
-  // For the next error, as an expectation file's witness.
-  void offer_for_error(std::string witness) { error_witness_ = std::move(witness); }
+  // Finds out how to know a trial's error again on other inputs. `witness` is as an expectation file has it.
+  // False if that says nothing new.
+  bool describe_error(const Trial& trial, const NoResult& refusal, std::string witness = "");
+
+  // The first program that is offered, if it takes only arrays, is the one for the case's survey.
+  void offer_for_survey(const Trial& trial);
+
+  // For a case that counts them itself.
+  void set_programs_lacked(std::uint64_t count) { result_.programs_lacked = count; }
 
   [[nodiscard]] const std::string& id() const { return result_.id; }
   [[nodiscard]] const Bench& bench() const { return bench_; }
@@ -159,6 +166,9 @@ class Check {
   [[nodiscard]] CaseResult run_witness(const CaseFile& file, bool with_survey) const;
   void pin_witness(SeenFault& fault, bool with_survey) const;
   void survey(const Trial& like);
+  void survey_under(std::uint64_t seed, const Case& subject);
+  void add_samples(const Trial& trial, const Outcome& outcome, std::span<const WrongValue> values);
+  [[nodiscard]] bool has_described(const std::string& error) const;
   void record(const NoResult& refusal);
   void announce();
 
@@ -168,17 +178,18 @@ class Check {
   Tally tally_;
   Tally on_fixed_inputs_;
   std::array<std::string, kClasses> examples_;
-  std::optional<Program> first_program_;  // if it takes only arrays, and can be surveyed
-  std::optional<Trial> refused_;          // the first to end in an error
+  bool was_offered_a_program_ = false;
+  std::optional<Program> surveyed_program_;
+  std::optional<Trial> refused_;  // the first to end in an error
   std::vector<const Excuse*> excuses_;
   bool spoiled_ = false;
   bool announced_ = false;
   bool is_aside_ = false;
+  Check* surveys_for_ = nullptr;  // if it runs that one's case under another seed
   std::optional<Failure> failure_;
   FailureLog log_{bench_.dialect};
   std::vector<SeenFault> faults_;
   std::vector<SeenError> errors_;
-  std::string error_witness_;
   Dossier dossier_{bench_.dialect};
   std::optional<std::pair<Picture, Picture>> pictures_;
   CaseResult result_;

@@ -94,12 +94,17 @@ std::optional<Failure> FailureLog::run_survey(const Trial& like, const Attempt& 
       break;
     }
   }
-  if (!survey) survey = count;
+  if (!survey) add_to_survey(count);
   return first;
 }
 
+void FailureLog::add_to_survey(const WrongCount& count) {
+  (survey ? *survey : survey.emplace()) += count;
+  surveyed_rate_ = std::max(surveyed_rate_, rate_of(count));
+}
+
 SeenFault FailureLog::fault(const std::optional<Diagnosis>& diagnosis) const {
-  return drafter_.fault(std::max(rate_of(random), survey ? rate_of(*survey) : 0), diagnosis);
+  return drafter_.fault(std::max(rate_of(random), surveyed_rate_), diagnosis);
 }
 
 }  // namespace lockstep

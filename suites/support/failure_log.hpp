@@ -54,6 +54,13 @@ class FailureLog {
   // Adds a trial's program to the survey. It gives the first launch with a value that no entry excuses.
   std::optional<Failure> run_survey(const Trial& like, const Attempt& attempt);
 
+  // Adds to the survey what the case's random inputs gave under other seeds.
+  void add_to_survey(const WrongCount& count);
+
+  // Or errors, and whether they are known or not.
+  [[nodiscard]] bool has_wrong_values() const {
+    return fixed.fingerprint.count() + random.fingerprint.count() != 0;
+  }
   [[nodiscard]] bool has_unexcused_values() const {
     return fixed.unexcused_values + random.unexcused_values != 0;
   }
@@ -65,6 +72,7 @@ class FailureLog {
  private:
   const Dialect& dialect_;
   FaultDrafter drafter_;
+  double surveyed_rate_ = 0;                 // the highest of the first program's and the other seeds'
   std::array<std::uint64_t, 2> launches_{};  // on random inputs, and on fixed ones
 };
 

@@ -45,17 +45,20 @@ std::optional<Range> extent_of(std::span<const Sample* const> samples, const std
   return range;
 }
 
-// A value that comes often, as an edge does, is evidence only once.
+// A value that comes often, as an edge does, is evidence only once. Launches of one length each have values
+// of their own, so they all count.
 Range with_room(Range extent, std::span<const Sample* const> samples, const std::string& name) {
   std::vector<double> all;
-  std::set<double> wrong;
+  std::vector<double> wrong;
   for (const Sample* sample : samples) {
     const double value = quantity_at(sample->point, name);
     if (!std::isnan(value)) all.push_back(value);
-    if (sample->is_wrong) wrong.insert(value);
+    if (sample->is_wrong) wrong.push_back(value);
   }
-  std::ranges::sort(all);
-  all.erase(std::ranges::unique(all).begin(), all.end());
+  for (std::vector<double>* values : {&all, &wrong}) {
+    std::ranges::sort(*values);
+    if (name != "length") values->erase(std::ranges::unique(*values).begin(), values->end());
+  }
   const std::ptrdiff_t first = std::ranges::lower_bound(all, extent.least) - all.begin();
   const std::ptrdiff_t end = std::ranges::upper_bound(all, extent.most) - all.begin();
   // Two more, so that one wrong value in one is not taken for certainty.
@@ -75,11 +78,9 @@ double error_with_room(std::vector<double> errors) {
   return error < 0x1p64 ? std::exp2(std::ceil(std::log2(error))) : kInfinity;
 }
 
-// Up, to two digits.
-double rounded_rate(double rate) { return std::min(std::stod(fmt::format("{:.2g}", rate * 1.05)), 1.0); }
-
 void add_regions(const Samples& samples, double rate, SeenFault& fault) {
-  Region extent{.of = samples.pattern, .gives = samples.kinds, .rate = rounded_rate(rate)};
+  Region extent{.of = samples.pattern, .gives = samples.kinds};
+  extent.set_rate(rate);
   Region region = extent;
   if (!samples.errors.empty()) {
     extent.error = std::ranges::max(samples.errors);
@@ -103,10 +104,11 @@ void add_regions(const Samples& samples, double rate, SeenFault& fault) {
 
 std::string sentence_for(const Trial& trial, const Mismatch& mismatch, Bits poison) {
   const Witness witness = witness_of(trial, mismatch, poison);
-  const std::vector<ShownValue> inputs = show_operands(trial, mismatch.element);
+  std::vector<ShownValue> inputs = show_operands(trial, mismatch.element);
+  std::erase_if(inputs, [](const ShownValue& one) { return one.note == name_of(Form::Literal); });
   std::vector<std::string> operands;
   for (const ShownValue& one : inputs) operands.push_back(fmt::format("{} = {}", one.name, one.decimal));
-  const std::string sentence =
+  std::string sentence =
       fmt::format("{} gives {}, not {}", witness.expression.substr(witness.expression.find("= ") + 2),
                   witness.actual.decimal, witness.expected.decimal);
   if (inputs.empty()) return sentence;

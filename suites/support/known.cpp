@@ -16,6 +16,9 @@ namespace {
 
 using enum Excuse::State;
 
+// A fault that shows in one launch of ten passes them all less than once in 10^11 runs.
+constexpr unsigned kTriesOfAnErraticWitness = 256;
+
 // The first release pinned no bits, but the reasons that it drafted say what the witness gave.
 bool belies_its_reason(const KnownFailure& entry, const Witness& witness) {
   const std::string start = witness.expression.substr(witness.expression.find("= ") + 2) + " gives ";
@@ -32,10 +35,16 @@ bool belies_its_reason(const KnownFailure& entry, const Witness& witness) {
 
 bool differs_from_pin(const KnownFailure& entry, const char* inputs, const std::string& fingerprint) {
   const std::set<std::string> pins = entry.pins_for(kWitness, inputs);
-  return !pins.empty() && !pins.contains(fingerprint) && !pins.contains(std::string(Fingerprint::kVaries));
+  return !pins.empty() && !meets_pins(fingerprint, pins, entry.is_erratic());
 }
 
 }  // namespace
+
+bool meets_pins(const std::string& fingerprint, const std::set<std::string>& pins, bool are_erratic) {
+  if (!are_erratic) return pins.contains(fingerprint);
+  return is_within_chance(static_cast<double>(count_in(fingerprint)),
+                          static_cast<double>(largest_count_in(pins)));
+}
 
 bool lists_class(const KnownFailure& entry, const Trouble& kind) {
   const std::vector<std::string> names = class_names();
@@ -52,8 +61,10 @@ Known::Known(Expectations expectations, Origin origin)
 
 Excuse Known::try_witness(const KnownFailure& entry, const RunWitness& run) const {
   const bool is_pinned = origin_ != Origin::ShippedForAnother;
-  const CaseResult result =
-      run(*entry.witness, is_pinned && !entry.pins_for(kWitness, kSurveyInputs).empty());
+  CaseResult result;
+  for (unsigned tries = entry.is_erratic() ? kTriesOfAnErraticWitness : 1;
+       tries != 0 && result.status == Status::Pass; --tries)
+    result = run(*entry.witness, is_pinned && !entry.pins_for(kWitness, kSurveyInputs).empty());
   const auto ending = [&](Excuse::State state, std::string why = "") {
     return Excuse{&entry, state, std::move(why), result.witness, result.wrong ? result.wrong->fixed : ""};
   };
@@ -88,10 +99,13 @@ std::vector<const Excuse*> Known::excuses(const std::function<bool(const KnownFa
 
 void Known::check_support(const Case& subject, CaseResult& result) const {
   const std::optional<Gaps>& gaps = expectations_.unsupported;
-  if (!result.lacks || !gaps || subject.drawn || subject.is_from_a_file || !is_among(*gaps, subject)) return;
+  if (!gaps || !is_among(*gaps, subject) || (!result.lacks && result.programs_lacked == 0)) return;
   const auto partly = gaps->partly.find(subject.id);
+  // A file may be newer than the record, and whether a drawn case finds anything to run is chance.
+  const bool must_be_named = subject.drawn || subject.is_from_a_file;
+  if (must_be_named && partly == gaps->partly.end()) return;
   std::string loss;
-  if (!any_glob_matches(gaps->cases, subject.id)) {
+  if (!must_be_named && !any_glob_matches(gaps->cases, subject.id)) {
     loss = "the expectations do not list this case as unsupported";
   } else if (partly != gaps->partly.end() && result.programs_lacked > partly->second) {
     loss = fmt::format("{} of its programs are unsupported, where {} were", result.programs_lacked,

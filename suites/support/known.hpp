@@ -57,6 +57,9 @@ class Known {
 // Whether the record says anything of this case.
 bool is_among(const Gaps& gaps, const Case& subject);
 
+// Whether it is one of them or, if they are of an erratic fault, has no more wrong values than they allow.
+bool meets_pins(const std::string& fingerprint, const std::set<std::string>& pins, bool are_erratic);
+
 // Whether an entry that goes by classes, or has errors, lists that class or error.
 bool lists_class(const KnownFailure& entry, const Trouble& kind);
 bool lists_error(const KnownFailure& entry, const Trouble& error);

@@ -11,6 +11,7 @@
 #include "oracles/case_text.hpp"
 #include "suites/support/check.hpp"
 #include "suites/support/settle.hpp"
+#include "suites/support/survey.hpp"
 
 namespace lockstep {
 namespace {
@@ -62,17 +63,29 @@ class CaseRunner {
     subject_.run(check_);
   }
 
-  void follow_up() {
-    const auto pins_a_survey = [&](const KnownFailure* entry) {
-      return bench_.known->origin() != Origin::ShippedForAnother &&
-             !entry->pins_for(subject_.id, kSurveyInputs).empty();
-    };
+  [[nodiscard]] bool needs_a_survey() const {
     // Whoever watches the trials wants only those that the case asked for, and makes no record.
-    const bool describes = check_.log_.has_unbounded_values() && !bench_.watch;
-    if (check_.first_program_ && (describes || std::ranges::any_of(listed_, pins_a_survey))) {
-      const Program& program = *check_.first_program_;
-      check_.survey({.program = program, .inputs = std::vector<Column>(program.inputs.size())});
-    }
+    if (subject_.drawn || subject_.matter != Matter::Programs || bench_.watch) return false;
+    const FailureLog& log = check_.log_;
+    return log.has_unbounded_values() || log.random.unexcused_errors != 0 ||
+           std::ranges::any_of(listed_, [&](const KnownFailure* entry) {
+             const Origin origin = bench_.known->origin();
+             return (origin != Origin::ShippedForAnother &&
+                     !entry->pins_for(subject_.id, kSurveyInputs).empty()) ||
+                    (origin == Origin::User && entry->pins_too_little() &&
+                     log.random.by_entry.contains(entry));
+           });
+  }
+
+  void survey() {
+    if (const std::optional<Program>& program = check_.surveyed_program_)
+      check_.survey({.program = *program, .inputs = std::vector<Column>(program->inputs.size())});
+    if (check_.drawn_ == 0 || subject_.alone) return;
+    for (const std::uint64_t seed : kSurveySeeds) check_.survey_under(seed, subject_);
+  }
+
+  void follow_up() {
+    if (needs_a_survey()) survey();
     const CaseResult so_far = settled();
     const bool is_incomplete =
         std::ranges::count(so_far.known, KnownOutcome::State::Incomplete, &KnownOutcome::state) != 0;

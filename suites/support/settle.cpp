@@ -13,11 +13,12 @@ namespace {
 using State = KnownOutcome::State;
 
 bool says_something_is_wrong(const std::set<std::string>& pins) {
-  return !pins.empty() && !pins.contains(std::string(Fingerprint::kNothingWrong)) &&
-         !pins.contains(std::string(Fingerprint::kVaries));
+  return !pins.empty() && !pins.contains(std::string(Fingerprint::kNothingWrong));
 }
 
-std::uint64_t count_in(const WrongCount& count, const KnownFailure& entry) {
+std::string mismatches(std::uint64_t count) { return counted(count, "mismatch"); }
+
+std::uint64_t share_of(const WrongCount& count, const KnownFailure& entry) {
   const auto found = count.by_entry.find(&entry);
   return found == count.by_entry.end() ? 0 : found->second;
 }
@@ -39,12 +40,13 @@ class Settler {
     const bool fixed_are_known = are_known(log_.fixed, kFixedInputs, wrong.fixed, "fixed inputs");
     const bool random_are_known = are_known(log_.random, inputs_of_seed(grounds_.seed), wrong.random,
                                             fmt::format("the inputs of seed {}", grounds_.seed));
-    if (log_.survey) compare_with_pins(kSurveyInputs, wrong.survey, "the survey's inputs");
-    const bool is_all_logged = log_.fixed.fingerprint.count() + log_.random.fingerprint.count() != 0;
+    if (log_.survey) check_survey(wrong.survey);
+    const bool is_all_logged = log_.has_wrong_values();
     const bool has_new_values =
         !classes_left_.empty() && !(fixed_are_known && random_are_known && is_all_logged);
-    const bool has_new_errors =
-        !errors_left_.empty() || (!random_are_known && log_.random.unexcused_errors != 0);
+    const bool has_new_errors = !errors_left_.empty() ||
+                                (!fixed_are_known && log_.fixed.unexcused_errors != 0) ||
+                                (!random_are_known && log_.random.unexcused_errors != 0);
     conclude(has_new_values || has_new_errors || result_.strayed);
   }
 
@@ -60,6 +62,7 @@ class Settler {
 
   // Whether the entry says that this very run of the case goes wrong.
   [[nodiscard]] bool is_counted_on(const KnownFailure& entry) const {
+    if (entry.is_erratic()) return false;
     if (is_shipped_ && entry.pins.contains(result_.id)) {
       return std::ranges::any_of(entry.pins.at(result_.id),
                                  [](const auto& pins) { return says_something_is_wrong(pins.second); });
@@ -74,7 +77,7 @@ class Settler {
     const bool is_listed = any_glob_matches(entry.cases, result_.id);
     // Random inputs need not meet the fault, so the witness speaks for them.
     const bool expected = is_listed && (is_counted_on(entry) || (result_.seeded && entry.witness));
-    const bool went_wrong = result_.mismatched != 0 || !result_.errors.empty();
+    const bool went_wrong = result_.mismatched != 0 || log_.has_wrong_values();
     if (excuse.state == Excuse::State::FailsOtherwise) {
       differences_.push_back(fmt::format("the witness of a known failure fails in another way ({}): {}",
                                          excuse.why, entry.reason));
@@ -104,9 +107,10 @@ class Settler {
   void weigh_standing(const Excuse& excuse, bool is_listed, bool expected) {
     const KnownFailure& entry = *excuse.entry;
     standing_.push_back(&entry);
+    is_erratic_ |= is_listed && entry.is_erratic();
     const bool is_incomplete = entry.pins_too_little() && !is_shipped_;
-    const std::uint64_t fixed = count_in(log_.fixed, entry);
-    Share share{fixed + count_in(log_.random, entry), fixed};
+    const std::uint64_t fixed = share_of(log_.fixed, entry);
+    Share share{fixed + share_of(log_.random, entry), fixed};
     if (is_listed) {
       const Share listed = take_listed(entry);
       if (entry.pins_too_little() && !grounds_.is_drawn) share = listed;
@@ -116,7 +120,7 @@ class Settler {
     if (shows) known_.push_back(entry.reason);
     if (shows || is_incomplete) record(excuse, is_incomplete ? State::Incomplete : State::Known);
     if (shows && is_incomplete)
-      notes_.push_back("its entry pins too little to be safe; `lockstep expect --update` completes it");
+      notes_.emplace_back("its entry pins too little to be safe; `lockstep expect --update` completes it");
     if (shows && !shown_) shown_ = excuse.witness;
   }
 
@@ -141,10 +145,10 @@ class Settler {
     if (is_incomplete && !most) exact = exact.value_or(0);
     if (most && share.all > *most) {
       differences_.push_back(
-          fmt::format("{} mismatches, where at most {} are known: {}", share.all, *most, entry.reason));
+          fmt::format("{}, where at most {} are known: {}", mismatches(share.all), *most, entry.reason));
     } else if (exact && share.on_fixed_inputs != *exact) {
-      differences_.push_back(fmt::format("{} mismatches on fixed inputs, where {} are known: {}",
-                                         share.on_fixed_inputs, *exact, entry.reason));
+      differences_.push_back(fmt::format("{} on fixed inputs, where {} are known: {}",
+                                         mismatches(share.on_fixed_inputs), *exact, entry.reason));
     }
   }
 
@@ -155,16 +159,23 @@ class Settler {
     for (const KnownFailure* entry : standing_) pins.merge(entry->pins_for(result_.id, inputs));
     if (pins.empty() || fingerprint.empty() || grounds_.origin == Origin::ShippedForAnother)
       return Pinned::No;
-    if (pins.contains(fingerprint)) return Pinned::Same;
-    if (pins.contains(std::string(Fingerprint::kVaries))) return Pinned::Varies;
-    const std::string now = split(fingerprint, ':')[0];
-    const std::string then = split(*pins.begin(), ':')[0];
+    if (meets_pins(fingerprint, pins, is_erratic_)) return is_erratic_ ? Pinned::Varies : Pinned::Same;
+    const std::uint64_t now = count_in(fingerprint);
+    const std::uint64_t then = largest_count_in(pins);
     differences_.push_back(
-        now != then ? fmt::format("{} mismatches on {}, where {} are known", now, name, then)
+        now != then ? fmt::format("{} on {}, where {} are known", mismatches(now), name, then)
                     : fmt::format("the mismatches on {} are not the known ones: other elements are "
                                   "wrong, or have other bits",
                                   name));
     return Pinned::Differs;
+  }
+
+  void check_survey(const std::string& fingerprint) {
+    const std::uint64_t unexcused = log_.survey->unexcused_values;
+    if (compare_with_pins(kSurveyInputs, fingerprint, "the survey's inputs") == Pinned::Varies &&
+        unexcused != 0)
+      differences_.push_back(mismatches(unexcused) +
+                             " on the survey's inputs that no model or region covers");
   }
 
   bool are_known(const WrongCount& count, const std::string& inputs, const std::string& fingerprint,
@@ -172,22 +183,32 @@ class Settler {
     const Pinned pinned = compare_with_pins(inputs, fingerprint, name);
     if (pinned == Pinned::Same) return true;
     if (inputs != kFixedInputs) check_rates(count);
-    // An entry that was recorded from a run has pinned all that went wrong there on fixed inputs.
-    for (const KnownFailure* entry : standing_) {
-      if (inputs == kFixedInputs && pinned == Pinned::No && !is_shipped_ && !entry->pins.empty() &&
-          count_in(count, *entry) != 0) {
-        differences_.push_back(
-            fmt::format("{} mismatches on fixed inputs, where 0 are known", count_in(count, *entry)));
-      }
-    }
+    if (inputs == kFixedInputs && pinned == Pinned::No && !is_shipped_) check_unpinned(count);
     return count.unexcused_values + count.unexcused_errors == 0;
+  }
+
+  // An entry that was recorded from a run has pinned all that went wrong on its cases' fixed inputs.
+  void check_unpinned(const WrongCount& count) {
+    for (const KnownFailure* entry : standing_) {
+      const std::uint64_t share = share_of(count, *entry);
+      if (share == 0 || entry->pins.empty() || !any_glob_matches(entry->cases, result_.id) ||
+          (is_erratic_ && is_within_chance(static_cast<double>(share), 0)))
+        continue;
+      differences_.push_back(mismatches(share) + " on fixed inputs, where 0 are known");
+    }
   }
 
   void check_rates(const WrongCount& count) {
     for (const auto& [region, wrong] : count.by_region) {
       if (region->allows_count(wrong, count.all)) continue;
-      differences_.push_back(fmt::format("{} mismatches in {} on random inputs, where the known rate is {}",
-                                         wrong, count.all, region->rate));
+      const std::string difference = fmt::format(
+          "{} mismatches in {} on random inputs, where the known rate is {}", wrong, count.all, region->rate);
+      differences_.push_back(difference);
+      // The region has excused them all, so nothing else describes what is new.
+      Region commoner = *region;
+      commoner.set_rate(wrong / count.all);
+      result_.wrong->faults.push_back(
+          {.worst = difference, .regions = {to_text(commoner)}, .extents = {to_text(commoner)}});
     }
   }
 
@@ -212,6 +233,7 @@ class Settler {
   const Grounds& grounds_;
   const FailureLog& log_;
   bool is_shipped_;
+  bool is_erratic_ = false;
   std::vector<Trouble> classes_left_;
   std::vector<Trouble> errors_left_;
   Entries standing_;

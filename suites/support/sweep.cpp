@@ -307,6 +307,10 @@ Program with_generated(Program program, Map map) {
 }
 
 void expect_sweep(Check& check, const Sweep& sweep) {
+  // A sweep keeps only wrong values. The survey's right ones show where the fault ends.
+  Program plain = with_arrays(sweep.program);
+  plain.packed = false;
+  check.offer_for_survey({.program = plain, .inputs = std::vector<Column>(plain.inputs.size())});
   Sweeper sweeper(check, sweep);
   try {
     sweeper.run();

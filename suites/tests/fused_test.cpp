@@ -53,7 +53,8 @@ TEST(Fused, TreesHaveTheirSizeAndTypeAndEveryFormAndAreMostlyDefined) {
   std::uint64_t undefined = 0;
   for (const Type type : number_types()) {
     for (std::uint64_t stream = 0; stream < 40; ++stream) {
-      Trial trial = draw_tree(choices_from(stream + (static_cast<unsigned>(type) << 8U)), Theme::Any, type);
+      const Trial trial =
+          draw_tree(choices_from(stream + (static_cast<unsigned>(type) << 8U)), Theme::Any, type);
       EXPECT_EQ(tree_of(trial.program).type, type);
       sizes.insert(size_of(tree_of(trial.program)));
       for (const Input& input : trial.program.inputs) forms.insert(input.form);

@@ -93,6 +93,14 @@ TEST_F(KnownFailures, ACaseThatLacksOneProgramCannotLoseAnother) {
               HasSubstr("support was lost: 2 of"));
 }
 
+TEST_F(KnownFailures, ARecordOfLacksSpeaksOfACaseFileOnlyByName) {
+  backend.change_values = [](const Ran& /*run*/) { throw NoResult(NoResult::Kind::Unsupported, "none"); };
+  Case subject = case_named("integer/not/u32/edges");
+  subject.is_from_a_file = true;
+  EXPECT_EQ(result("[unsupported]", subject).status, Status::Unsupported);
+  EXPECT_EQ(result("[unsupported]\npartly = ['integer/not/u32/edges 0']", subject).status, Status::Fail);
+}
+
 TEST_F(KnownFailures, ARecordOfLacksSaysNothingOfACaseThatALaterEditionAdds) {
   backend.change_values = [](const Ran& /*run*/) { throw NoResult(NoResult::Kind::Unsupported, "none"); };
   Case subject = case_named("integer/not/u32/edges");

@@ -62,6 +62,13 @@ TEST_F(Sweeps, AKnownFailurePinsEveryWrongValueOrBoundsIt) {
   }
 }
 
+TEST_F(Sweeps, TheRegionOfAFaultEndsNearItsWrongValues) {
+  add_at(kOne + 12345, 3);
+  const Region region = parse_region(sweep().wrong.value().faults.at(0).regions.at(0));
+  EXPECT_TRUE(region.has({.operands = {1.0015}, .result = 0.8423}));
+  EXPECT_FALSE(region.has({.operands = {1e20}, .result = 0.8423}));
+}
+
 TEST_F(Sweeps, APassHasItsWorstErrorColdAndWarm) {
   add_at(kOne + 777, 2);
   for (int run = 0; run < 2; ++run) {

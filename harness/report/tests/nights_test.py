@@ -101,6 +101,7 @@ class Losses(Nights):
             ([case(DIV, "known", lacks=True)], "lacks a part"),
             ([case(DIV, judged=9, unjudged=1)], "fewer values"),
             ([case(DIV, judged=4, seeded=True)], "fewer values"),
+            ([case(DIV, judged=12, seeded=True, judged_on_fixed_inputs=9)], "fewer values"),
         ]:
             self.expect_loss([sound()], [on_card(0, [case(ADD), *result])], saying, 1 if result else 4)
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "oracles/known/error_globs.hpp"
+#include "suites/support/shrink.hpp"
+
+namespace lockstep {
+
+// The numbers in the first line of a trial's error that come from its inputs, so that another seed would give
+// others. Any other may be the error's code. It finds out by running the trial with slightly other inputs.
+Numbers numbers_from_inputs(const Trial& trial, const std::string& error, const Attempt& attempt);
+
+}  // namespace lockstep
