@@ -157,6 +157,13 @@ struct Misreading {
   std::size_t operand;
 };
 
+// A compiler takes the sign of a widened value in the type that it came from.
+Type type_before_widening(const Expr& node) {
+  const bool widens = is_named(node, "cast") && is_signed_integer(node.operands[0].type) &&
+                      size_of(node.operands[0].type) < size_of(node.type);
+  return widens ? type_before_widening(node.operands[0]) : node.type;
+}
+
 std::vector<Misreading> misreadings_in(const Inquiry& inquiry) {
   std::vector<Misreading> all;
   for (const Expr* node : nodes_of(inquiry)) {
@@ -188,8 +195,10 @@ void propose_misreadings(Inquiry& inquiry, const std::vector<Misreading>& chosen
     Mistake mistake;
     Nodes nodes;
     for (const auto& [node, texts] : operands) {
-      const char* form = is_named(*node, "mul_hi") ? "R(shr(mul(@), W))" : "R(op(@))";
-      if (shifts && is_named(*node, "sign")) form = "R(add(i32(gt(@, 0)), shr(@, sub(i32(W), 1))))";
+      std::string form = is_named(*node, "mul_hi") ? "R(shr(mul(@), W))" : "R(op(@))";
+      if (shifts && is_named(*node, "sign"))
+        form = fmt::format("R(add(i32(gt(@, 0)), shr(@, {})))",
+                           width_of(type_before_widening(node->operands[0])) - 1);
       formulas[node] = formula_for(replace_all(form, "@", join(texts, ", ")), *node, Type::I32).value();
       mistake.formulas[node] = &formulas[node];
       nodes.push_back(node);

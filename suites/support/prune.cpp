@@ -127,7 +127,7 @@ class Pruner {
     }
     for (const Expr* node : nodes_) {
       for (const Expr& operand : node->operands) {
-        if (node != &tree && operand.type == node->type) offer(replaced(tree, node, operand));
+        if (node != &tree) skip(*node, operand);
       }
     }
     for (const Expr* node : nodes_) {
@@ -141,6 +141,15 @@ class Pruner {
   void offer(const Expr& tree, const std::map<const Expr*, Column>& arrays = {}) {
     Trial made = with_tree(trial_, tree, arrays);
     if (always_varies(tree_of(made.program), made.program)) found_.push_back(std::move(made));
+  }
+
+  // Casts there and back can only go together.
+  void skip(const Expr& node, const Expr& beneath) {
+    if (beneath.type == node.type) {
+      offer(replaced(tree_of(trial_.program), &node, beneath));
+    } else if (beneath.operands.size() == 1) {
+      skip(node, beneath.operands[0]);
+    }
   }
 
   void cut_off(const Expr& node) { offer(tree_of(trial_.program), {{&node, values_of({&node}, trial_)[0]}}); }

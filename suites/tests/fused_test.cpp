@@ -79,6 +79,13 @@ TEST(Fused, ADroppedCastPairShrinksToItsTwoCastsUnderEverySeed) {
   }
 }
 
+TEST(Fused, ACastThereAndBackIsPrunedInOneStep) {
+  const Trial trial{program_of("neg(i16(u8(not(a))))", {{"a", Type::I16}}), {1}, {{1}}};
+  std::vector<std::string> trees;
+  for (const Trial& one : prunings_of(trial)) trees.push_back(to_text(tree_of(one.program), one.program));
+  EXPECT_THAT(trees, Contains("neg(not(a))"));
+}
+
 TEST(Fused, ATreeThatEndsInAnErrorShrinksToo) {
   ModelBackend backend;
   miscompile(backend, [](const Expr& node) {

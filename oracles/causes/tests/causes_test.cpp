@@ -147,6 +147,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"narrower-type", "sum(a); a:f16=2048,1,1,1,1; 2048"},
     {"negation-not-wrapped", "i16(i8(neg(a))); a:i16=128,127,384; 128,-127,128"},
     {"negation-not-wrapped", "sign(neg(a)); a:i16=-32768,5; 2,-1"},
+    {"negation-not-wrapped", "sign(i16(i8(i16(u8(neg(a)))))); a:i16=128,5,-384,200; 2,-1,2,1"},
     {"intermediate-too-wide", "div_trunc(add(a, a), b); a:i8=100 b:i8=4; 50"},
     {"wider-type", "clz(a); a:u8=1,128; 31,24"},
     {"float-through-integer", "trunc(a); a:f32=3e9,-0.5; 2147483648,0"},
