@@ -8,6 +8,18 @@
 #include "suites/support/known.hpp"
 
 namespace lockstep {
+namespace {
+
+// A record speaks of drawn cases and files only by name. The first release did not count the trees that were
+// lacking.
+void count_what_is_lacking(Gaps& gaps, const CaseResult& result, bool is_ordinary) {
+  gaps.partly.erase(result.id);
+  const bool must_be_named = !is_ordinary && (!result.seeded || result.judged_on_fixed_inputs);
+  if (result.judged != 0 && (result.programs_lacked != 0 || must_be_named))
+    gaps.partly[result.id] = result.programs_lacked;
+}
+
+}  // namespace
 
 Gaps gaps_in(std::span<const Report> reports, const std::optional<Gaps>& earlier,
              std::span<const Case> catalogue) {
@@ -24,13 +36,7 @@ Gaps gaps_in(std::span<const Report> reports, const std::optional<Gaps>& earlier
     for (const CaseResult& result : report.cases) {
       if (result.status == Status::Skipped) continue;
       lacks[result.id] = result.lacks || result.status == Status::Unsupported;
-      gaps.partly.erase(result.id);
-      // A record speaks of the other cases only by name. The first release did not count the trees that were
-      // lacking.
-      const bool must_be_named =
-          !ordinary.contains(result.id) && (!result.seeded || result.judged_on_fixed_inputs);
-      if (result.judged != 0 && (result.programs_lacked != 0 || must_be_named))
-        gaps.partly[result.id] = result.programs_lacked;
+      count_what_is_lacking(gaps, result, ordinary.contains(result.id));
     }
   }
   Ids seen;
