@@ -172,8 +172,8 @@ Json json_of(const WrongValues& wrong) {
                               {"extents", one.extents}}));
   }
   Json errors = Json::array();
-  for (const auto& [glob, witness] : wrong.errors)
-    errors.push_back(compact({{"glob", glob}, {"witness", witness}}));
+  for (const auto& [glob, witness, triggers] : wrong.errors)
+    errors.push_back(compact({{"glob", glob}, {"witness", witness}, {"triggers", triggers}}));
   return compact({{"fixed", wrong.fixed},
                   {"random", wrong.random},
                   {"survey", wrong.survey},
@@ -184,7 +184,7 @@ Json json_of(const WrongValues& wrong) {
 WrongValues read_wrong(const Json& json) {
   WrongValues wrong{json.at("fixed"), json.value("random", ""), json.value("survey", "")};
   for (const Json& one : json.value("errors", Json::array()))
-    wrong.errors.push_back({one.value("glob", ""), one.value("witness", "")});
+    wrong.errors.push_back({one.value("glob", ""), one.value("witness", ""), one.value("triggers", Texts())});
   for (const Json& one : json.value("faults", Json::array())) {
     wrong.faults.push_back({one.value("operations", ""), one.value("worst", ""), one.at("severity"),
                             one.value("witness", ""), one.value("witness_values", ""),

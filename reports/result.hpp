@@ -93,8 +93,9 @@ struct SeenFault {
 };
 
 struct SeenError {
-  std::string glob;     // over its first line
-  std::string witness;  // as an expectation file has it
+  std::string glob;                   // over its first line
+  std::string witness;                // as an expectation file has it
+  std::vector<std::string> triggers;  // patterns of the trees that were seen to end in it
 };
 
 // Just how a case went wrong, so that it can be told from a worse failure.

@@ -94,7 +94,7 @@ const KnownOutcome* EntryDraft::outcome_in(const Seen& seen) const {
 }
 
 bool EntryDraft::says_it_fails(const std::string& id) const {
-  return any_glob_matches(earlier_.cases, id) && !earlier_.is_erratic() &&
+  return any_glob_matches(earlier_.cases, id) && !earlier_.may_vary_in(id) &&
          (count_for(earlier_.mismatched, id).value_or(0) != 0 ||
           !earlier_.pins_for(id, kFixedInputs).empty());
 }
@@ -186,16 +186,6 @@ void EntryDraft::take_region(Region region) {
   }
 }
 
-// One error may have several causes in trees. An entry with no regions has its witness for a trigger.
-void EntryDraft::take_trigger(Pattern trigger) {
-  if (entry_.regions.empty() && entry_.witness) {
-    Pattern own = trigger_of(entry_.witness->program);
-    if (to_text(own) == to_text(trigger)) return;
-    take_region({.of = std::move(own)});
-  }
-  take_region({.of = std::move(trigger)});
-}
-
 bool EntryDraft::lists(const Seen& seen, const SeenError& error) const {
   return owns(seen) && std::ranges::any_of(seen.result->errors, [&](const Trouble& one) {
            return glob_matches(error.glob, one.name) && lists_error(earlier_, one);
@@ -215,8 +205,7 @@ void EntryDraft::take(const Seen& seen, const SeenError& error) {
     entry_.reason = line == seen.result->errors.end() ? error.glob : line->name;
   }
   if (is_new_ && !entry_.witness && !error.witness.empty()) entry_.witness = parse_case_text(error.witness);
-  if (seen.is_drawn() && !error.witness.empty())
-    take_trigger(trigger_of(parse_case_text(error.witness).program));
+  for (const std::string& trigger : error.triggers) take_region({.of = parse_pattern(trigger)});
   // The first release's globs end in a wildcard, and have one for every code.
   const auto is_too_wide = [&](const std::string& glob) {
     return earlier_.pins_too_little() && glob.ends_with('*') &&
@@ -262,21 +251,37 @@ void EntryDraft::pin(const Seen& seen, bool is_first) {
   const CaseResult& result = *seen.result;
   const bool is_own = taken_.contains(&result) || owns(seen);
   // What a complete entry has excused is no news, and leaves the other seeds' pins as they are.
-  const bool is_as_before = !earlier_.pins_too_little() && !taken_.contains(&result) &&
-                            !is_failure(result.status) && (is_own || !says_it_fails(result.id));
-  if (is_first && !is_as_before) entry_.pins.erase(result.id);
+  const bool is_as_before =
+      !earlier_.pins_too_little() && !is_failure(result.status) && (is_own || !says_it_fails(result.id));
+  // A case that has gone wrong in another way says nothing of other seeds either.
+  const bool is_anothers = result.wrong && !is_own;
+  if (is_first && !is_as_before) forget_pins(seen, is_anothers);
   if (is_first) entry_.mismatched.erase(result.id);
   if (has_only_counts(result)) {
     count(result);
     return;
   }
-  if (result.wrong && !is_own) return;
+  if (is_anothers) return;
   const std::string nothing(Fingerprint::kNothingWrong);
   const WrongValues wrong = result.wrong.value_or(WrongValues{nothing, result.seeded ? nothing : ""});
-  if (wrong.fixed != nothing) entry_.pins[result.id][kFixedInputs].insert(wrong.fixed);
-  if (!wrong.survey.empty()) entry_.pins[result.id][kSurveyInputs].insert(wrong.survey);
-  if (!wrong.random.empty() && !is_as_before)
-    entry_.pins[result.id][inputs_of_seed(seen.report->seed)].insert(wrong.random);
+  // Only a run without the entry can show that its fault has become steady.
+  const bool still_varies = earlier_.varies_in(result.id) && (is_as_before || outcome_in(seen) != nullptr);
+  const auto add = [&](const std::string& inputs, const std::string& fingerprint) {
+    entry_.pins[result.id][inputs].insert(still_varies ? varying_fingerprint(count_in(fingerprint))
+                                                       : fingerprint);
+  };
+  if (wrong.fixed != nothing) add(kFixedInputs, wrong.fixed);
+  if (!wrong.survey.empty()) add(kSurveyInputs, wrong.survey);
+  if (!wrong.random.empty() && !is_as_before) add(inputs_of_seed(seen.report->seed), wrong.random);
+}
+
+void EntryDraft::forget_pins(const Seen& seen, bool keeps_other_seeds) {
+  const auto pins = entry_.pins.find(seen.result->id);
+  if (pins == entry_.pins.end()) return;
+  for (const std::string& inputs :
+       {std::string(kFixedInputs), std::string(kSurveyInputs), inputs_of_seed(seen.report->seed)})
+    pins->second.erase(inputs);
+  if (!keeps_other_seeds || pins->second.empty()) entry_.pins.erase(pins);
 }
 
 void EntryDraft::count(const CaseResult& result) {
@@ -289,11 +294,20 @@ void EntryDraft::count(const CaseResult& result) {
 // An erratic fault would gain a digest with every update.
 void EntryDraft::keep_only_counts() {
   for (auto& [id, of_case] : entry_.pins) {
-    for (auto& [inputs, pins] : of_case) pins = {varying_fingerprint(largest_count_in(pins))};
+    for (auto& [inputs, pins] : of_case) {
+      if (pins.size() > 1 && entry_.may_vary_in(id)) pins = {varying_fingerprint(largest_count_in(pins))};
+    }
   }
 }
 
 KnownFailure EntryDraft::finish(std::span<const Seen> tried, std::span<const Case> catalogue) {
+  // An entry pins the fixed trees that it excuses, or they would be taken to have been right.
+  for (const Seen& seen : tried) {
+    const KnownOutcome* outcome = outcome_in(seen);
+    if (seen.is_drawn() && outcome != nullptr && outcome->state == State::Known && seen.result->wrong &&
+        count_in(seen.result->wrong->fixed) != 0)
+      taken_.insert(seen.result);
+  }
   if (!taken_.empty()) add_cases(tried, catalogue);
   Ids pinned;
   bool is_pinned_whole = true;
@@ -302,7 +316,7 @@ KnownFailure EntryDraft::finish(std::span<const Seen> tried, std::span<const Cas
     pin(seen, pinned.insert(seen.result->id).second);
     is_pinned_whole &= !has_only_counts(*seen.result);
   }
-  if (entry_.is_erratic()) keep_only_counts();
+  keep_only_counts();
   // Pins would end what classes and counts still excuse in the cases that these runs did not describe.
   const auto is_left = [&](const auto& count) {
     return count.second != 0 && count.first.find('/') != std::string::npos;

@@ -51,9 +51,9 @@ class EntryDraft {
   [[nodiscard]] bool says_it_fails(const std::string& id) const;
   void take_witness(const SeenFault& fault);
   void take_region(Region region);
-  void take_trigger(Pattern trigger);
   void add_cases(std::span<const Seen> tried, std::span<const Case> catalogue);
   void pin(const Seen& seen, bool is_first);
+  void forget_pins(const Seen& seen, bool keeps_other_seeds);
   void count(const CaseResult& result);
   void keep_only_counts();
 

@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "suites/support/prune.hpp"
 
@@ -50,6 +51,57 @@ TEST(Recordings, AnErrorKeepsEveryNumberThatDoesNotComeFromItsInputs) {
   EXPECT_THAT(file.text, HasSubstr("launch failed: 701, at * among *"));
   expect_green(file, with_code(701));
   EXPECT_NE(file.first_failure(with_code(719), 5), "");
+}
+
+TEST(Recordings, ANumberThatOnlyLooksLikeASizeOrAValueStaysInAnError) {
+  Recording file({"integer/mul/u16/random"});
+  std::size_t size = 0;
+  file.record([&](const Ran& run) {
+    if (size == 0) size = run.inputs[0].size();
+    throw NoResult(NoResult::Kind::Failed, fmt::format("failed: {}, needs 7.0", size));
+  });
+  EXPECT_THAT(file.text, HasSubstr(fmt::format("errors = [\"failed: {}, needs 7.0\"]", size)));
+}
+
+TEST(Recordings, AnErrorThatSpreadsToACaseThatPassedIsRedUnderAnySeed) {
+  const auto from_length = [](std::size_t least) {
+    return refusing(NoResult::Kind::Failed, [=](const Ran& run) {
+      return run.program.inputs[1].form == Form::Scalar || run.inputs[0].size() >= least;
+    });
+  };
+  Recording file({"integer/mul/i32/scalar", "integer/mul/i32/random"});
+  file.record(from_length(SIZE_MAX));
+  expect_green(file, from_length(SIZE_MAX));
+  EXPECT_THAT(file.first_failure(from_length(1000), 1),
+              HasSubstr("on the inputs of seed 0, where 0 are known"));
+}
+
+TEST(Recordings, AnErrorInTreesIsKnownOnlyInTheTypesThatHadIt) {
+  const auto up_to = [](Type widest) {
+    return refusing(NoResult::Kind::Failed, [=](const Ran& run) {
+      bool found = false;
+      for_each_node(tree_of(run.program), [&](const Expr& node) {
+        found |= node.operation != nullptr && node.operation->name == "add" &&
+                 size_of(node.type) <= size_of(widest);
+      });
+      return found;
+    });
+  };
+  Recording file({"fused/any/u8/trees", "fused/any/u64/trees"});
+  file.record(up_to(Type::U16));
+  EXPECT_THAT(file.text, AllOf(HasSubstr("add(i16, i16)"), Not(HasSubstr("add(u64, u64)"))));
+  expect_green(file, up_to(Type::U16));
+  EXPECT_NE(file.first_failure(up_to(Type::U64), 1, {"fused/any/u64/trees"}), "");
+}
+
+TEST(Recordings, ACaseThatWasNeverRecordedGoesByTheRegions) {
+  const Fault fault = [](Ran& run) {
+    for (Bits& bits : run.outputs[0]) bits ^= 1U;
+  };
+  Recording quick({"integer/mul/u32/edges", "integer/mul/u32/literal"});
+  quick.record(fault);
+  Recording nightly({"integer/mul/u32/literal-all"}, quick.text);
+  EXPECT_EQ(nightly.first_failure(fault, 0), "") << quick.text;
 }
 
 TEST(Recordings, AnErrorThatGetsCommonerIsRed) {
@@ -136,6 +188,70 @@ TEST(Recordings, TreesThatTurnUnsupportedAreALoss) {
   const Fault lacks_add =
       refusing(NoResult::Kind::Unsupported, [](const Ran& run) { return has(run, "add"); });
   EXPECT_THAT(file.first_failure(lacks_add, 1), HasSubstr("support was lost"));
+}
+
+TEST(Recordings, SoIsTheLastTreeOfABackendThatLacksMost) {
+  const Fault lacks_most =
+      refusing(NoResult::Kind::Unsupported, [](const Ran& run) { return !has(run, "clz"); });
+  Recording file({kTrees});
+  file.record(lacks_most);
+  expect_green(file, lacks_most);
+  const Fault lacks_all = refusing(NoResult::Kind::Unsupported, [](const Ran& /*run*/) { return true; });
+  EXPECT_THAT(file.first_failure(lacks_all, 1), HasSubstr("support was lost"));
+}
+
+// A file as it would be after the reruns had seen one case differ.
+std::string erratic_in(const std::string& file, const std::string& id) {
+  Expectations expectations = parse_expectations(file, "f");
+  for (auto& [inputs, pins] : expectations.known.at(0).pins.at(id))
+    pins = {varying_fingerprint(largest_count_in(pins))};
+  return to_toml(expectations);
+}
+
+// Whether launch or value number `n` goes wrong, with no regard to the inputs.
+bool by_chance(std::uint64_t& n, std::uint64_t one_in) { return random_bits(1, n++) % one_in == 0; }
+
+TEST(Recordings, AnErraticErrorStaysErraticThroughUpdatesAndIsRedOnceItIsSteady) {
+  std::uint64_t n = 0;
+  const Fault erratic = refusing(NoResult::Kind::Failed, [&](const Ran& /*run*/) { return by_chance(n, 3); });
+  Recording file({"integer/mul/i32/literal"});
+  file.record(erratic);
+  file.text = erratic_in(file.text, "integer/mul/i32/literal");
+  for (int round = 0; round < 3; ++round) {
+    expect_green(file, erratic);
+    file.record(erratic);
+  }
+  const Fault steady = refusing(NoResult::Kind::Failed, [](const Ran& /*run*/) { return true; });
+  EXPECT_THAT(file.first_failure(steady, 0), HasSubstr("on every try"));
+}
+
+TEST(Recordings, AnErraticValueIsKnownInTrees) {
+  std::uint64_t n = 0;
+  const Fault erratic = [&](Ran& run) {
+    const Expr& tree = tree_of(run.program);
+    for (Bits& bits : run.outputs[0]) bits ^= tree.operation->name == "add" && by_chance(n, 2) ? 1 : 0;
+  };
+  Recording alone({"integer/add/u32/random"});
+  alone.record(erratic);
+  Expectations file = parse_expectations(erratic_in(alone.text, "integer/add/u32/random"), "f");
+  file.known[0].witness.reset();
+  file.known[0].pins.erase(kWitness);
+  Recording trees({kTrees}, to_toml(file));
+  expect_green(trees, erratic);
+  EXPECT_EQ(trees.run(erratic, 1)[0].status, Status::Known);
+}
+
+TEST(Recordings, OneErraticCaseLeavesTheOthersPinned) {
+  const auto one_in = [](Bits modulus) -> Fault {
+    return [=](Ran& run) {
+      for (std::size_t i = 0; i < run.outputs[0].size(); ++i) run.outputs[0][i] ^= i % modulus == 0 ? 1 : 0;
+    };
+  };
+  Recording file({"integer/mul/u32/edges", "integer/mul/u32/random"});
+  file.record(one_in(5));
+  file.text = erratic_in(file.text, "integer/mul/u32/random");
+  file.record(one_in(5));
+  EXPECT_THAT(file.first_failure(one_in(4), 1), HasSubstr("edges: "));
 }
 
 // A sum of a sum is 1 off for one result in 16. With `spreads`, whatever uses it gives 77.

@@ -10,12 +10,9 @@
 namespace lockstep {
 namespace {
 
-// As in "error 700", "(6)", "E1234" or "int32".
-bool is_a_code(std::string_view before, std::string_view after) {
-  if (before.ends_with('(') && after.starts_with(')')) return true;
-  if (!before.empty() &&
-      (std::isalpha(static_cast<unsigned char>(before.back())) != 0 || before.back() == '_'))
-    return true;
+// As in "error 700", "E1234" or "int32".
+bool is_a_code(std::string_view before) {
+  if (!before.empty() && std::isalpha(static_cast<unsigned char>(before.back())) != 0) return true;
   const std::string words = lower_case(before.substr(0, before.find_last_not_of(" :=#([-") + 1));
   return any_glob_matches({"*error", "*err", "*errno", "*code", "*status", "*signal", "*result", "*returned"},
                           words);
@@ -64,7 +61,7 @@ std::vector<std::string> text_and_numbers(const std::string& error) {
   for (std::size_t at = 0; at < line.size();) {
     const std::size_t start = std::min(line.find_first_of(kDigits, at), line.size());
     const std::size_t end = end_of_number(line, start);
-    const bool is_text = start == end || is_a_code(line.substr(0, start), line.substr(end));
+    const bool is_text = start == end || is_a_code(line.substr(0, start));
     const std::size_t sign = !is_text && start > at && line[start - 1] == '-' ? 1 : 0;
     parts.back() += line.substr(at, (is_text ? end : start - sign) - at);
     if (!is_text) parts.insert(parts.end(), {line.substr(start - sign, end - start + sign), ""});

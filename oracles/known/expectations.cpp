@@ -94,6 +94,13 @@ bool is_pin(const std::string& inputs, const std::string& fingerprint) {
            (halves[1] == Fingerprint::kVaries || is_made_of(halves[1], kHexDigits))));
 }
 
+bool has_a_pin(const KnownFailure& entry, const std::string& id, bool (*is_wanted)(const std::string&)) {
+  const auto found = entry.pins.find(id);
+  return found != entry.pins.end() && std::ranges::any_of(found->second, [&](const auto& of_inputs) {
+           return std::ranges::any_of(of_inputs.second, is_wanted);
+         });
+}
+
 // Each is a line such as "float/neg/f32/edges fixed=1:9f3a61c2d04b". A table would need a key for each, and
 // the parser is slow with many.
 void read_pins(const TomlFile& file, const toml::node& list, KnownFailure& known) {
@@ -268,10 +275,22 @@ std::optional<std::uint64_t> count_for(const Counts& counts, const std::string& 
 }
 
 bool KnownFailure::is_erratic() const {
-  return std::ranges::any_of(pins, [](const auto& of_case) {
-    return std::ranges::any_of(
-        of_case.second, [](const auto& of_inputs) { return std::ranges::any_of(of_inputs.second, varies); });
-  });
+  return std::ranges::any_of(pins, [&](const auto& of_case) { return varies_in(of_case.first); });
+}
+
+bool KnownFailure::varies_in(const std::string& id) const { return has_a_pin(*this, id, varies); }
+
+bool KnownFailure::has_a_digest_for(const std::string& id) const {
+  return has_a_pin(*this, id, [](const std::string& pin) { return count_in(pin) != 0 && !varies(pin); });
+}
+
+std::vector<std::uint64_t> KnownFailure::seeds_pinned_for(const std::string& id) const {
+  std::vector<std::uint64_t> seeds;
+  if (!pins.contains(id)) return seeds;
+  for (const auto& [inputs, fingerprints] : pins.at(id)) {
+    if (inputs.starts_with("seed")) seeds.push_back(std::strtoull(inputs.substr(4).c_str(), nullptr, 10));
+  }
+  return seeds;
 }
 
 std::uint64_t largest_count_in(const std::set<std::string>& pins) {

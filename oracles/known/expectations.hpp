@@ -61,9 +61,18 @@ struct KnownFailure {
   // Whether it goes by classes and counts alone, which do not tell a fault from a worse one.
   [[nodiscard]] bool pins_too_little() const { return model.empty() && regions.empty() && pins.empty(); }
 
-  // Whether it was seen to differ between two runs on the same inputs. Its pins then only limit counts.
+  // Whether it was seen to differ between two runs on the same inputs, anywhere.
   [[nodiscard]] bool is_erratic() const;
+  // Whether that was in this case.
+  [[nodiscard]] bool varies_in(const std::string& id) const;
+  [[nodiscard]] bool has_a_digest_for(const std::string& id) const;
+  // Whether its pins for a case only limit counts. Two runs may well have an error in the same places by
+  // chance.
+  [[nodiscard]] bool may_vary_in(const std::string& id) const {
+    return varies_in(id) || (is_erratic() && (!errors.empty() || !has_a_digest_for(id)));
+  }
 
+  [[nodiscard]] std::vector<std::uint64_t> seeds_pinned_for(const std::string& id) const;
   [[nodiscard]] std::set<std::string> pins_for(const std::string& id, const std::string& inputs) const;
 };
 

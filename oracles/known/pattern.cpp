@@ -130,13 +130,6 @@ bool bind(const Pattern& pattern, const Expr& expr, const Program& program, Oper
   return binds_from(0) || (commutes(*expr.operation) && binds_from(1));
 }
 
-Pattern for_any_width(Pattern pattern) {
-  if (const std::optional<Type> type = find_type(pattern.names[0]); type && *type != Type::Bool)
-    pattern.names = split(is_float(*type) ? "f16 bf16 f32 f64 f8*" : "i8 u8 i16 u16 i32 u32 i64 u64", ' ');
-  for (Pattern& operand : pattern.operands) operand = for_any_width(std::move(operand));
-  return pattern;
-}
-
 }  // namespace
 
 bool Pattern::is_one_operation() const {
@@ -172,8 +165,11 @@ Pattern pattern_of(const Expr& expr, const Program& program) {
   return pattern;
 }
 
-Pattern trigger_of(const Program& program) {
-  return for_any_width(pattern_of(program.outputs[0].components[0], program));
+Pattern for_any_width(Pattern pattern) {
+  if (const std::optional<Type> type = find_type(pattern.names[0]); type && *type != Type::Bool)
+    pattern.names = split(is_float(*type) ? "f16 bf16 f32 f64 f8*" : "i8 u8 i16 u16 i32 u32 i64 u64", ' ');
+  for (Pattern& operand : pattern.operands) operand = for_any_width(std::move(operand));
+  return pattern;
 }
 
 std::string operations_of(const Expr& expr) {

@@ -28,8 +28,8 @@ std::string to_text(const Pattern& pattern);
 // With the expression's own types.
 Pattern pattern_of(const Expr& expr, const Program& program);
 
-// A program's expression, with any integer type for each of its integer types, and likewise for floats.
-Pattern trigger_of(const Program& program);
+// With any integer type for each of its integer types, and likewise for floats.
+Pattern for_any_width(Pattern pattern);
 
 // Its operations alone, as in `neg(cast(_))`: equal for expressions that differ only in types and forms.
 std::string operations_of(const Expr& expr);

@@ -78,12 +78,13 @@ TEST(Fingerprints, DependOnEachPlaceAndItsBitsButNotOnANansPayload) {
 TEST(ErrorGlobs, KeepEveryCodeAndNothingThatChangesFromRunToRun) {
   const auto widest = [](const std::string& line) { return error_glob(line, numbers_in(line)); };
   EXPECT_EQ(widest("launch failed with error 700 at 0x7f3a00001000"), "launch failed with error 700 at *");
-  EXPECT_EQ(widest("/tmp/x1/k.cu(12): ERROR_INVALID_IR (6), E1234"), "* ERROR_INVALID_IR (6), E1234");
+  EXPECT_EQ(widest("/tmp/x1/k.cu(12): error (6), E1234"), "* error (6), E1234");
   EXPECT_EQ(widest("cache/x1/k.cu(12): nvrtc/OUT_OF_MEMORY."), "* nvrtc/OUT_OF_MEMORY.");
   EXPECT_EQ(widest("integer -5 and 1.5e-07 out of bounds for int8"),
             "integer * and * out of bounds for int8");
   EXPECT_EQ(error_glob("failed: 701 for -5", {"-5"}), "failed: 701 for *");
   EXPECT_EQ(differing_numbers("Oops 3 at 411", "Oops 3 at 9012"), Numbers{"411"});
+  EXPECT_EQ(differing_numbers("worker (18) in kernel_5", "worker (19) in kernel_6"), (Numbers{"18", "5"}));
   EXPECT_EQ(differing_numbers("status: 1", "status: 2"), Numbers{});
 }
 

@@ -87,8 +87,6 @@ bool has_the_same_values(const WrongValues& now, const WrongValues& before, bool
                              [&](const SeenFault& one) { return is_covered(one, count, before.faults); });
 }
 
-std::string subject_of(const std::string& id) { return id.substr(0, id.rfind('/')); }
-
 WrongValues wrong_values_of(const Failure& failure) {
   return failure.symptoms && !failure.symptoms->wrong.empty() ? parse_wrong_values(failure.symptoms->wrong)
                                                               : WrongValues();
@@ -130,9 +128,11 @@ bool EarlierFailures::cover(const FailedCase& one) {
 bool EarlierFailures::cover_together(const FailedCase& one) {
   const Failure& now = names_.failures()[one.failure];
   if (failures_.empty() || now.status != Status::Fail || !now.symptoms || !now.symptoms->seeded ||
-      now.symptoms->strayed || now.symptoms->wrong.empty() || pool().seeds.contains(now.seed))
+      now.symptoms->strayed || now.symptoms->wrong.empty())
     return false;
-  const std::string& id = names_.ids()[one.id];
+  const WrongValues latest = wrong_values_of(now);
+  // A run that draws for a time may get further under the same seed.
+  if (pool().seeds.contains(now.seed) && !latest.random.empty()) return false;
   WrongValues earlier{.fixed = std::string(Fingerprint::kNothingWrong)};
   std::vector<Trouble> errors;
   if (const auto own = std::ranges::equal_range(failures_, one.id, {}, &FailedCase::id); !own.empty()) {
@@ -141,11 +141,17 @@ bool EarlierFailures::cover_together(const FailedCase& one) {
     if (earlier.fixed.empty()) return false;
     errors = before.symptoms->errors;
   }
-  const WrongValues latest = wrong_values_of(now);
+  for (const SeenError& error : latest.errors) {
+    const auto has_its_trigger = [&](const SeenError& old) {
+      return !error.triggers.empty() && glob_matches(old.glob, error.glob) &&
+             std::ranges::count(old.triggers, error.triggers[0]) != 0;
+    };
+    if (std::ranges::any_of(pool().errors, has_its_trigger)) earlier.errors.push_back(error);
+  }
   for (const SeenFault& fault : latest.faults)
     std::ranges::copy(pool().faults[fault.operations], std::back_inserter(earlier.faults));
   return (now.symptoms->mismatched == 0 ? !now.symptoms->errors.empty() : !latest.faults.empty()) &&
-         !has_another_error(now.symptoms->errors, errors, pool().errors[subject_of(id)]) &&
+         !has_another_error(now.symptoms->errors, errors, earlier.errors) &&
          has_the_same_values(latest, earlier, false);
 }
 
@@ -159,7 +165,7 @@ EarlierFailures::Pool& EarlierFailures::pool() {
     for (SeenFault& fault : wrong.faults) {
       if (!fault.operations.empty()) pool.faults[fault.operations].push_back(std::move(fault));
     }
-    std::ranges::move(wrong.errors, std::back_inserter(pool.errors[subject_of(names_.ids()[one.id])]));
+    std::ranges::move(wrong.errors, std::back_inserter(pool.errors));
   }
   return pool;
 }

@@ -24,7 +24,7 @@ class EarlierFailures {
   // What all of them show, as entries that were drafted from them would have it.
   struct Pool {
     std::map<std::string, std::vector<SeenFault>> faults;  // by their operations
-    std::map<std::string, std::vector<SeenError>> errors;  // by a case's id, less its variant
+    std::vector<SeenError> errors;
     std::set<std::string> seeds;
   };
 

@@ -124,16 +124,19 @@ class FedTree {
   std::map<const Expr*, Node> nodes_;
 };
 
-// The regions whose expressions bring an entry's fault into a tree. An error's entry, or one of the
-// first release, may have only its witness.
+// The regions whose expressions bring an entry's fault into a tree. One of the first release has only its
+// witness, and does not say in which other types it was seen.
 std::vector<Region> triggers_of(const KnownFailure& entry) {
   std::vector<Region> regions = entry.regions;
-  if (entry.witness && (entry.pins_too_little() || (regions.empty() && !entry.errors.empty())))
-    regions.push_back({.of = trigger_of(entry.witness->program)});
+  if (entry.witness && entry.pins_too_little()) {
+    regions.push_back({.of = for_any_width(pattern_of_witness(entry))});
+  } else if (entry.witness && !entry.errors.empty()) {
+    regions.push_back({.of = pattern_of_witness(entry)});
+  }
   // A type alone would match the array that is put in its place.
   std::erase_if(regions, [](const Region& one) { return one.of.is_leaf() && !one.of.form; });
-  // One operation's wrong values can be fed in, which says more. Its error cannot.
-  if (entry.errors.empty())
+  // One operation's wrong values can be fed in, which says more. Its error cannot, nor what does not recur.
+  if (entry.errors.empty() && !entry.is_erratic())
     std::erase_if(regions, [](const Region& one) { return one.of.is_one_operation(); });
   return regions;
 }

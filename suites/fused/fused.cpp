@@ -16,6 +16,7 @@
 #include "suites/suites.hpp"
 #include "suites/support/programs.hpp"
 #include "suites/support/prune.hpp"
+#include "suites/support/survey.hpp"
 
 namespace lockstep {
 namespace {
@@ -74,10 +75,21 @@ class Search {
     const std::uint64_t least = std::min(kTrees, bench_.budget.programs);
     // So that the report says of each whether it still holds, though no tree may meet it.
     check_.standing(needs_a_tree);
-    const std::uint64_t fixed = least / kTreesForAFixedOne;
-    for (; drawn_ < fixed; ++drawn_) {
-      if (!step([&] { return random_of(check_.id(), 0, drawn_); })) return;
+    if (run_fixed_trees(least)) run_drawn_trees(least);
+    sum_up();
+  }
+
+ private:
+  // They go on until one runs, or else the loss of every tree would not show. False if the search cannot go
+  // on.
+  bool run_fixed_trees(std::uint64_t least) {
+    for (; drawn_ < least / kTreesForAFixedOne || (ran_ == 0 && drawn_ < least * kOffers); ++drawn_) {
+      if (!step([&] { return random_of(check_.id(), 0, drawn_); })) return false;
     }
+    return true;
+  }
+
+  void run_drawn_trees(std::uint64_t least) {
     const std::uint64_t lacking = lacking_;
     is_fixed_ = false;
     if (bench_.seed != 0) {
@@ -88,15 +100,13 @@ class Search {
     draw(least);
     if (lack_ && ran_ + ran_besides_ == 0) check_.survive([&] { throw NoResult(*lack_); });
     check_.set_programs_lacked(lacking);
-    sum_up();
   }
 
- private:
   void draw(std::uint64_t least) {
     using Clock = std::chrono::steady_clock;
     const auto end = Clock::now() + bench_.budget.duration;
     std::uint64_t compiled = 0;  // Running a tree costs far less than compiling it did, so none is left over.
-    for (std::uint64_t prepared = kTrees;
+    for (std::uint64_t prepared = std::max(kTrees, drawn_);
          (ran_ < least && drawn_ < least * kOffers) || drawn_ < compiled || Clock::now() < end; ++drawn_) {
       if (drawn_ == prepared && bench_.budget.duration.count() > 0) {
         prepared += kTreesForAThread * bench_.threads;
@@ -131,8 +141,7 @@ class Search {
     if (repeats_ != 0)
       check_.note(fmt::format("{} more trees failed for the same reasons as those", repeats_));
     if (not_shrunk_ == 0) return;
-    const std::string others =
-        fmt::format("{} more trees gave wrong values, and were not shrunk", not_shrunk_);
+    const std::string others = fmt::format("{} more trees failed, and were not shrunk", not_shrunk_);
     check_.note(others);
     check_.add_fault({.worst = others});
   }
@@ -191,6 +200,7 @@ class Search {
       // Each further one would cost a new process.
       has_given_up_ = refusal.kind == NoResult::Kind::Crashed;
       if (check_.describe_error(trial, refusal) || has_given_up_) tell(trial, "ends in an error");
+      ++not_shrunk_;
     }
     return false;
   }
@@ -259,12 +269,29 @@ class Search {
         refusal.kind == NoResult::Kind::Crashed ? kMostCompilesToShrinkACrash : kMostCompilesToShrink;
     Trial smallest = smallest_tree(trial, most, [&](const Trial& one) { return shows(one, error); });
     if (Trial first = part_of(smallest, 0, {1}); shows(first, error)) smallest = std::move(first);
-    const std::string witness =
-        case_text(smallest.program, 0, smallest.inputs, element_count(smallest.shape));
-    check_.describe_error(smallest, refusal, witness);
     tell(smallest, "ends in an error");
-    found_.push_back({.errors = {error_glob(error, numbers_in(error))},
-                      .regions = {{.of = trigger_of(smallest.program)}}});
+    SeenError seen{.witness = case_text(smallest.program, 0, smallest.inputs, element_count(smallest.shape))};
+    KnownFailure entry{.errors = {error_glob(error, numbers_in(error))}};
+    const auto add_trigger = [&](const Program& program) {
+      entry.regions.push_back({.of = pattern_of(tree_of(program), program)});
+      seen.triggers.push_back(to_text(entry.regions.back().of));
+    };
+    add_trigger(smallest.program);
+    for (const Trial& other : variations_of(smallest)) {
+      if (ends_in(survey_launch(other, 0).value(), entry)) add_trigger(other.program);
+    }
+    check_.describe_error(smallest, refusal, std::move(seen));
+    found_.push_back(std::move(entry));
+  }
+
+  [[nodiscard]] bool ends_in(const Trial& trial, const KnownFailure& entry) const {
+    try {
+      static_cast<void>(check_.attempt(trial));
+      return false;
+    } catch (const NoResult& refusal) {
+      if (!can_go_on_after(refusal)) throw;
+      return is_failure(status_for(refusal.kind)) && lists_error(entry, {first_line(refusal.what())});
+    }
   }
 
   void tell(const Trial& trial, std::string_view what) {

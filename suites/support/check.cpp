@@ -13,6 +13,9 @@
 namespace lockstep {
 namespace {
 
+// An error that comes nine times in ten lasts through them all less than once in 10^11 launches.
+constexpr unsigned kTriesOfAnErraticError = 256;
+
 std::string witness_text(const Failure& failure) {
   const Trial& trial = failure.trial;
   if (!trial.is_dense() || (!trial.layouts.empty() && trial.shape.size() != 1)) return "";
@@ -59,17 +62,29 @@ Outcome Check::expect(const Trial& trial) {
     outcome = attempt(trial);
   } catch (const NoResult& refusal) {
     if (refusal.kind == NoResult::Kind::Failed && !refused_) refused_ = trial;
-    const Trouble error{first_line(refusal.what())};
-    const auto lists = [&](const KnownFailure* entry) {
-      return !entry->pins.empty() && lists_error(*entry, error);
-    };
-    if (refusal.kind == NoResult::Kind::Failed && !inputs_are_fixed_ && !is_aside_ && !bench_.watch &&
-        std::ranges::none_of(log_.entries, lists))
-      describe_error(trial, refusal);
+    if (refusal.kind == NoResult::Kind::Failed && !is_aside_ && !bench_.watch) examine_error(trial, refusal);
     throw;
   }
   take(trial, outcome);
   return outcome;
+}
+
+void Check::examine_error(const Trial& trial, const NoResult& refusal) {
+  const Trouble error{first_line(refusal.what())};
+  const auto cause = std::ranges::find_if(log_.entries, [&](const KnownFailure* entry) {
+    return !entry->pins.empty() && lists_error(*entry, error);
+  });
+  if (cause == log_.entries.end()) {
+    if (!inputs_are_fixed_) describe_error(trial, refusal);
+    return;
+  }
+  // A case has too few launches for its count of errors to show that an erratic one has become steady.
+  if (!(*cause)->is_erratic() || (*cause)->has_a_digest_for(result_.id)) return;
+  const Attempt again = [&](const Trial& one) { return attempt(one); };
+  for (unsigned n = 0; n < kTriesOfAnErraticError; ++n) {
+    if (error_of(trial, again).empty()) return;
+  }
+  throw NoResult(NoResult::Kind::Failed, fmt::format("on every try: {}", refusal.what()));
 }
 
 void Check::offer_for_survey(const Trial& trial) {
@@ -81,14 +96,15 @@ bool Check::has_described(const std::string& error) const {
   return std::ranges::any_of(errors_, [&](const SeenError& one) { return glob_matches(one.glob, error); });
 }
 
-bool Check::describe_error(const Trial& trial, const NoResult& refusal, std::string witness) {
+bool Check::describe_error(const Trial& trial, const NoResult& refusal, SeenError seen) {
   const std::string error = first_line(refusal.what());
-  if (witness.empty() && has_described(error)) return false;
+  if (seen.triggers.empty() && has_described(error)) return false;
   const Numbers varying =
       refusal.kind == NoResult::Kind::Failed
           ? numbers_from_inputs(trial, error, [&](const Trial& one) { return attempt(one); })
           : Numbers();
-  errors_.push_back({error_glob(error, varying), std::move(witness)});
+  seen.glob = error_glob(error, varying);
+  errors_.push_back(std::move(seen));
   return true;
 }
 
@@ -143,7 +159,7 @@ void Check::survey(const Trial& like) {
   if (!failure_ && !result_.witness) failure_ = std::move(found);
 }
 
-void Check::survey_under(std::uint64_t seed, const Case& subject) {
+WrongCount Check::run_under(std::uint64_t seed, const Case& subject) {
   Bench bench = bench_;
   bench.seed = seed;
   Check other(result_.id, bench);
@@ -152,8 +168,8 @@ void Check::survey_under(std::uint64_t seed, const Case& subject) {
   other.log_.entries = log_.entries;
   other.survive([&] { subject.run(other); });
   if (other.spoiled_) throw NoResult(NoResult::Kind::Spoiled, other.result_.message);
-  log_.add_to_survey(other.log_.random);
   if (!failure_ && !result_.witness) failure_ = std::move(other.failure_);
+  return other.log_.random;
 }
 
 CaseResult Check::run_witness(const CaseFile& file, bool with_survey) const {

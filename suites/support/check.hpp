@@ -128,9 +128,9 @@ class Check {
   SeenFault add_fault(const Failure& smallest, std::span<const Trial> others);
   void add_fault(SeenFault fault) { faults_.push_back(std::move(fault)); }
 
-  // Finds out how to know a trial's error again on other inputs. `witness` is as an expectation file has it.
-  // False if that says nothing new.
-  bool describe_error(const Trial& trial, const NoResult& refusal, std::string witness = "");
+  // Finds out how to know a trial's error again on other inputs, and gives `seen` that glob. False if that
+  // says nothing new.
+  bool describe_error(const Trial& trial, const NoResult& refusal, SeenError seen = {});
 
   // The first program that is offered, if it takes only arrays, is the one for the case's survey.
   void offer_for_survey(const Trial& trial);
@@ -166,7 +166,9 @@ class Check {
   [[nodiscard]] CaseResult run_witness(const CaseFile& file, bool with_survey) const;
   void pin_witness(SeenFault& fault, bool with_survey) const;
   void survey(const Trial& like);
-  void survey_under(std::uint64_t seed, const Case& subject);
+  // What the case's random inputs give under that seed.
+  WrongCount run_under(std::uint64_t seed, const Case& subject);
+  void examine_error(const Trial& trial, const NoResult& refusal);
   void add_samples(const Trial& trial, const Outcome& outcome, std::span<const WrongValue> values);
   [[nodiscard]] bool has_described(const std::string& error) const;
   void record(const NoResult& refusal);

@@ -35,7 +35,7 @@ bool belies_its_reason(const KnownFailure& entry, const Witness& witness) {
 
 bool differs_from_pin(const KnownFailure& entry, const char* inputs, const std::string& fingerprint) {
   const std::set<std::string> pins = entry.pins_for(kWitness, inputs);
-  return !pins.empty() && !meets_pins(fingerprint, pins, entry.is_erratic());
+  return !pins.empty() && !meets_pins(fingerprint, pins, entry.may_vary_in(kWitness));
 }
 
 }  // namespace
@@ -95,6 +95,11 @@ std::vector<const Excuse*> Known::excuses(const std::function<bool(const KnownFa
     excuses.push_back(&*excuse);
   }
   return excuses;
+}
+
+bool Known::has_recorded(const Case& subject, const KnownFailure& entry) const {
+  const std::optional<Gaps>& gaps = expectations_.unsupported;
+  return gaps ? is_among(*gaps, subject) : any_glob_matches(entry.cases, subject.id);
 }
 
 void Known::check_support(const Case& subject, CaseResult& result) const {

@@ -38,6 +38,9 @@ class Known {
 
   [[nodiscard]] Origin origin() const { return origin_; }
 
+  // Whether the case was in a run that the file was written from. Only the record of lacks says so for sure.
+  [[nodiscard]] bool has_recorded(const Case& subject, const KnownFailure& entry) const;
+
   // Fails a case of which the backend lacks more than the expectations say.
   void check_support(const Case& subject, CaseResult& result) const;
 

@@ -81,11 +81,26 @@ class CaseRunner {
     if (const std::optional<Program>& program = check_.surveyed_program_)
       check_.survey({.program = *program, .inputs = std::vector<Column>(program->inputs.size())});
     if (check_.drawn_ == 0 || subject_.alone) return;
-    for (const std::uint64_t seed : kSurveySeeds) check_.survey_under(seed, subject_);
+    for (const std::uint64_t seed : kSurveySeeds) check_.log_.add_to_survey(check_.run_under(seed, subject_));
+  }
+
+  // An error has no region and no rate. So where no survey pins it, a seed that is pinned must.
+  void run_under_a_pinned_seed() {
+    for (const KnownFailure* entry : listed_) {
+      if (entry->errors.empty() || !check_.log_.random.by_entry.contains(entry)) continue;
+      const std::vector<std::uint64_t> seeds = entry->seeds_pinned_for(subject_.id);
+      if (seeds.empty() || std::ranges::count(seeds, bench_.seed) != 0) continue;
+      under_other_seeds_[seeds[0]] = check_.run_under(seeds[0], subject_).fingerprint.text();
+      return;
+    }
   }
 
   void follow_up() {
-    if (needs_a_survey()) survey();
+    if (needs_a_survey()) {
+      survey();
+    } else if (!subject_.drawn && subject_.matter == Matter::Programs) {
+      run_under_a_pinned_seed();
+    }
     const CaseResult so_far = settled();
     const bool is_incomplete =
         std::ranges::count(so_far.known, KnownOutcome::State::Incomplete, &KnownOutcome::state) != 0;
@@ -144,8 +159,7 @@ class CaseRunner {
     // How many programs are drawn in a given time is chance.
     if (result.wrong && subject_.drawn && bench_.budget.duration.count() > 0) result.wrong->random.clear();
     if (bench_.known == nullptr) return result;
-    settle(result,
-           {check_.log_, check_.excuses_, bench_.known->origin(), bench_.seed, subject_.drawn != nullptr});
+    settle(result, {check_.log_, check_.excuses_, *bench_.known, subject_, bench_.seed, under_other_seeds_});
     return result;
   }
 
@@ -171,6 +185,7 @@ class CaseRunner {
   const Bench& bench_;
   Check check_;
   Entries listed_;
+  std::map<std::uint64_t, std::string> under_other_seeds_;
   std::optional<Diagnosis> diagnosis_;
 };
 

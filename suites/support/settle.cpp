@@ -29,7 +29,7 @@ class Settler {
       : result_(result),
         grounds_(grounds),
         log_(grounds.log),
-        is_shipped_(grounds.origin != Origin::User),
+        is_shipped_(grounds.known.origin() != Origin::User),
         classes_left_(result.by_class),
         errors_left_(result.errors) {}
 
@@ -40,6 +40,8 @@ class Settler {
     const bool fixed_are_known = are_known(log_.fixed, kFixedInputs, wrong.fixed, "fixed inputs");
     const bool random_are_known = are_known(log_.random, inputs_of_seed(grounds_.seed), wrong.random,
                                             fmt::format("the inputs of seed {}", grounds_.seed));
+    for (const auto& [seed, fingerprint] : grounds_.under_other_seeds)
+      compare_with_pins(inputs_of_seed(seed), fingerprint, fmt::format("the inputs of seed {}", seed));
     if (log_.survey) check_survey(wrong.survey);
     const bool is_all_logged = log_.has_wrong_values();
     const bool has_new_values =
@@ -62,7 +64,7 @@ class Settler {
 
   // Whether the entry says that this very run of the case goes wrong.
   [[nodiscard]] bool is_counted_on(const KnownFailure& entry) const {
-    if (entry.is_erratic()) return false;
+    if (entry.may_vary_in(result_.id)) return false;
     if (is_shipped_ && entry.pins.contains(result_.id)) {
       return std::ranges::any_of(entry.pins.at(result_.id),
                                  [](const auto& pins) { return says_something_is_wrong(pins.second); });
@@ -107,15 +109,15 @@ class Settler {
   void weigh_standing(const Excuse& excuse, bool is_listed, bool expected) {
     const KnownFailure& entry = *excuse.entry;
     standing_.push_back(&entry);
-    is_erratic_ |= is_listed && entry.is_erratic();
+    is_erratic_ |= entry.may_vary_in(result_.id) && (is_listed || share_of(log_.fixed, entry) != 0);
     const bool is_incomplete = entry.pins_too_little() && !is_shipped_;
     const std::uint64_t fixed = share_of(log_.fixed, entry);
     Share share{fixed + share_of(log_.random, entry), fixed};
     if (is_listed) {
       const Share listed = take_listed(entry);
-      if (entry.pins_too_little() && !grounds_.is_drawn) share = listed;
+      if (entry.pins_too_little() && !grounds_.subject.drawn) share = listed;
     }
-    if (!grounds_.is_drawn) check_counts(entry, share, is_incomplete);
+    if (!grounds_.subject.drawn) check_counts(entry, share, is_incomplete);
     const bool shows = share.all != 0 || expected;
     if (shows) known_.push_back(entry.reason);
     if (shows || is_incomplete) record(excuse, is_incomplete ? State::Incomplete : State::Known);
@@ -135,7 +137,7 @@ class Settler {
       });
     };
     take(errors_left_, lists_error);
-    if (entry.pins_too_little() && !grounds_.is_drawn) take(classes_left_, lists_class);
+    if (entry.pins_too_little() && !grounds_.subject.drawn) take(classes_left_, lists_class);
     return share;
   }
 
@@ -157,7 +159,7 @@ class Settler {
   Pinned compare_with_pins(const std::string& inputs, const std::string& fingerprint, std::string_view name) {
     std::set<std::string> pins;
     for (const KnownFailure* entry : standing_) pins.merge(entry->pins_for(result_.id, inputs));
-    if (pins.empty() || fingerprint.empty() || grounds_.origin == Origin::ShippedForAnother)
+    if (pins.empty() || fingerprint.empty() || grounds_.known.origin() == Origin::ShippedForAnother)
       return Pinned::No;
     if (meets_pins(fingerprint, pins, is_erratic_)) return is_erratic_ ? Pinned::Varies : Pinned::Same;
     const std::uint64_t now = count_in(fingerprint);
@@ -187,11 +189,11 @@ class Settler {
     return count.unexcused_values + count.unexcused_errors == 0;
   }
 
-  // An entry that was recorded from a run has pinned all that went wrong on its cases' fixed inputs.
+  // An entry that was recorded from a run has pinned all that went wrong there on fixed inputs.
   void check_unpinned(const WrongCount& count) {
     for (const KnownFailure* entry : standing_) {
       const std::uint64_t share = share_of(count, *entry);
-      if (share == 0 || entry->pins.empty() || !any_glob_matches(entry->cases, result_.id) ||
+      if (share == 0 || entry->pins.empty() || !grounds_.known.has_recorded(grounds_.subject, *entry) ||
           (is_erratic_ && is_within_chance(static_cast<double>(share), 0)))
         continue;
       differences_.push_back(mismatches(share) + " on fixed inputs, where 0 are known");

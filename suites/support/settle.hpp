@@ -9,9 +9,10 @@ namespace lockstep {
 struct Grounds {
   const FailureLog& log;
   const std::vector<const Excuse*>& excuses;
-  Origin origin = Origin::User;
+  const Known& known;
+  const Case& subject;
   std::uint64_t seed = 0;
-  bool is_drawn = false;
+  const std::map<std::uint64_t, std::string>& under_other_seeds;  // fingerprints
 };
 
 // Makes a result `known`, `fixed` or `fail`, if its known failures say so. docs/expectations.md has the
