@@ -16,12 +16,15 @@ lockstep_library(oracles ${loops} contraction.cpp evaluate.cpp meaning.cpp node.
                  floats/exact.cpp floats/exact_erf.cpp floats/meanings.cpp floats/variant.cpp
                  roots/accumulator.cpp roots/folds.cpp roots/pieces.cpp roots/places.cpp roots/roots.cpp
                  roots/sampling.cpp roots/surfaces.cpp roots/warps.cpp vector/isa.cpp vector/sleef.cpp
+                 vector/sleef_calls_avx2.cpp vector/sleef_calls_avx512.cpp
                  PUBLIC lockstep_parsers PRIVATE tomlplusplus::tomlplusplus PkgConfig::mpfr PkgConfig::sleef)
 # Nothing reads errno or the exception flags, and minding them would keep loops from being vectorized.
 foreach(library lockstep_parsers lockstep_oracles)
   target_compile_options(${library} PRIVATE -fno-math-errno -fno-trapping-math)
 endforeach()
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+set_source_files_properties(vector/sleef_calls_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(vector/sleef_calls_avx512.cpp PROPERTIES COMPILE_OPTIONS -mavx512f SKIP_PRECOMPILE_HEADERS ON)
 
 lockstep_unit_tests(oracles tests/contraction_test.cpp tests/meaning_test.cpp
                     tests/exact_test.cpp tests/files_test.cpp tests/float_test.cpp tests/input_test.cpp

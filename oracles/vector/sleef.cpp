@@ -1,6 +1,6 @@
 #include "oracles/vector/sleef.hpp"
 
-#include <immintrin.h>
+#include "oracles/vector/sleef_calls.hpp"
 
 // sleef.h declares an instruction set's functions only if the whole file is compiled for that set.
 #define LOCKSTEP_IMPORT(name, accuracy, ...)                                  \
@@ -13,22 +13,12 @@
 namespace lockstep::sleef {
 namespace {
 
-[[LOCKSTEP_AVX512]] void apply_by_eight(auto function, Doubles& out, const auto&... operands) {
-  for (std::size_t i = 0; i < kTile; i += 8)
-    _mm512_store_pd(&out[i], function(_mm512_load_pd(&operands[i])...));
-}
-
-[[LOCKSTEP_AVX2]] void apply_by_four(auto function, Doubles& out, const auto&... operands) {
-  for (std::size_t i = 0; i < kTile; i += 4)
-    _mm256_store_pd(&out[i], function(_mm256_load_pd(&operands[i])...));
-}
-
 void apply(auto one, auto four, auto eight, Doubles& out, const auto&... operands) {
   const Isa isa = current_isa();
   if (isa == Isa::Avx512) {
-    apply_by_eight(eight, out, operands...);
+    call(eight, kTile, out.data(), operands.data()...);
   } else if (isa == Isa::Avx2) {
-    apply_by_four(four, out, operands...);
+    call(four, kTile, out.data(), operands.data()...);
   } else {
     for (std::size_t i = 0; i < kTile; ++i) out[i] = one(operands[i]...);
   }
