@@ -11,7 +11,8 @@ foreach(folder IN ITEMS base oracles images reports backends abi)
 endforeach()
 
 # Unoptimised, the whole of these two programs would take many minutes.
-lockstep_add_gtest(sanitized.shrinkers suites_tests --gtest_filter=*Shrink*:*Prune*:Fused*:CheckLoop.*-*Poison*)
+lockstep_add_gtest(sanitized.shrinkers suites_tests
+                   --gtest_filter=*Shrink*:*Prune*:Fused*:CheckLoop.*-*Poison*:*ItsModel*:*FedIn:*IsCutOut*:*UnderEverySeed)
 lockstep_add_gtest(sanitized.adapters harness_tests
                    --gtest_filter=Adapters.*-*Torch*:*Tutorial*:*Outlives*:*Doctor*:*Spread*)
 # ASan holds on to freed memory, and slows a process past a short time limit.

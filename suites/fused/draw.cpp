@@ -48,7 +48,8 @@ class Drawer {
   Trial draw(Type type) {
     // Small trees come more often: their faults are easier to read, and fewer of their elements are
     // undefined.
-    const auto size = kFewestOperations + std::min(below(kMostOperations - 1), below(kMostOperations + 4));
+    const unsigned most = below(kMostOperations + 4);
+    const unsigned size = kFewestOperations + std::min(below(kMostOperations - 1), most);
     Expr tree = is_float(type) && below(4) == 0 ? bounded(type, size) : grow(type, size);
     trial_.program.outputs.push_back({"out", {std::move(tree)}});
     return std::move(trial_);

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "suites/fused/draw.hpp"
 #include "suites/support/programs.hpp"
@@ -67,6 +68,13 @@ TEST(Fused, TreesHaveTheirSizeAndTypeAndEveryFormAndAreMostlyDefined) {
   EXPECT_THAT(sizes, testing::ElementsAre(2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12));
   EXPECT_THAT(forms, testing::ElementsAre(Form::Array, Form::Scalar, Form::Literal, Form::Index));
   EXPECT_LT(undefined, elements / 5);
+}
+
+TEST(Fused, ASeedDrawsTheSameTreesInEveryBuild) {
+  const Case& subject = *std::ranges::find(built_in_cases(), "fused/any/i32/trees", &Case::id);
+  std::string keys;
+  for (const Program& program : subject.programs_under(0)) keys += key_of(program);
+  EXPECT_EQ(digest(keys), "89b1ba64751a81d73b1ece3d9b63c2b8") << "users have pinned these";
 }
 
 TEST(Fused, ADroppedCastPairShrinksToItsTwoCastsUnderEverySeed) {

@@ -135,7 +135,7 @@ TEST(Channels, AFloatThatIsOffByItsLastBitShowsInThePictures) {
 
 TEST(Channels, ARandomPictureShrinksToTheNarrowestThatFails) {
   ModelBackend backend;
-  backend.change_values = [](Ran& run) { run.outputs[0][0] ^= run.launch.shape[1] >= 3 ? 1 : 0; };
+  backend.change_values = [](Ran& run) { run.outputs[0][0] ^= run.launch.shape.back() >= 3 ? 1 : 0; };
   const CaseResult result = backend.result_of("channels/masks/rgb565/global-property");
   const Picture shown = read_picture(backend.folder.path() / result.pictures.at(0));
   EXPECT_EQ(shown.width, 3);
