@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "oracles/causes/inquiry.hpp"
 #include "oracles/contraction.hpp"
