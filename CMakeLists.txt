@@ -9,13 +9,10 @@ include(Targets)
 enable_testing()
 
 # Each folder may depend only on those before it.
-set(LOCKSTEP_FOLDERS base oracles images reports backends abi suites harness fuzz)
+set(LOCKSTEP_FOLDERS base program images oracles formats reports backends abi engine suites harness)
 foreach(folder IN LISTS LOCKSTEP_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
-
-lockstep_precompile(lockstep_parsers lockstep_oracles lockstep_backends lockstep_adapters lockstep_suites
-                    lockstep_harness oracles_tests backends_tests suites_tests harness_tests)
 
 include(Packaging)
 add_subdirectory(.ci/tests)
@@ -23,6 +20,6 @@ if(LOCKSTEP_SANITIZE)
   include(Sanitized)
 endif()
 
-add_test(NAME unit.includes COMMAND "${CMAKE_COMMAND}" "-DFOLDERS=${LOCKSTEP_FOLDERS}"
-         "-DROOT=${PROJECT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
+add_test(NAME unit.includes COMMAND python3 -B "${PROJECT_SOURCE_DIR}/cmake/check_includes.py" "${PROJECT_SOURCE_DIR}"
+                                    ${LOCKSTEP_FOLDERS})
 set_tests_properties(unit.includes PROPERTIES LABELS unit)

@@ -10,6 +10,7 @@
 #include "abi/symbols.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
+#include "oracles/floats/format.hpp"
 
 namespace lockstep::abi {
 namespace {

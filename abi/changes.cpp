@@ -7,6 +7,7 @@
 #include "abi/expression.hpp"
 #include "abi/names.hpp"
 #include "base/text.hpp"
+#include "oracles/floats/format.hpp"
 
 namespace lockstep::abi {
 namespace {

@@ -7,6 +7,7 @@
 #include "abi/tokens.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
+#include "oracles/floats/format.hpp"
 
 namespace lockstep::abi {
 namespace {

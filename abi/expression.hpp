@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "oracles/floats/format.hpp"
 
 namespace lockstep::abi {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "backends/system/shared_library.hpp"
+#include "base/system/shared_library.hpp"
 
 // The part of libclang's C interface that is used here. That interface is kept stable from one release to the
 // next, and declaring it spares the build a package of several hundred megabytes.

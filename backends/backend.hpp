@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "oracles/program/launch.hpp"
-#include "oracles/program/program.hpp"
+#include "program/launch.hpp"
+#include "program/program.hpp"
 
 namespace lockstep {
 

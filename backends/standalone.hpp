@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "oracles/program/launch.hpp"
+#include "program/launch.hpp"
 
 // A program that repeats one launch with nothing of Lockstep's; see docs/repro.md. A backend writes it, and
 // is told what to look for, since it must not know the right answers.

@@ -1,12 +1,12 @@
 # What `./dev sanitize` builds, and the entries that it runs.
 
 set(programs ${LOCKSTEP_FOLDERS})
-list(REMOVE_ITEM programs fuzz)
+list(REMOVE_ITEM programs program engine)
 list(TRANSFORM programs APPEND _tests)
 add_custom_target(sanitized)
 add_dependencies(sanitized ${programs} planted_tests lockstep-fuzz)
 
-foreach(folder IN ITEMS base oracles images reports backends abi)
+foreach(folder IN ITEMS base images oracles formats reports backends abi)
   lockstep_add_gtest(sanitized.${folder} ${folder}_tests)
 endforeach()
 
@@ -24,7 +24,7 @@ lockstep_cases(sanitized.numpy RUN --backend numpy --device cpu shape/*/u8/* red
 lockstep_cases(sanitized.runtime RUN runtime/launch/* runtime/error/* runtime/query/*/identity runtime/*/odd
                                      --backend nvrtc --libcuda $<TARGET_FILE:simulated_driver> --code ptx)
 
-add_test(NAME sanitized.seeds COMMAND "${PROJECT_SOURCE_DIR}/fuzz/run.sh" "${PROJECT_BINARY_DIR}" 0)
+add_test(NAME sanitized.seeds COMMAND "${PROJECT_SOURCE_DIR}/formats/fuzz/run.sh" "${PROJECT_BINARY_DIR}" 0)
 
 # Each sanitizer is on.
 set(faults ReadsPastTheEnd Overflows)

@@ -1,9 +1,19 @@
 # The kinds of target that a folder declares.
 
-# lockstep_library(NAME SOURCES... [PUBLIC libs...] [PRIVATE libs...]) makes lockstep_NAME.
+# lockstep_add_sources(TARGET PATTERNS...) gives TARGET the files that match, and a precompiled header. Parsing the
+# standard headers is half of what a source costs. The linter does without, so a missing #include still shows.
+function(lockstep_add_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map>
+                            <memory> <mutex> <numeric> <optional> <set> <span> <string> <vector> <fmt/core.h>)
+endfunction()
+
+# lockstep_library(NAME PATTERNS... [PUBLIC libs...] [PRIVATE libs...]) makes lockstep_NAME.
 function(lockstep_library name)
   cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
-  add_library(lockstep_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  add_library(lockstep_${name} STATIC)
+  lockstep_add_sources(lockstep_${name} ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(lockstep_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(lockstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
@@ -16,30 +26,17 @@ function(lockstep_add_gtest entry)
   set_tests_properties(${entry} PROPERTIES LABELS unit TIMEOUT 900)
 endfunction()
 
-# lockstep_unit_tests(NAME SOURCES... LINK libs...) makes NAME_tests and the CTest entry unit.NAME.
-# The program links only its folder's libraries, so a call into a later folder fails to link.
+# lockstep_unit_tests(NAME PATTERNS... LINK libs...) makes NAME_tests and the CTest entry unit.NAME.
 function(lockstep_unit_tests name)
   cmake_parse_arguments(arg "" "" "LINK" ${ARGN})
-  add_executable(${name}_tests ${arg_UNPARSED_ARGUMENTS})
+  add_executable(${name}_tests)
+  lockstep_add_sources(${name}_tests ${arg_UNPARSED_ARGUMENTS})
+  target_precompile_headers(${name}_tests PRIVATE <gmock/gmock.h>)
   target_link_libraries(${name}_tests PRIVATE ${arg_LINK} GTest::gmock_main)
   target_compile_definitions(${name}_tests PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising GoogleTest's macros takes far longer than it saves.
   target_compile_options(${name}_tests PRIVATE -O0)
   lockstep_add_gtest(unit.${name} ${name}_tests)
-endfunction()
-
-# lockstep_precompile(TARGETS...) parses the standard headers, and GoogleTest's for a test, once for each target.
-# That is half of what a source costs. The linter does without, so a missing #include still shows.
-function(lockstep_precompile)
-  set(headers algorithm array chrono cmath filesystem functional map memory mutex numeric optional set span
-              string vector fmt/core.h)
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  foreach(target IN LISTS ARGN)
-    target_precompile_headers(${target} PRIVATE ${headers})
-    if(target MATCHES "_tests$")
-      target_precompile_headers(${target} PRIVATE <gmock/gmock.h>)
-    endif()
-  endforeach()
 endfunction()
 
 # lockstep_embed(TARGET FILES...) lets TARGET take each file as a string literal: #include "FILENAME.inc".

@@ -1,17 +1,8 @@
-lockstep_library(harness console.cpp journal.cpp options.cpp report_folder.cpp run.cpp side_by_side.cpp target_run.cpp
-  verdicts.cpp
-  expect/draft.cpp expect/entry_draft.cpp expect/expect.cpp expect/gaps.cpp expect/globs.cpp
-  dependency_log.cpp earlier_results.cpp exit_status.cpp scratch.cpp plan/variables.cpp
-  plan/cards.cpp plan/catalogue.cpp plan/plan.cpp plan/replay.cpp plan/scope.cpp plan/selection.cpp plan/targets.cpp
-  workers/card_access.cpp workers/child.cpp workers/messages.cpp workers/supervisor.cpp workers/turns.cpp
-  workers/worker.cpp
-  PUBLIC lockstep_suites lockstep_adapters PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(options.cpp plan/plan.cpp plan/targets.cpp PROPERTIES
-                            COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
-# A run spends its time in the other folders.
-target_compile_options(lockstep_harness PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-# It runs once, and optimising CLI11 would be the longest step of the build.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+lockstep_library(harness abi/*.cpp cli/*.cpp doctor/*.cpp expect/*.cpp explain/*.cpp farm/*.cpp mutation/*.cpp
+                 report/*.cpp repro/*.cpp run/*.cpp run/*/*.cpp
+                 PUBLIC lockstep_suites
+                 PRIVATE lockstep_merge CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+target_compile_definitions(lockstep_harness PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(lockstep main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_harness)
@@ -28,7 +19,9 @@ configure_file(benchmarks/lockstep-compare-cts "${CMAKE_RUNTIME_OUTPUT_DIRECTORY
 add_library(mock_driver MODULE tests/mock_driver.cpp)
 target_link_libraries(mock_driver PRIVATE cuda_headers)
 lockstep_unit_tests(harness tests/adapter_test.cpp tests/expect_test.cpp tests/faults_test.cpp tests/plan_test.cpp tests/program.cpp tests/run_test.cpp
-                    tests/supervisor_test.cpp LINK lockstep_harness nlohmann_json::nlohmann_json)
+                    tests/supervisor_test.cpp tests/read_back_test.cpp tests/binding_test.cpp abi/tests/*.cpp
+                    explain/tests/*.cpp mutation/tests/*.cpp repro/tests/*.cpp
+                    LINK lockstep_harness nlohmann_json::nlohmann_json)
 target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
 lockstep_unit_tests(known tests/known_property_test.cpp tests/recording_test.cpp ../suites/tests/model_backend.cpp
@@ -46,19 +39,13 @@ foreach(name IN ITEMS cards folders glue kills leftovers releases resume simulat
                        "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};MOCK_LIBCUDA=$<TARGET_FILE:mock_driver>;${simulated}")
 endforeach()
 
-target_sources(harness_tests PRIVATE tests/read_back_test.cpp)
-target_sources(harness_tests PRIVATE tests/binding_test.cpp)
 set_source_files_properties(tests/binding_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock")
 add_dependencies(harness_tests least_driver simulated_driver)
 
-add_subdirectory(abi)
 add_subdirectory(doctor)
-add_subdirectory(explain)
 add_subdirectory(farm)
 add_subdirectory(mock)
-add_subdirectory(mutation)
 add_subdirectory(report)
-add_subdirectory(repro)
 
 include(Conformance)

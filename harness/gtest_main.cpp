@@ -9,9 +9,9 @@
 #include <gtest/gtest.h>
 
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/selection.hpp"
-#include "harness/run.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/selection.hpp"
+#include "harness/run/run.hpp"
 #include "reports/terminal.hpp"
 
 namespace lockstep {

@@ -5,13 +5,13 @@
 #include "harness/explain/command.hpp"
 #include "harness/farm/command.hpp"
 #include "harness/mutation/command.hpp"
-#include "harness/plan/cards.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/selection.hpp"
 #include "harness/report/command.hpp"
 #include "harness/repro/command.hpp"
-#include "harness/run.hpp"
-#include "harness/workers/worker.hpp"
+#include "harness/run/plan/cards.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/selection.hpp"
+#include "harness/run/run.hpp"
+#include "harness/run/worker/worker.hpp"
 
 namespace lockstep {
 namespace {

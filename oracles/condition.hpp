@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "oracles/program/type.hpp"
+#include "program/type.hpp"
 
 namespace lockstep {
 

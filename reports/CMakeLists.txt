@@ -1,3 +1,3 @@
-lockstep_library(reports diagnosis_text.cpp explanation.cpp json.cpp result.cpp terminal.cpp PUBLIC lockstep_base PRIVATE nlohmann_json::nlohmann_json)
+lockstep_library(reports *.cpp PUBLIC lockstep_base PRIVATE nlohmann_json::nlohmann_json)
 lockstep_unit_tests(reports tests/diagnosis_test.cpp tests/reports_test.cpp LINK lockstep_reports nlohmann_json::nlohmann_json)
 add_subdirectory(merge)

@@ -1,16 +1,28 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "suites/case.hpp"
+#include "engine/case.hpp"
+#include "images/picture.hpp"
+#include "oracles/judge/reported_case.hpp"
 
 namespace lockstep {
 
-// For a case of a later edition, throws NoResult if the backend or its dialect knows nothing of the program.
-// Records of the first edition count what its cases lack only as they are launched.
-void require_if_new(const Check& check, const Program& program);
+template <class Thing>
+struct Named {
+  std::string name;  // fit for an id
+  Thing thing;
+};
+
+// What cases are made from besides their own code.
+struct Materials {
+  std::vector<Named<CaseFile>> regressions;
+  std::vector<Named<Picture>> pictures;  // the user's own
+};
+
+// Every case of every suite, in a fixed order. They refer to `materials`, which must outlive them.
+std::vector<Case> all_cases(const Materials& materials);
 
 void add_integer_cases(std::vector<Case>& cases);
 void add_integer_laws(std::vector<Case>& cases);
@@ -31,10 +43,5 @@ void add_atomic_cases(std::vector<Case>& cases);
 void add_runtime_cases(std::vector<Case>& cases);
 void add_abi_cases(std::vector<Case>& cases);
 void add_regression_cases(std::vector<Case>& cases, const Materials& materials);
-
-// A case that takes the same steps with each of its programs. If it is `budgeted`, those that matter most
-// come first, and a backend may have room for only a few.
-Case for_each_program(std::string id, Tier tier, std::function<std::vector<Program>()> programs,
-                      std::function<void(Check&, const Program&)> steps, bool budgeted = false);
 
 }  // namespace lockstep

@@ -11,6 +11,7 @@
 #include "abi/sources.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "oracles/floats/format.hpp"
 
 namespace lockstep::abi {
 namespace {

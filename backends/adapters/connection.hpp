@@ -9,8 +9,8 @@
 #include "backends/adapters/command.hpp"
 #include "backends/adapters/protocol.hpp"
 #include "backends/backend.hpp"
-#include "backends/system/process.hpp"
 #include "base/files.hpp"
+#include "base/system/process.hpp"
 
 namespace lockstep::adapters {
 

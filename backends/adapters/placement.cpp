@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "backends/backend.hpp"
-#include "oracles/program/root.hpp"
+#include "program/root.hpp"
 
 namespace lockstep::adapters {
 namespace {

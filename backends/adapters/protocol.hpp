@@ -10,7 +10,7 @@
 
 #include "backends/adapters/command.hpp"
 #include "backends/standalone.hpp"
-#include "oracles/program/program.hpp"
+#include "program/program.hpp"
 
 // What an adapter says, as in docs/protocol.md and docs/binding-protocol.md.
 namespace lockstep::adapters {

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "backends/adapters/protocol.hpp"
-#include "oracles/program/root.hpp"
+#include "program/root.hpp"
 
 namespace lockstep::adapters {
 namespace {
@@ -83,6 +83,15 @@ Json json_of(const Run& run, std::size_t n) {
   return json;
 }
 
+std::string_view kind_of(const Expr& expr) {
+  if (expr.operation == nullptr) return "lane";
+  if (!expr.operation->is_root()) return "map";
+  return std::array{"reduce", "scan", "scan", "gather", "scatter",
+                    "fetch",  "warp", "warp", "sample", "surface_write"}
+      .at(static_cast<std::size_t>(expr.operation->signature) -
+          static_cast<std::size_t>(Signature::Reduction));
+}
+
 class Steps {
  public:
   explicit Steps(const Program& program) : program_(program) {}
@@ -124,7 +133,10 @@ class Steps {
   }
 
   std::size_t push(const Expr& expr, std::string_view operation, const Json& operands, const Json& more) {
-    all.push_back({{"operation", operation}, {"type", name_of(expr.type)}, {"operands", operands}});
+    all.push_back({{"operation", operation},
+                   {"kind", kind_of(expr)},
+                   {"type", name_of(expr.type)},
+                   {"operands", operands}});
     all.back().update(more);
     return program_.inputs.size() + all.size() - 1;
   }

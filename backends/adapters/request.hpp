@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "backends/standalone.hpp"
-#include "oracles/program/launch.hpp"
-#include "oracles/program/program.hpp"
+#include "program/launch.hpp"
+#include "program/program.hpp"
 
 // What Lockstep says to an adapter, as in docs/protocol.md.
 namespace lockstep::adapters {

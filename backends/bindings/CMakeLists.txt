@@ -15,15 +15,8 @@ constants_of(attributes cuda.h CU_DEVICE_ATTRIBUTE_)
 constants_of(driver_errors cuda.h CUDA_ERROR_)
 constants_of(runtime_errors driver_types.h cudaError)
 
-lockstep_library(bindings caller.cpp names.cpp remote.cpp stage.cpp witness.cpp
-                 PUBLIC lockstep_adapters lockstep_backends)
+lockstep_library(bindings *.cpp PUBLIC lockstep_adapters PRIVATE cuda_headers)
 target_include_directories(lockstep_bindings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_compile_options(lockstep_bindings PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-lockstep_precompile(lockstep_bindings)
-
-add_executable(lockstep-binding server/main.cpp server/verbs.cpp)
-target_link_libraries(lockstep-binding PRIVATE lockstep_backends nlohmann_json::nlohmann_json)
-target_compile_options(lockstep-binding PRIVATE -O0)
 
 # It is loaded into other people's programs, whose C++ library it must neither need nor disturb.
 add_library(lockstep-probe MODULE probe/driver.cpp probe/probe.cpp probe/process.cpp)
@@ -31,9 +24,6 @@ target_include_directories(lockstep-probe PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(lockstep-probe PRIVATE cuda_headers ${CMAKE_DL_LIBS})
 target_compile_options(lockstep-probe PRIVATE -fno-exceptions -fvisibility=hidden)
 target_link_options(lockstep-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
-set_target_properties(lockstep-probe PROPERTIES PREFIX "")
-
-set_target_properties(lockstep-binding lockstep-probe PROPERTIES
-                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/lockstep"
+set_target_properties(lockstep-probe PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/lockstep")
-add_dependencies(lockstep_bindings lockstep-binding lockstep-probe)
+add_dependencies(lockstep_bindings lockstep-probe)

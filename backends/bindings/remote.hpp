@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "backends/bindings/binding.hpp"
 #include "backends/bindings/caller.hpp"
-#include "backends/cuda/bind/binding.hpp"
 
 namespace lockstep::bindings {
 

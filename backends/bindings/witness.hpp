@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "backends/bindings/binding.hpp"
 #include "backends/bindings/caller.hpp"
-#include "backends/cuda/bind/binding.hpp"
 
 namespace lockstep::bindings {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "backends/cuda/bind/device.hpp"
+#include "backends/bindings/device.hpp"
 
 namespace lockstep::cuda {
 

@@ -10,7 +10,7 @@
 #include "backends/cuda/input_memory.hpp"
 #include "backends/cuda/source/kernel.hpp"
 #include "backends/cuda/texture_memory.hpp"
-#include "oracles/program/root.hpp"
+#include "program/root.hpp"
 
 namespace lockstep::cuda {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "backends/cuda/bind/device.hpp"
+#include "backends/bindings/device.hpp"
 #include "backends/cuda/compile/compiler.hpp"
 
 namespace lockstep::cuda {

@@ -9,7 +9,7 @@
 
 #include <gmock/gmock.h>
 
-#include "backends/cuda/bind/native.hpp"
+#include "backends/bindings/native.hpp"
 #include "backends/cuda/cuda_backend.hpp"
 #include "backends/cuda/modules.hpp"
 #include "backends/tests/thrown.hpp"

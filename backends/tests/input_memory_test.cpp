@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "backends/cuda/bind/native.hpp"
+#include "backends/bindings/native.hpp"
 #include "base/files.hpp"
 
 namespace lockstep::cuda {

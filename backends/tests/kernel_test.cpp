@@ -11,7 +11,7 @@
 #include "backends/cuda/source/kernel.hpp"
 #include "backends/cuda/source/spelling.hpp"
 #include "backends/tests/thrown.hpp"
-#include "oracles/program/edition.hpp"
+#include "program/edition.hpp"
 
 namespace lockstep::cuda {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/abi/shield.hpp"
-#include "harness/console.hpp"
+#include "harness/cli/console.hpp"
 
 namespace lockstep {
 namespace {

@@ -6,15 +6,15 @@
 #include <benchmark/benchmark.h>
 
 #include "base/error.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/plan.hpp"
-#include "harness/run.hpp"
-#include "harness/workers/card_access.hpp"
-#include "oracles/block_judge.hpp"
+#include "engine/inputs/subject.hpp"
+#include "engine/sweep/sweep.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/plan.hpp"
+#include "harness/run/run.hpp"
+#include "harness/run/supervisor/card_access.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/program/generated.hpp"
-#include "suites/support/subject.hpp"
-#include "suites/support/sweep.hpp"
+#include "oracles/judge/block_judge.hpp"
+#include "program/generated.hpp"
 #include "suites/texture/texels.hpp"
 
 namespace lockstep {

@@ -5,13 +5,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/scope.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/inputs/subject.hpp"
+#include "engine/sweep/huge.hpp"
+#include "engine/trial/witness.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/scope.hpp"
 #include "oracles/floats/format.hpp"
-#include "suites/support/huge.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/subject.hpp"
-#include "suites/support/witness.hpp"
 
 namespace lockstep::doctor {
 namespace {

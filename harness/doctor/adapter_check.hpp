@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "harness/plan/plan.hpp"
+#include "harness/run/plan/plan.hpp"
 
 namespace lockstep::doctor {
 

@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/doctor/binding_check.hpp"
-#include "harness/plan/targets.hpp"
-#include "harness/workers/card_access.hpp"
+#include "harness/run/plan/targets.hpp"
+#include "harness/run/supervisor/card_access.hpp"
 #include "reports/terminal.hpp"
 
 namespace lockstep::doctor {

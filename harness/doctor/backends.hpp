@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/cli/options.hpp"
 #include "harness/doctor/adapter_check.hpp"
-#include "harness/options.hpp"
 
 namespace lockstep::doctor {
 

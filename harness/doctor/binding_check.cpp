@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "backends/bindings/device.hpp"
 #include "backends/bindings/remote.hpp"
 #include "backends/bindings/witness.hpp"
-#include "backends/cuda/bind/device.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 

@@ -8,12 +8,12 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/console.hpp"
+#include "harness/cli/console.hpp"
 #include "harness/doctor/foreground.hpp"
 #include "harness/doctor/json.hpp"
 #include "harness/doctor/text.hpp"
-#include "harness/plan/targets.hpp"
-#include "harness/run.hpp"
+#include "harness/run/plan/targets.hpp"
+#include "harness/run/run.hpp"
 
 namespace lockstep::doctor {
 namespace {

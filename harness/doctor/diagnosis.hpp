@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda/bind/survey.hpp"
+#include "backends/bindings/survey.hpp"
 #include "harness/doctor/evidence.hpp"
 
 // From evidence to causes. A cause is named only if the driver's code and the state of the process both show

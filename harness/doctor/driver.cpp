@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "harness/doctor/watcher/format.hpp"
-#include "harness/workers/card_access.hpp"
+#include "harness/run/supervisor/card_access.hpp"
 
 namespace lockstep::doctor {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda/bind/survey.hpp"
-#include "backends/system/process.hpp"
+#include "backends/bindings/survey.hpp"
+#include "base/system/process.hpp"
 #include "harness/doctor/diagnosis.hpp"
 
 namespace lockstep::doctor {

@@ -5,8 +5,8 @@
 #include <set>
 #include <tuple>
 
-#include "backends/system/kernel_module.hpp"
 #include "base/error.hpp"
+#include "base/system/kernel_module.hpp"
 #include "base/text.hpp"
 #include "harness/doctor/watcher/format.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/system/process.hpp"
+#include "base/system/process.hpp"
 
 namespace lockstep::doctor {
 

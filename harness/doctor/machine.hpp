@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "backends/cuda/compile/places.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/doctor/backends.hpp"
 #include "harness/doctor/driver.hpp"
-#include "harness/options.hpp"
 
 // What plain `lockstep doctor` lists.
 namespace lockstep::doctor {

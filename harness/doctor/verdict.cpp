@@ -10,7 +10,7 @@
 
 #include <fmt/core.h>
 
-#include "backends/cuda/bind/survey.hpp"
+#include "backends/bindings/survey.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::doctor {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/system/process.hpp"
+#include "base/system/process.hpp"
 #include "harness/doctor/diagnosis.hpp"
 
 // What `doctor -- COMMAND` makes of one run of a program.

@@ -9,10 +9,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "formats/expectations/error_globs.hpp"
 #include "harness/expect/entry_draft.hpp"
 #include "harness/expect/gaps.hpp"
-#include "harness/plan/scope.hpp"
-#include "oracles/known/error_globs.hpp"
+#include "harness/run/plan/scope.hpp"
 
 namespace lockstep {
 namespace {

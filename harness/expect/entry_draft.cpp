@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "engine/known/known.hpp"
+#include "formats/cases/case_text.hpp"
+#include "formats/expectations/error_globs.hpp"
+#include "formats/expectations/fingerprint.hpp"
 #include "harness/expect/globs.hpp"
-#include "harness/plan/scope.hpp"
-#include "oracles/case_text.hpp"
-#include "oracles/known/error_globs.hpp"
-#include "oracles/known/fingerprint.hpp"
-#include "suites/support/known.hpp"
+#include "harness/run/plan/scope.hpp"
 
 namespace lockstep {
 namespace {

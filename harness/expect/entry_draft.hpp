@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "oracles/known/expectations.hpp"
+#include "engine/case.hpp"
+#include "formats/expectations/expectations.hpp"
 #include "reports/result.hpp"
-#include "suites/case.hpp"
 
 namespace lockstep {
 

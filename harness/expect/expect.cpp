@@ -4,10 +4,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/console.hpp"
+#include "harness/cli/console.hpp"
 #include "harness/expect/draft.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/report_folder.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/report_folder.hpp"
 #include "reports/json.hpp"
 
 namespace lockstep {

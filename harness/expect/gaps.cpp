@@ -3,9 +3,9 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "engine/editions.hpp"
+#include "engine/known/known.hpp"
 #include "harness/expect/globs.hpp"
-#include "suites/editions.hpp"
-#include "suites/support/known.hpp"
 
 namespace lockstep {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 
-#include "oracles/known/expectations.hpp"
+#include "engine/case.hpp"
+#include "formats/expectations/expectations.hpp"
 #include "reports/result.hpp"
-#include "suites/case.hpp"
 
 namespace lockstep {
 

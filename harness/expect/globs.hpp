@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "oracles/known/expectations.hpp"
+#include "formats/expectations/expectations.hpp"
 
 // Short lists of globs for long lists of case ids.
 namespace lockstep {

@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "base/error.hpp"
-#include "harness/console.hpp"
-#include "harness/plan/catalogue.hpp"
+#include "engine/trial/witness.hpp"
+#include "formats/cases/case_file.hpp"
+#include "harness/cli/console.hpp"
+#include "harness/run/plan/catalogue.hpp"
 #include "oracles/causes/explain.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
 #include "reports/json.hpp"
-#include "suites/support/witness.hpp"
 
 namespace lockstep {
 namespace {

@@ -1,7 +1,3 @@
-target_sources(lockstep_harness PRIVATE command.cpp farm_file.cpp holds.cpp jobs.cpp roster.cpp script.cpp slurm.cpp
-               watch.cpp)
-target_link_libraries(lockstep_harness PRIVATE lockstep_merge tomlplusplus::tomlplusplus)
-
 set(programs "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" LOCKSTEP_MOCK_DRIVER=$<TARGET_FILE:mock_driver>
              LOCKSTEP_SIMULATED_DRIVER=$<TARGET_FILE:simulated_driver>)
 foreach(name IN ITEMS farm limits slurm)

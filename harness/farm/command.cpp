@@ -9,7 +9,7 @@
 #include "base/letters.hpp"
 #include "base/text.hpp"
 #include "harness/farm/roster.hpp"
-#include "harness/report_folder.hpp"
+#include "harness/run/report_folder.hpp"
 #include "reports/merge/find.hpp"
 #include "reports/merge/merge.hpp"
 #include "reports/merge/out_folder.hpp"

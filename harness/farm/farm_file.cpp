@@ -6,12 +6,12 @@
 
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "harness/options.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/plan.hpp"
-#include "harness/plan/selection.hpp"
-#include "harness/plan/targets.hpp"
-#include "oracles/toml_file.hpp"
+#include "formats/toml/toml_file.hpp"
+#include "harness/cli/options.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/plan.hpp"
+#include "harness/run/plan/selection.hpp"
+#include "harness/run/plan/targets.hpp"
 
 namespace lockstep::farm {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/plan/plan.hpp"
+#include "harness/run/plan/plan.hpp"
 
 namespace lockstep::farm {
 namespace {

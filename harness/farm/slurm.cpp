@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <set>
 
-#include "backends/system/process.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/letters.hpp"
+#include "base/system/process.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::farm::slurm {

@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
-#include "backends/system/process.hpp"
 #include "base/error.hpp"
+#include "base/system/process.hpp"
 #include "base/text.hpp"
 #include "harness/farm/holds.hpp"
 #include "reports/merge/gather.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/console.hpp"
+#include "harness/cli/console.hpp"
 #include "harness/farm/jobs.hpp"
 #include "harness/farm/script.hpp"
 

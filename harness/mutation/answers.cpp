@@ -4,9 +4,9 @@
 
 #include "backends/cuda/faults/faults.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
+#include "formats/toml/toml_file.hpp"
+#include "harness/run/plan/catalogue.hpp"
 #include "oracles/causes/catalogue.hpp"
-#include "oracles/toml_file.hpp"
 
 namespace lockstep::mutation {
 namespace {

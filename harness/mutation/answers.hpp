@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "suites/case.hpp"
+#include "engine/case.hpp"
 
 namespace lockstep::mutation {
 

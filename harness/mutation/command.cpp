@@ -7,13 +7,13 @@
 
 #include "backends/cuda/faults/faults.hpp"
 #include "base/error.hpp"
+#include "base/system/scratch.hpp"
 #include "base/text.hpp"
 #include "harness/mutation/score.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/plan.hpp"
-#include "harness/run.hpp"
-#include "harness/scratch.hpp"
-#include "harness/workers/supervisor.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/plan.hpp"
+#include "harness/run/run.hpp"
+#include "harness/run/supervisor/supervisor.hpp"
 #include "reports/terminal.hpp"
 
 namespace lockstep {

@@ -1,6 +1,3 @@
-target_sources(lockstep_harness PRIVATE command.cpp)
-target_link_libraries(lockstep_harness PRIVATE lockstep_merge)
-
 # In Python, which has an XML parser and costs the build nothing.
 foreach(name IN ITEMS nights report site)
   add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py")

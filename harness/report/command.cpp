@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/error.hpp"
-#include "harness/console.hpp"
+#include "harness/cli/console.hpp"
 #include "reports/merge/accept.hpp"
 #include "reports/merge/merge.hpp"
 

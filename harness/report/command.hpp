@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/options.hpp"
+#include "harness/cli/options.hpp"
 
 namespace lockstep {
 

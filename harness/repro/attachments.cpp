@@ -11,9 +11,10 @@
 #include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/cases/case_source.hpp"
+#include "harness/run/plan/catalogue.hpp"
 #include "images/picture_file.hpp"
-#include "oracles/case_source.hpp"
 #include "reports/terminal.hpp"
 
 namespace lockstep {
@@ -40,7 +41,7 @@ std::vector<std::string> build_words(const Finding& finding, const std::string& 
 std::string as_text(const std::string& text) { return fmt::format("{:?}", shortened(text, kLongestComment)); }
 
 // Nothing of the user's is in the first two lines, where Python looks for an encoding.
-std::string header_for(const Finding& finding, const Subject& subject, const std::string& file) {
+std::string header_for(const Finding& finding, const ReproRequest& subject, const std::string& file) {
   const std::string command = command_for(finding, file, "");
   std::vector<std::string> lines{
       command.empty() ? file : command,
@@ -128,7 +129,7 @@ fs::path claim_folder(const fs::path& out, bool is_chosen, const std::string& na
   throw Error("cannot write in {}: {}", out.string(), error.message());
 }
 
-std::string attach_report(const fs::path& folder, const Subject& subject) {
+std::string attach_report(const fs::path& folder, const ReproRequest& subject) {
   const auto attach = [&](const fs::path& picture) {
     const fs::path copy = folder / "given" / picture.filename();
     write_file(copy, read_file(picture, kMostPictureFileBytes));
@@ -144,7 +145,7 @@ std::string attach_report(const fs::path& folder, const Subject& subject) {
   return words;
 }
 
-void attach_case_files(const fs::path& folder, const Subject& subject, std::vector<Finding>& findings) {
+void attach_case_files(const fs::path& folder, const ReproRequest& subject, std::vector<Finding>& findings) {
   std::map<std::string, std::string> names;  // by contents
   std::set<std::string> illustrated;
   for (Finding& finding : findings) {
@@ -168,7 +169,7 @@ void attach_case_files(const fs::path& folder, const Subject& subject, std::vect
     write_case_file(folder / (subject.name + ".toml"), subject.files.back());
 }
 
-void attach_programs(const fs::path& folder, const Subject& subject, std::vector<Finding>& findings,
+void attach_programs(const fs::path& folder, const ReproRequest& subject, std::vector<Finding>& findings,
                      const Options& options, const fs::path& scratch) {
   std::set<std::string> served;
   for (const bool failing : {true, false}) {

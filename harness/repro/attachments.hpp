@@ -13,14 +13,14 @@ namespace lockstep {
 fs::path claim_folder(const fs::path& out, bool is_chosen, const std::string& name);
 
 // Copies what the reporter gave, and returns the words by which `repro` finds it.
-std::string attach_report(const fs::path& folder, const Subject& subject);
+std::string attach_report(const fs::path& folder, const ReproRequest& subject);
 
 // One for each different shrunk case, with its pictures; or the reporter's, if nothing failed.
-void attach_case_files(const fs::path& folder, const Subject& subject, std::vector<Finding>& findings);
+void attach_case_files(const fs::path& folder, const ReproRequest& subject, std::vector<Finding>& findings);
 
 // One for each backend that fails or only compiles. Each is built and run in `scratch` first, and one that
 // passes where the backend fails is left out.
-void attach_programs(const fs::path& folder, const Subject& subject, std::vector<Finding>& findings,
+void attach_programs(const fs::path& folder, const ReproRequest& subject, std::vector<Finding>& findings,
                      const Options& options, const fs::path& scratch);
 
 // How to build and run a program. With a bare name, that is from inside its folder.

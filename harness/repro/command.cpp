@@ -4,11 +4,11 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/system/scratch.hpp"
 #include "harness/repro/attachments.hpp"
 #include "harness/repro/summary.hpp"
-#include "harness/run.hpp"
-#include "harness/scratch.hpp"
-#include "harness/workers/card_access.hpp"
+#include "harness/run/run.hpp"
+#include "harness/run/supervisor/card_access.hpp"
 
 namespace lockstep {
 namespace {
@@ -42,7 +42,7 @@ int repro(Arguments arguments) {
     arguments.words.insert(arguments.words.end(), arguments.observed.begin(), arguments.observed.end());
 
   const ScratchFolder scratch;
-  const Subject subject = subject_of(arguments.words, options, scratch.path());
+  const ReproRequest subject = subject_of(arguments.words, options, scratch.path());
   const Explanation reported = explain_report(subject, options);
   Console console(false);
   for (const std::string& warning : subject.warnings) console.warn(warning);

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/plan/targets.hpp"
-#include "harness/run.hpp"
+#include "harness/run/plan/targets.hpp"
+#include "harness/run/run.hpp"
 #include "images/picture_file.hpp"
 
 namespace lockstep {
@@ -66,7 +66,7 @@ int rank_of(Status status) {
   return 1 + static_cast<int>(status);
 }
 
-bool is_as_reported(const Subject& subject, const Finding& finding) {
+bool is_as_reported(const ReproRequest& subject, const Finding& finding) {
   const auto is_same = [&](const std::string& picture) {
     return picture.ends_with("/actual.png") && subject.is_observed(read_picture(finding.folder / picture));
   };
@@ -74,7 +74,8 @@ bool is_as_reported(const Subject& subject, const Finding& finding) {
          (subject.wrong_picture && std::ranges::any_of(finding.result.pictures, is_same));
 }
 
-Finding find_on(const Plan& plan, const Subject& subject, Job job, const Options& options, Console& console) {
+Finding find_on(const Plan& plan, const ReproRequest& subject, Job job, const Options& options,
+                Console& console) {
   Finding best{plan, empty_report(plan, options), {.status = Status::Skipped}};
   if (!plan.trouble.empty()) {
     best.report.stopped = plan.trouble;
@@ -101,8 +102,8 @@ Finding find_on(const Plan& plan, const Subject& subject, Job job, const Options
 
 }  // namespace
 
-std::vector<Finding> find_everywhere(const Subject& subject, const Options& options, const fs::path& scratch,
-                                     Console& console) {
+std::vector<Finding> find_everywhere(const ReproRequest& subject, const Options& options,
+                                     const fs::path& scratch, Console& console) {
   Options ready = ready_to_run(options, console);
   ready.expect = "none";
   ready.pictures = subject.pictures;

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/console.hpp"
-#include "harness/plan/plan.hpp"
-#include "harness/repro/evidence.hpp"
+#include "harness/cli/console.hpp"
 #include "harness/repro/subject.hpp"
+#include "harness/run/plan/plan.hpp"
+#include "harness/run/worker/evidence.hpp"
 
 namespace lockstep {
 
@@ -30,7 +30,7 @@ struct Finding {
 
 // Runs it on the targets that the options name. With no --backend, those are every backend and each
 // architecture that the card runs. Known failures count as failures. Throws an Error.
-std::vector<Finding> find_everywhere(const Subject& subject, const Options& options, const fs::path& scratch,
-                                     Console& console);
+std::vector<Finding> find_everywhere(const ReproRequest& subject, const Options& options,
+                                     const fs::path& scratch, Console& console);
 
 }  // namespace lockstep

@@ -7,12 +7,14 @@
 #include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/selection.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/cases/case_lanes.hpp"
 #include "harness/repro/picture_report.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/selection.hpp"
 #include "images/picture_file.hpp"
 #include "images/rearrange.hpp"
-#include "oracles/case_lanes.hpp"
+#include "oracles/floats/format.hpp"
 
 namespace lockstep {
 namespace {
@@ -40,7 +42,7 @@ bool is_picture(const fs::path& path) {
          start.starts_with("\xff\xd8");
 }
 
-void add_file(Subject& subject, CaseFile file, const std::string& name, const fs::path& scratch) {
+void add_file(ReproRequest& subject, CaseFile file, const std::string& name, const fs::path& scratch) {
   subject.files.push_back(file);
   file.title = kStandInTitle;
   file.source.clear();
@@ -48,9 +50,9 @@ void add_file(Subject& subject, CaseFile file, const std::string& name, const fs
   subject.ids.push_back(fmt::format("regression/{}/{}/file", name, name_of(file.program.outputs[0].type())));
 }
 
-Subject of_case_file(const fs::path& path, const fs::path& scratch) {
+ReproRequest of_case_file(const fs::path& path, const fs::path& scratch) {
   const CaseFile file = load_case_file(path);
-  Subject subject{short_name(name_in_ids(path)), file.title, file.source};
+  ReproRequest subject{short_name(name_in_ids(path)), file.title, file.source};
   add_file(subject, file, subject.name, scratch);
   return subject;
 }
@@ -88,7 +90,7 @@ fs::path copy_of(const PictureFile& file, fs::path copy) {
 }
 
 // Its pixels are loaded in lanes by each route, and put back.
-void add_picture_files(Subject& subject, PictureReport report, const fs::path& scratch) {
+void add_picture_files(ReproRequest& subject, PictureReport report, const fs::path& scratch) {
   const Picture& picture = report.picture;
   const unsigned width = has_bytes(picture) ? 8 : 16;
   const auto [first, count] = band_of(picture, report.first_wrong);
@@ -112,11 +114,11 @@ void add_picture_files(Subject& subject, PictureReport report, const fs::path& s
 }
 
 // The suite's own cases for it follow its case files.
-Subject of_picture(const std::vector<std::string>& paths, const fs::path& scratch) {
-  Subject subject{.name = short_name(name_in_ids(paths[0])),
-                  .title = fmt::format("The channels of {} do not come back as they were",
-                                       fs::path(paths[0]).filename().string()),
-                  .is_a_picture = true};
+ReproRequest of_picture(const std::vector<std::string>& paths, const fs::path& scratch) {
+  ReproRequest subject{.name = short_name(name_in_ids(paths[0])),
+                       .title = fmt::format("The channels of {} do not come back as they were",
+                                            fs::path(paths[0]).filename().string()),
+                       .is_a_picture = true};
   std::vector<PictureFile> files;
   files.reserve(paths.size());
   for (const std::string& path : paths) files.push_back({path, read_file(path, kMostPictureFileBytes)});
@@ -130,7 +132,7 @@ Subject of_picture(const std::vector<std::string>& paths, const fs::path& scratc
   return subject;
 }
 
-Subject of_id(const std::string& id, const Options& options, const fs::path& scratch) {
+ReproRequest of_id(const std::string& id, const Options& options, const fs::path& scratch) {
   const Catalogue catalogue(options.pictures);
   const std::vector<std::string> ids =
       select_cases(catalogue.cases(), {.filters = {id}, .tier = Tier::Nightly, .pictures = options.pictures});
@@ -160,7 +162,7 @@ CaseFile masked(CaseFile file, Bits mask) {
 
 }  // namespace
 
-bool Subject::is_observed(const Column& values) const {
+bool ReproRequest::is_observed(const Column& values) const {
   if (!has_observed()) return false;
   const CaseFile& file = files[0];
   const Type type = file.program.outputs[0].type();
@@ -172,13 +174,14 @@ bool Subject::is_observed(const Column& values) const {
   return is_same;
 }
 
-bool Subject::is_observed(const Picture& actual) const {
+bool ReproRequest::is_observed(const Picture& actual) const {
   const Bits mask = compared == ~Bits{0} ? compared : low_bits(24);
   return wrong_picture && std::ranges::equal(words_of(actual.pixels, 8), words_of(wrong_picture->pixels, 8),
                                              [&](Bits a, Bits b) { return ((a ^ b) & mask) == 0; });
 }
 
-Subject subject_of(const std::vector<std::string>& words, const Options& options, const fs::path& scratch) {
+ReproRequest subject_of(const std::vector<std::string>& words, const Options& options,
+                        const fs::path& scratch) {
   if (words.empty()) throw Error("name a case file, a picture or a case's id");
   std::error_code ignored;
   const fs::path given = words[0];
@@ -193,7 +196,7 @@ Subject subject_of(const std::vector<std::string>& words, const Options& options
   return is_file ? of_case_file(given, scratch) : of_id(words[0], options, scratch);
 }
 
-Explanation explain_report(const Subject& subject, const Options& options) {
+Explanation explain_report(const ReproRequest& subject, const Options& options) {
   if (!subject.has_observed()) return {};
   const Dialect dialect =
       load_dialect(chosen_file("dialects", options.dialect.empty() ? "cuda" : options.dialect));

@@ -3,8 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/options.hpp"
+#include "harness/cli/options.hpp"
+#include "images/picture.hpp"
 #include "oracles/causes/explain.hpp"
+#include "oracles/judge/reported_case.hpp"
 
 namespace lockstep {
 
@@ -12,7 +14,7 @@ namespace lockstep {
 inline constexpr std::string_view kStandInTitle = "(the reported case)";
 
 // What `repro` was given, as cases to run.
-struct Subject {
+struct ReproRequest {
   std::string name;  // for files
   std::string title;
   std::string source;
@@ -41,9 +43,10 @@ struct Subject {
 
 // `words` are a case file, a picture and perhaps its wrong output, or an id. Files for workers go in
 // `scratch`. Throws an Error.
-Subject subject_of(const std::vector<std::string>& words, const Options& options, const fs::path& scratch);
+ReproRequest subject_of(const std::vector<std::string>& words, const Options& options,
+                        const fs::path& scratch);
 
 // Of the reporter's values; empty if there are none.
-Explanation explain_report(const Subject& subject, const Options& options);
+Explanation explain_report(const ReproRequest& subject, const Options& options);
 
 }  // namespace lockstep

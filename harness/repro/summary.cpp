@@ -8,8 +8,8 @@
 
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "harness/plan/replay.hpp"
 #include "harness/repro/attachments.hpp"
+#include "harness/run/plan/replay.hpp"
 #include "reports/diagnosis_text.hpp"
 #include "reports/terminal.hpp"
 
@@ -42,7 +42,7 @@ std::string what_happened(const Finding& finding) {
   return fmt::format("{}; {}{}", text, likeliest.id, likeliest.tied ? " or another" : "");
 }
 
-Row row_of(const Finding& finding, const Subject& subject) {
+Row row_of(const Finding& finding, const ReproRequest& subject) {
   const bool compares = subject.has_observed();
   const TargetFacts& facts = finding.plan.facts;
   const bool is_usable = finding.fails() || finding.report.stopped.empty();
@@ -225,7 +225,7 @@ std::string terminal_text(const Account& account) {
 }
 
 std::string markdown_text(const Account& account) {
-  const Subject& subject = account.subject;
+  const ReproRequest& subject = account.subject;
   std::string text = fmt::format("# {}\n\n", markdown_escaped(shortened(subject.title, kLongestTitle)));
   if (!subject.source.empty())
     text += fmt::format("Source: {}\n\n", markdown_escaped(shortened(subject.source, kLongestTitle)));

@@ -9,7 +9,7 @@
 namespace lockstep {
 
 struct Account {
-  const Subject& subject;
+  const ReproRequest& subject;
   const Explanation& reported;  // of the reporter's values
   std::span<const Finding> findings;
   const Options& options;

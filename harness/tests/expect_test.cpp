@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/expect/globs.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/scope.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/scope.hpp"
 #include "harness/tests/program.hpp"
 
 namespace lockstep {

@@ -7,8 +7,8 @@
 #include "backends/cuda/faults/faults.hpp"
 #include "base/text.hpp"
 #include "harness/mutation/answers.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/selection.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/selection.hpp"
 #include "harness/tests/program.hpp"
 
 namespace lockstep {

@@ -7,9 +7,9 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "engine/reduce/prune.hpp"
 #include "harness/tests/recording.hpp"
 #include "oracles/floats/format.hpp"
-#include "suites/support/prune.hpp"
 
 namespace lockstep {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/tests/refusal.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/plan/selection.hpp"
-#include "harness/plan/targets.hpp"
-#include "harness/side_by_side.hpp"
+#include "harness/run/plan/catalogue.hpp"
+#include "harness/run/plan/selection.hpp"
+#include "harness/run/plan/targets.hpp"
+#include "harness/run/side_by_side.hpp"
 
 namespace lockstep {
 namespace {

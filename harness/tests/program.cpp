@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/system/process.hpp"
 #include "base/error.hpp"
+#include "base/system/process.hpp"
 #include "base/text.hpp"
 #include "reports/json.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "suites/support/prune.hpp"
+#include "engine/reduce/prune.hpp"
 
 namespace lockstep {
 namespace {

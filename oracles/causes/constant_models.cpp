@@ -9,9 +9,9 @@
 
 #include "oracles/causes/evidence.hpp"
 #include "oracles/causes/misread.hpp"
+#include "oracles/expressions/meaning.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/meaning.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep::causes {
 namespace {

@@ -10,8 +10,8 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/judge/judge.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep::causes {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "oracles/causes/diagnose.hpp"
 #include "oracles/causes/inquiry.hpp"
-#include "oracles/judge.hpp"
+#include "oracles/judge/judge.hpp"
 
 namespace lockstep {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "oracles/case_file.hpp"
 #include "oracles/causes/diagnosis.hpp"
-#include "oracles/ranges/rounded.hpp"
+#include "oracles/judge/reported_case.hpp"
+#include "oracles/judge/rounded.hpp"
 
 namespace lockstep {
 

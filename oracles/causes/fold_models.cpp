@@ -4,8 +4,8 @@
 
 #include "oracles/causes/inquiry.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/roots/accumulator.hpp"
-#include "oracles/roots/pieces.hpp"
+#include "oracles/statements/accumulator.hpp"
+#include "oracles/statements/pieces.hpp"
 
 namespace lockstep::causes {
 namespace {

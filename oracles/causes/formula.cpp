@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "oracles/expressions/meaning.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/meaning.hpp"
 
 namespace lockstep::causes {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "oracles/condition.hpp"
-#include "oracles/evaluate.hpp"
+#include "oracles/expressions/evaluate.hpp"
 
 namespace lockstep::causes {
 

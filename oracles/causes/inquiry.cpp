@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "oracles/causes/machine.hpp"
+#include "oracles/expressions/texture.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/roots/pieces.hpp"
-#include "oracles/texture.hpp"
+#include "oracles/judge/judge.hpp"
+#include "oracles/statements/pieces.hpp"
 
 namespace lockstep::causes {
 namespace {

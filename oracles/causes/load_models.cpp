@@ -4,8 +4,8 @@
 #include <array>
 
 #include "oracles/causes/misread.hpp"
+#include "oracles/expressions/texture.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/texture.hpp"
 
 namespace lockstep::causes {
 namespace {

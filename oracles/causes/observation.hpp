@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "oracles/case_file.hpp"
-#include "oracles/roots/roots.hpp"
+#include "oracles/judge/reported_case.hpp"
+#include "oracles/statements/roots.hpp"
 
 namespace lockstep {
 

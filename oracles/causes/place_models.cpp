@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 
 #include "oracles/causes/inquiry.hpp"
-#include "oracles/texture.hpp"
+#include "oracles/expressions/texture.hpp"
 
 namespace lockstep::causes {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "oracles/causes/evidence.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep::causes {
 namespace {

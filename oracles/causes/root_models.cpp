@@ -4,8 +4,8 @@
 #include <set>
 
 #include "oracles/causes/rows.hpp"
+#include "oracles/expressions/meaning.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/meaning.hpp"
 
 namespace lockstep::causes {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "base/text.hpp"
 #include "oracles/causes/inquiry.hpp"
-#include "oracles/contraction.hpp"
+#include "oracles/expressions/contraction.hpp"
+#include "oracles/expressions/leeway.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/leeway.hpp"
 
 namespace lockstep::causes {
 namespace {

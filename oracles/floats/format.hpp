@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "oracles/program/type.hpp"
+#include "program/type.hpp"
 
 // The floating-point formats, in integer arithmetic: nothing here depends on the host's libm.
 namespace lockstep {
@@ -45,5 +45,10 @@ inline bool is_signalling_nan(Type type, Bits bits) {
 bool is_infinite(Type type, Bits bits);
 bool is_zero(Type type, Bits bits);
 bool is_subnormal(Type type, Bits bits);
+
+// Whether two values of any type are the same: all NaNs are alike, and zeros have signs.
+inline bool same_value(Type type, Bits a, Bits b) {
+  return a == b || (is_float(type) && is_nan(type, a) && is_nan(type, b));
+}
 
 }  // namespace lockstep

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oracles/meaning.hpp"
+#include "oracles/application.hpp"
 
 namespace lockstep {
 

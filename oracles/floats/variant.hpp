@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "oracles/floats/format.hpp"
-#include "oracles/program/operation.hpp"
+#include "program/operation.hpp"
 
 namespace lockstep {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "oracles/meaning.hpp"
+#include "oracles/application.hpp"
 
 namespace lockstep {
 

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/roots/roots.hpp"
-#include "oracles/value_text.hpp"
+#include "formats/dialects/dialect_file.hpp"
+#include "oracles/judge/judge.hpp"
+#include "oracles/statements/roots.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 

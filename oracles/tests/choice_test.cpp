@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/dialects/dialect_file.hpp"
 #include "oracles/tests/asked.hpp"
 
 namespace lockstep {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/tests/refusal.hpp"
+#include "formats/dialects/dialect_file.hpp"
 #include "oracles/tests/asked.hpp"
 
 namespace lockstep {

@@ -7,10 +7,11 @@
 #include <gtest/gtest.h>
 
 #include "oracles/floats/exact.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/program/generated.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/judge/judge.hpp"
 #include "oracles/tests/layout.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
+#include "program/generated.hpp"
 
 namespace lockstep {
 namespace {

@@ -10,12 +10,12 @@
 #include <mpfr.h>
 
 #include "base/digest.hpp"
+#include "oracles/expressions/meaning.hpp"
+#include "oracles/expressions/texture.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/meaning.hpp"
+#include "oracles/judge/judge.hpp"
 #include "oracles/tests/layout.hpp"
-#include "oracles/texture.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 namespace {

@@ -9,7 +9,8 @@
 #include <gtest/gtest.h>
 
 #include "base/digest.hpp"
-#include "oracles/evaluate.hpp"
+#include "oracles/expressions/evaluate.hpp"
+#include "oracles/expressions/meaning.hpp"
 #include "oracles/integer/meanings.hpp"
 #include "oracles/vector/isa.hpp"
 

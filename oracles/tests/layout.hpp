@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/digest.hpp"
-#include "oracles/evaluate.hpp"
+#include "oracles/expressions/evaluate.hpp"
 #include "oracles/floats/real.hpp"
 
 // The formats as their standards state them, and rounding by MPFR's own means, to check ours against.

@@ -5,10 +5,11 @@
 
 #include "base/files.hpp"
 #include "base/tests/refusal.hpp"
-#include "oracles/case_file.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/roots/roots.hpp"
-#include "oracles/value_text.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/dialects/dialect_file.hpp"
+#include "oracles/judge/judge.hpp"
+#include "oracles/statements/roots.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 namespace {

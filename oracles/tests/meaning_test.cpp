@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/tests/refusal.hpp"
+#include "formats/dialects/dialect_file.hpp"
 #include "oracles/tests/asked.hpp"
 
 namespace lockstep {

@@ -9,7 +9,8 @@
 
 #include "base/digest.hpp"
 #include "base/tests/refusal.hpp"
-#include "oracles/judge.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/judge/judge.hpp"
 
 namespace lockstep {
 namespace {

@@ -1,13 +1,13 @@
 // What reductions, scans, atomics and warps must give. Each right value here was worked out apart from the
 // oracle.
 
-#include "oracles/roots/roots.hpp"
+#include "oracles/statements/roots.hpp"
 
 #include <gmock/gmock.h>
 
 #include "base/tests/refusal.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/roots/pieces.hpp"
+#include "oracles/statements/pieces.hpp"
 #include "oracles/tests/asked.hpp"
 
 namespace lockstep {

@@ -4,12 +4,14 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "oracles/case_source.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/cases/case_source.hpp"
+#include "formats/dialects/dialect_file.hpp"
 #include "oracles/causes/explain.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/judge.hpp"
-#include "oracles/roots/roots.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/judge/judge.hpp"
+#include "oracles/statements/roots.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "oracles/program/generated.hpp"
 #include "oracles/vector/isa.hpp"
+#include "program/generated.hpp"
 
 namespace lockstep {
 

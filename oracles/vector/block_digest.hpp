@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "oracles/program/launch.hpp"
+#include "program/launch.hpp"
 
 namespace lockstep {
 

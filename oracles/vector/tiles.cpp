@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "oracles/program/generated.hpp"
+#include "program/generated.hpp"
 
 namespace lockstep {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "oracles/program/program.hpp"
 #include "oracles/vector/isa.hpp"
+#include "program/program.hpp"
 
 // A sweep's operands and results, as tiles.
 namespace lockstep {

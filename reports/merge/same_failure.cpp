@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "oracles/known/error_globs.hpp"
-#include "oracles/known/fingerprint.hpp"
-#include "oracles/known/region.hpp"
+#include "formats/expectations/error_globs.hpp"
+#include "formats/expectations/fingerprint.hpp"
+#include "formats/expectations/region.hpp"
 #include "reports/json.hpp"
 
 namespace lockstep::merge {

@@ -2,7 +2,7 @@
 
 #include "abi/findings.hpp"
 #include "abi/targets.hpp"
-#include "suites/support/check.hpp"
+#include "engine/check/check.hpp"
 
 namespace lockstep {
 

@@ -4,10 +4,10 @@
 #include <functional>
 #include <utility>
 
+#include "engine/cases/property.hpp"
 #include "images/generate.hpp"
 #include "suites/channels/round_trip.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/property.hpp"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "images/picture.hpp"
-#include "oracles/program/type.hpp"
+#include "program/type.hpp"
 
 namespace lockstep {
 

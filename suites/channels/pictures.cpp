@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "engine/cases/programs.hpp"
 #include "images/generate.hpp"
 #include "images/levels.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/programs.hpp"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "oracles/evaluate.hpp"
+#include "oracles/expressions/evaluate.hpp"
 #include "suites/channels/format.hpp"
 
 namespace lockstep {

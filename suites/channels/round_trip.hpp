@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/check/check.hpp"
 #include "suites/channels/pipeline.hpp"
-#include "suites/support/check.hpp"
 
 namespace lockstep {
 

@@ -1,9 +1,10 @@
 // Every conversion to or from a float rounds once, in the mode that its name says.
 
+#include "engine/cases/programs.hpp"
+#include "engine/cases/variants.hpp"
+#include "engine/check/check.hpp"
+#include "engine/inputs/float_values.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/check.hpp"
-#include "suites/support/float_values.hpp"
-#include "suites/support/variants.hpp"
 
 namespace lockstep {
 namespace {

@@ -1,8 +1,8 @@
 // Every float operation gives the correctly rounded result, or one as near to it as the dialect promises.
 
+#include "engine/cases/variants.hpp"
+#include "engine/inputs/float_values.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/float_values.hpp"
-#include "suites/support/variants.hpp"
 
 namespace lockstep {
 namespace {

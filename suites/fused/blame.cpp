@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "oracles/contraction.hpp"
-#include "suites/support/prune.hpp"
-#include "suites/support/subject.hpp"
+#include "engine/inputs/subject.hpp"
+#include "engine/reduce/prune.hpp"
+#include "oracles/expressions/contraction.hpp"
 
 namespace lockstep {
 namespace {

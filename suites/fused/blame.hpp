@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "suites/support/check.hpp"
+#include "engine/check/check.hpp"
 
 namespace lockstep {
 

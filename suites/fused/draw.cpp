@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "base/digest.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/check/terms.hpp"
+#include "engine/inputs/values.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/program/generated.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/terms.hpp"
-#include "suites/support/values.hpp"
+#include "program/generated.hpp"
 
 namespace lockstep {
 namespace {

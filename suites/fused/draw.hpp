@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "suites/support/property.hpp"
+#include "engine/cases/property.hpp"
 
 namespace lockstep {
 

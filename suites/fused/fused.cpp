@@ -9,14 +9,14 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "oracles/case_text.hpp"
-#include "oracles/known/error_globs.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/known/survey.hpp"
+#include "engine/reduce/prune.hpp"
+#include "formats/cases/case_text.hpp"
+#include "formats/expectations/error_globs.hpp"
 #include "suites/fused/blame.hpp"
 #include "suites/fused/draw.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/prune.hpp"
-#include "suites/support/survey.hpp"
 
 namespace lockstep {
 namespace {

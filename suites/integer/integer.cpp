@@ -1,7 +1,7 @@
 // Every integer operation, at every type, gives the oracle's value however its operands arrive.
 
+#include "engine/cases/variants.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/variants.hpp"
 
 namespace lockstep {
 

@@ -7,11 +7,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/check/check.hpp"
+#include "engine/inputs/subject.hpp"
+#include "engine/inputs/values.hpp"
+#include "engine/trial/witness.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/check.hpp"
-#include "suites/support/subject.hpp"
-#include "suites/support/values.hpp"
-#include "suites/support/witness.hpp"
 
 namespace lockstep {
 namespace {

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "base/digest.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/check/terms.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/terms.hpp"
 
 namespace lockstep {
 namespace {

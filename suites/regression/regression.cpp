@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "oracles/value_text.hpp"
+#include "engine/sweep/huge.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/values/value_text.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/huge.hpp"
 
 namespace lockstep {
 namespace {

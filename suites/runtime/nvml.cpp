@@ -3,7 +3,7 @@
 #include <array>
 
 #include "backends/backend.hpp"
-#include "backends/cuda/bind/nvml.hpp"
+#include "backends/bindings/nvml.hpp"
 
 namespace lockstep::runtime {
 

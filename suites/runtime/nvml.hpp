@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/cuda/bind/binding.hpp"
-#include "backends/cuda/bind/survey.hpp"
+#include "backends/bindings/binding.hpp"
+#include "backends/bindings/survey.hpp"
 
 namespace lockstep::runtime {
 

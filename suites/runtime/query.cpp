@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/bindings/names.hpp"
-#include "backends/cuda/bind/uuid.hpp"
+#include "backends/bindings/uuid.hpp"
 #include "base/text.hpp"
 #include "suites/runtime/nvml.hpp"
 #include "suites/runtime/scene.hpp"

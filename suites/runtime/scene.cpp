@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/bindings/device.hpp"
 #include "backends/bindings/remote.hpp"
-#include "backends/cuda/bind/device.hpp"
 #include "base/digest.hpp"
 
 namespace lockstep::runtime {

@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "backends/bindings/stage.hpp"
 #include "backends/bindings/witness.hpp"
-#include "suites/support/check.hpp"
+#include "backends/cuda/stage.hpp"
+#include "engine/check/check.hpp"
 
 namespace lockstep::runtime {
 

@@ -1,12 +1,12 @@
 // Nothing counts elements in 32 bits.
 
-#include "suites/support/huge.hpp"
+#include "engine/sweep/huge.hpp"
 
 #include <fmt/core.h>
 
 #include "base/digest.hpp"
+#include "engine/cases/programs.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/programs.hpp"
 
 namespace lockstep {
 namespace {

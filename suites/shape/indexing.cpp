@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 
 #include "base/digest.hpp"
+#include "engine/cases/lengths.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/check/terms.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/lengths.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/terms.hpp"
 
 namespace lockstep {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "suites/support/subject.hpp"
+#include "engine/inputs/subject.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

@@ -3,12 +3,12 @@
 #include <gmock/gmock.h>
 
 #include "base/digest.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/inputs/subject.hpp"
+#include "engine/sweep/huge.hpp"
+#include "engine/sweep/sweep.hpp"
+#include "oracles/expressions/texture.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/texture.hpp"
-#include "suites/support/huge.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/subject.hpp"
-#include "suites/support/sweep.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

@@ -6,9 +6,9 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/reduce/prune.hpp"
 #include "suites/fused/draw.hpp"
-#include "suites/support/programs.hpp"
-#include "suites/support/prune.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

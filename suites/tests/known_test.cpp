@@ -4,7 +4,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "suites/editions.hpp"
+#include "engine/editions.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {
@@ -126,7 +126,7 @@ TEST(Editions, AReleasedOneKeepsItsCases) {
     if (one.edition == kFirstEdition) ids.insert(one.id);
   }
   EXPECT_EQ(digest(join({ids.begin(), ids.end()}, "\n")), "440933998c9c5c79c9f854739e9d5c2e")
-      << "give new cases an edition, in suites/editions.cpp";
+      << "give new cases an edition, in engine/editions.cpp";
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "oracles/vector/block_digest.hpp"
+#include "suites/suites.hpp"
 
 namespace lockstep {
 namespace {

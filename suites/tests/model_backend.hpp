@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "suites/support/check.hpp"
+#include "engine/check/check.hpp"
+#include "formats/dialects/dialect_file.hpp"
 
 namespace lockstep {
 

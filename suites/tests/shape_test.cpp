@@ -3,9 +3,11 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
+#include "engine/cases/programs.hpp"
+#include "engine/sweep/huge.hpp"
+#include "formats/cases/case_file.hpp"
 #include "images/picture_file.hpp"
-#include "suites/support/huge.hpp"
-#include "suites/support/programs.hpp"
+#include "suites/suites.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

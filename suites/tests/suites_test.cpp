@@ -6,9 +6,12 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/dialects/dialect_file.hpp"
 #include "images/generate.hpp"
 #include "images/picture_file.hpp"
-#include "oracles/roots/roots.hpp"
+#include "oracles/statements/roots.hpp"
+#include "suites/suites.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

@@ -1,11 +1,12 @@
 // A remembered verdict may save time, and must never change a result.
 
-#include "suites/support/sweep.hpp"
+#include "engine/sweep/sweep.hpp"
 
 #include <gmock/gmock.h>
 
-#include "oracles/program/generated.hpp"
-#include "suites/support/subject.hpp"
+#include "engine/inputs/subject.hpp"
+#include "formats/dialects/dialect_file.hpp"
+#include "program/generated.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "suites/support/programs.hpp"
+#include "engine/cases/programs.hpp"
 #include "suites/tests/model_backend.hpp"
 
 namespace lockstep {

@@ -8,10 +8,10 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "engine/cases/programs.hpp"
 #include "images/levels.hpp"
 #include "oracles/floats/format.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/programs.hpp"
 #include "suites/texture/texels.hpp"
 
 namespace lockstep {

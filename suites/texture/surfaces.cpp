@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/digest.hpp"
+#include "engine/cases/programs.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/programs.hpp"
 #include "suites/texture/texels.hpp"
 
 namespace lockstep {

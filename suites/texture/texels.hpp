@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "suites/support/check.hpp"
+#include "engine/check/check.hpp"
 
 // What the cases of sampling and of surfaces share.
 namespace lockstep {

@@ -4,9 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/cases/programs.hpp"
+#include "engine/check/check.hpp"
+#include "engine/inputs/values.hpp"
 #include "suites/suites.hpp"
-#include "suites/support/check.hpp"
-#include "suites/support/values.hpp"
 
 namespace lockstep {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "backends/cuda/compile/choice.hpp"
-#include "backends/system/process.hpp"
-#include "backends/system/traced_cache.hpp"
+#include "base/system/process.hpp"
+#include "base/system/traced_cache.hpp"
 
 namespace lockstep::cuda {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda/bind/survey.hpp"
+#include "backends/bindings/survey.hpp"
 
 namespace lockstep::cuda {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda/bind/survey.hpp"
-#include "backends/system/process.hpp"
+#include "backends/bindings/survey.hpp"
 #include "base/files.hpp"
+#include "base/system/process.hpp"
 
 // Finding compilers and libraries on this machine. Each function throws an Error if it finds nothing.
 namespace lockstep::cuda {

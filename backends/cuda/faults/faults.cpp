@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "backends/cuda/bind/binding.hpp"
+#include "backends/bindings/binding.hpp"
 #include "backends/cuda/faults/kinds.hpp"
 #include "backends/cuda/source/kernel.hpp"
 #include "base/error.hpp"

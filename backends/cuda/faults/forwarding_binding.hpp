@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "backends/cuda/bind/binding.hpp"
+#include "backends/bindings/binding.hpp"
 
 namespace lockstep::cuda {
 

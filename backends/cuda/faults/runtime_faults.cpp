@@ -5,11 +5,11 @@
 #include <array>
 #include <atomic>
 
-#include "backends/cuda/bind/native.hpp"
+#include "backends/bindings/native.hpp"
 #include "backends/cuda/faults/forwarding_binding.hpp"
 #include "backends/cuda/faults/kinds.hpp"
-#include "backends/system/shared_library.hpp"
 #include "base/files.hpp"
+#include "base/system/shared_library.hpp"
 
 namespace lockstep::cuda {
 namespace {

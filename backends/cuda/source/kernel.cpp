@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/cuda/source/writer.hpp"
-#include "oracles/program/root.hpp"
+#include "program/root.hpp"
 
 namespace lockstep::cuda {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/cuda/source/prelude.hpp"
-#include "oracles/program/program.hpp"
+#include "program/program.hpp"
 
 namespace lockstep::cuda {
 

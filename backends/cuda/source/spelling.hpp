@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "oracles/program/program.hpp"
+#include "program/program.hpp"
 
 namespace lockstep::cuda {
 

@@ -4,7 +4,7 @@
 
 #include "backends/cuda/source/writer.hpp"
 #include "base/text.hpp"
-#include "oracles/program/root.hpp"
+#include "program/root.hpp"
 
 namespace lockstep::cuda {
 namespace {

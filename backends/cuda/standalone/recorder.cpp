@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "backends/backend.hpp"
-#include "backends/cuda/bind/descriptors.hpp"
+#include "backends/bindings/descriptors.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::cuda {

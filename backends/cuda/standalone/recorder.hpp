@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda/bind/binding.hpp"
+#include "backends/bindings/binding.hpp"
 
 namespace lockstep::cuda {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "backends/cuda/bind/native.hpp"
+#include "backends/bindings/native.hpp"
 #include "backends/cuda/faults/faults.hpp"
 #include "backends/cuda/launcher.hpp"
 #include "backends/cuda/standalone/recorder.hpp"

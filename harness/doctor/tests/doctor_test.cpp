@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "backends/system/kernel_module.hpp"
+#include "base/system/kernel_module.hpp"
 #include "base/text.hpp"
 #include "harness/doctor/diagnosis.hpp"
 #include "harness/tests/program.hpp"

@@ -7,7 +7,7 @@
 
 #include "base/tests/refusal.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
+#include "harness/run/plan/catalogue.hpp"
 #include "harness/tests/program.hpp"
 
 namespace lockstep::mutation {

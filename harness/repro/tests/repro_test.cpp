@@ -5,12 +5,13 @@
 #include "backends/cuda/standalone/trim.hpp"
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "harness/plan/catalogue.hpp"
-#include "harness/repro/probes.hpp"
+#include "engine/repro/probes.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/toml/toml_text.hpp"
+#include "harness/run/plan/catalogue.hpp"
 #include "harness/tests/program.hpp"
 #include "images/generate.hpp"
 #include "images/picture_file.hpp"
-#include "oracles/toml_text.hpp"
 
 namespace lockstep {
 namespace {

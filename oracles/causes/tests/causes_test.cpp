@@ -10,10 +10,11 @@
 #include "base/parallel.hpp"
 #include "base/tests/refusal.hpp"
 #include "base/text.hpp"
+#include "formats/cases/case_file.hpp"
 #include "oracles/causes/catalogue.hpp"
 #include "oracles/causes/diagnose.hpp"
 #include "oracles/causes/tests/typed.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 namespace {

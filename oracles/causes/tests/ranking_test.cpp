@@ -6,10 +6,11 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "formats/cases/case_file.hpp"
 #include "oracles/causes/diagnose.hpp"
 #include "oracles/causes/predict.hpp"
 #include "oracles/causes/tests/typed.hpp"
-#include "oracles/value_text.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 namespace {

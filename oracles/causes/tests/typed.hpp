@@ -1,6 +1,8 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "formats/cases/case_file.hpp"
+#include "formats/dialects/dialect_file.hpp"
 #include "oracles/causes/explain.hpp"
 
 namespace lockstep {

@@ -1,0 +1,1 @@
+lockstep_library(program *.cpp PUBLIC lockstep_base)
