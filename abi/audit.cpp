@@ -78,7 +78,7 @@ class Auditor {
       say({Weight::Complaint, one.kind, subject,
            fmt::format("{}: {}, where CUDA has {}", one.what, one.ours, one.theirs), place, header_place});
     }
-    for (const Doubt& one : comparison.doubts)
+    for (const Uncompared& one : comparison.uncompared)
       leave(fmt::format("{} ({})", subject, one.what), place, one.why);
     pairs_.add(comparison.pairs, subject);
   }

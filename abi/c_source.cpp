@@ -37,7 +37,7 @@ int gather(clang::Cursor cursor, void* into) {
 
 class Reader {
  public:
-  Reader(void* unit, const Target& target, Whose whose) : unit_(unit), target_(target), whose_(whose) {}
+  Reader(void* unit, const Target& target, Owner owner) : unit_(unit), target_(target), owner_(owner) {}
 
   Declarations run() {
     read_children(api_.root(unit_));
@@ -86,20 +86,20 @@ class Reader {
     api_.position(api_.location(cursor), &file, &line, nullptr, nullptr);
     if (file == nullptr) return "";
     const std::string path = api_.text(api_.file_name(file));
-    return fmt::format("{}:{}", whose_ == Whose::Toolkit ? path.substr(path.rfind('/') + 1) : path, line);
+    return fmt::format("{}:{}", owner_ == Owner::Toolkit ? path.substr(path.rfind('/') + 1) : path, line);
   }
 
   void read_children(clang::Cursor parent) {
     for (const clang::Cursor& cursor : children(parent)) {
       const bool is_declaration = cursor.kind <= clang::kAlias || cursor.kind == clang::kMacro;
       if (!is_declaration ||
-          (whose_ == Whose::Binding && api_.is_in_system_header(api_.location(cursor)) != 0))
+          (owner_ == Owner::Binding && api_.is_in_system_header(api_.location(cursor)) != 0))
         continue;
       void* file = nullptr;
       api_.position(api_.location(cursor), &file, nullptr, nullptr, nullptr);
       if (file == nullptr || api_.text(api_.file_name(file)).starts_with(kStandInFolder)) continue;
       // The loader may be in a header that the source includes.
-      if (whose_ == Whose::Binding && files_.insert(file).second) made_.literals.read(contents_of(file));
+      if (owner_ == Owner::Binding && files_.insert(file).second) made_.literals.read(contents_of(file));
       read(cursor, name_of(cursor), place_of(cursor));
     }
   }
@@ -157,7 +157,7 @@ class Reader {
   void function(clang::Cursor cursor, const std::string& name, const std::string& place) {
     if (api_.linkage(cursor) != clang::kExternalLinkage || api_.is_inline(cursor) != 0) return;
     std::string symbol = name;
-    if (whose_ == Whose::Binding) {
+    if (owner_ == Owner::Binding) {
       symbol = replace_all(api_.text(api_.mangling(cursor)), "\1", "");
       if (symbol.starts_with("_Z") || symbol.starts_with("__Z") || symbol.starts_with('?')) {
         made_.unread.push_back({name, place, "it has C++ linkage, so it is no import from CUDA"});
@@ -293,7 +293,7 @@ class Reader {
   const clang::Library& api_ = clang::library();
   void* unit_;
   const Target& target_;
-  Whose whose_;
+  Owner owner_;
   Declarations made_;
   std::set<void*> files_;
   std::vector<Macro> macros_;
@@ -304,11 +304,11 @@ class Reader {
 
 }  // namespace
 
-Declarations read_c(const CSource& source, const Target& target, Whose whose) {
+Declarations read_c(const CSource& source, const Target& target, Owner owner) {
   static std::mutex index_in_use;
   const std::scoped_lock lock(index_in_use);
   const Unit unit = parse_unit(source, target);
-  Declarations made = Reader(unit.get(), target, whose).run();
+  Declarations made = Reader(unit.get(), target, owner).run();
   made.literals.read(source.text);
   return made;
 }

@@ -6,9 +6,9 @@
 namespace lockstep::abi {
 
 // A binding's declarations are those outside the toolkit's and the system's headers.
-enum class Whose : std::uint8_t { Binding, Toolkit };
+enum class Owner : std::uint8_t { Binding, Toolkit };
 
 // Throws an Error if the source does not compile, or there is no libclang.
-Declarations read_c(const CSource& source, const Target& target, Whose whose);
+Declarations read_c(const CSource& source, const Target& target, Owner owner);
 
 }  // namespace lockstep::abi

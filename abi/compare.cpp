@@ -57,7 +57,7 @@ class Comparer {
       return fmt::format("{}{}", one.arguments.size(), one.is_variadic ? " or more" : "");
     };
     if (!ours.has_prototype && !theirs.arguments.empty()) {
-      made.doubts.push_back({prefix + "arguments", "it has no prototype"});
+      made.uncompared.push_back({prefix + "arguments", "it has no prototype"});
     } else if (count(ours) != count(theirs)) {
       differ("count", prefix + "number of arguments", count(ours), count(theirs));
     } else {
@@ -87,7 +87,7 @@ class Comparer {
     if (ours.align < theirs.align && ours.states_align) {
       differ("alignment", "alignment", bytes(ours.align), bytes(theirs.align));
     } else if (ours.align < theirs.align) {
-      made.doubts.push_back({"alignment", "it is not stated"});
+      made.uncompared.push_back({"alignment", "it is not stated"});
     }
     for (const Field& field : ours.fields) {
       if (is_filler(field)) continue;
@@ -115,7 +115,7 @@ class Comparer {
 
   bool is_in_doubt(const std::string& what, const Type& ours, const Type& theirs) {
     if (ours.kind != Kind::Unknown && theirs.kind != Kind::Unknown) return false;
-    made.doubts.push_back({what, (ours.kind == Kind::Unknown ? ours : theirs).why_unknown});
+    made.uncompared.push_back({what, (ours.kind == Kind::Unknown ? ours : theirs).why_unknown});
     return true;
   }
 
@@ -153,7 +153,7 @@ class Comparer {
              fmt::format("{} ({})", field.name, bytes(field.type.size)),
              fmt::format("{} ({} from {})", other->name, bytes(other->type.size), other->offset));
     } else {
-      made.doubts.push_back({field.name, "the headers have no field of that name"});
+      made.uncompared.push_back({field.name, "the headers have no field of that name"});
     }
   }
 };

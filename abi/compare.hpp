@@ -25,14 +25,14 @@ struct Pairing {
   std::string path;  // names ours, if it has no name of its own
 };
 
-struct Doubt {
+struct Uncompared {
   std::string what;
   std::string why;  // it could not be compared
 };
 
 struct Comparison {
   std::vector<Difference> differences;
-  std::vector<Doubt> doubts;
+  std::vector<Uncompared> uncompared;
   std::vector<Pairing> pairs;  // still to be compared
 };
 

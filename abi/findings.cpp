@@ -35,7 +35,7 @@ std::vector<std::vector<Remark>> grouped(const std::vector<Remark>& remarks, con
 
 class Writer {
  public:
-  Writer(const Account& account, bool whole) : account_(account), whole_(whole) {}
+  Writer(const AuditReport& account, bool whole) : account_(account), whole_(whole) {}
 
   [[nodiscard]] std::string audit() const {
     const Findings& findings = account_.findings;
@@ -113,7 +113,7 @@ class Writer {
     return text;
   }
 
-  const Account& account_;
+  const AuditReport& account_;
   bool whole_;
 };
 
@@ -134,7 +134,7 @@ std::vector<Remark> Findings::of(Weight weight) const {
   return some;
 }
 
-std::string to_text(const Account& account, bool whole) {
+std::string to_text(const AuditReport& account, bool whole) {
   const Writer writer(account, whole);
   return printable(account.older.headers.empty() ? writer.audit() : writer.changes());
 }

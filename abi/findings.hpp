@@ -45,7 +45,7 @@ struct Toolkit {
 };
 
 // All that the command prints.
-struct Account {
+struct AuditReport {
   Toolkit toolkit;
   Toolkit older;  // if toolkits were compared
   std::vector<std::string> targets;
@@ -54,6 +54,6 @@ struct Account {
 };
 
 // For people. Long lists are cut unless it is to be `whole`.
-std::string to_text(const Account& account, bool whole);
+std::string to_text(const AuditReport& account, bool whole);
 
 }  // namespace lockstep::abi

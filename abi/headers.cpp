@@ -113,7 +113,7 @@ const Headers& read_headers(const fs::path& folder, const Target& target) {
   static std::map<std::pair<fs::path, std::string_view>, Headers> known;
   const std::scoped_lock lock(mutex);
   if (const Headers* found = find_in(known, {folder, target.name})) return *found;
-  Headers made = indexed(read_c({"cuda-headers.c", text_for(folder), folder}, target, Whose::Toolkit));
+  Headers made = indexed(read_c({"cuda-headers.c", text_for(folder), folder}, target, Owner::Toolkit));
   if (made.version == 0) throw Error("{} does not define CUDA_VERSION", (folder / "cuda.h").string());
   return known[{folder, target.name}] = std::move(made);
 }

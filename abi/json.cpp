@@ -327,7 +327,7 @@ std::string manifest_of(const Headers& headers, const Target& target) {
   return dumped(ManifestWriter().write(headers, target));
 }
 
-std::string to_json(const Account& account) {
+std::string to_json(const AuditReport& account) {
   using Weight = Remark::Weight;
   const Findings& findings = account.findings;
   Json root{{"schema", kSchema},

@@ -22,6 +22,6 @@ Manifest parse_manifest(std::string_view text, const std::string& file);
 // All that the headers declare but the obsolete symbols.
 std::string manifest_of(const Headers& headers, const Target& target);
 
-std::string to_json(const Account& account);
+std::string to_json(const AuditReport& account);
 
 }  // namespace lockstep::abi

@@ -120,7 +120,7 @@ class Binding {
     for (const std::string& folder : claim_.include_folders)
       arguments.insert(arguments.end(), {"-I", folder});
     for (const Source* source : c_)
-      add(read_c({source->file, source->text, headers, arguments}, target, Whose::Binding));
+      add(read_c({source->file, source->text, headers, arguments}, target, Owner::Binding));
     return all;
   }
 
@@ -154,9 +154,9 @@ Source read_source(const std::string& file) {
 
 std::vector<std::string> usual_targets() { return {"linux-x86_64", "linux-aarch64", "windows-x86_64"}; }
 
-Account audit_binding(const Claim& claim, const fs::path& headers) {
+AuditReport audit_binding(const Claim& claim, const fs::path& headers) {
   const Binding binding(claim);
-  Account account{.targets = binding.targets()};
+  AuditReport account{.targets = binding.targets()};
   account.toolkit = toolkit_of(headers, account.targets[0]);
   account.features = binding.features(library_headers(headers, target_named(account.targets[0])).version);
   for (const std::string& name : account.targets) {
@@ -174,9 +174,9 @@ Account audit_binding(const Claim& claim, const fs::path& headers) {
   return account;
 }
 
-Account compare_toolkits(const fs::path& older, const fs::path& newer,
-                         const std::vector<std::string>& targets) {
-  Account account{toolkit_of(newer, targets.at(0)), toolkit_of(older, targets[0]), targets};
+AuditReport compare_toolkits(const fs::path& older, const fs::path& newer,
+                             const std::vector<std::string>& targets) {
+  AuditReport account{toolkit_of(newer, targets.at(0)), toolkit_of(older, targets[0]), targets};
   for (const std::string& name : targets) {
     const Target& target = target_named(name);
     find_changes(library_headers(older, target), library_headers(newer, target), target, account.findings);

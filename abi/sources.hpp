@@ -30,8 +30,8 @@ struct Claim {
 std::vector<std::string> usual_targets();
 
 // Each of these throws an Error for bad input, or if there is no libclang. `headers` is a folder with cuda.h.
-Account audit_binding(const Claim& claim, const fs::path& headers);
-Account compare_toolkits(const fs::path& older, const fs::path& newer,
-                         const std::vector<std::string>& targets);
+AuditReport audit_binding(const Claim& claim, const fs::path& headers);
+AuditReport compare_toolkits(const fs::path& older, const fs::path& newer,
+                             const std::vector<std::string>& targets);
 
 }  // namespace lockstep::abi

@@ -20,13 +20,13 @@ using testing::StartsWith;
 using Lines = std::vector<std::string>;
 using Weight = Remark::Weight;
 
-Account audit_of(const std::string& file, const std::string& text, Claim claim = {}) {
+AuditReport audit_of(const std::string& file, const std::string& text, Claim claim = {}) {
   claim.sources.push_back({file, text});
   if (claim.targets.empty()) claim.targets = {"linux-x86_64"};
   return audit_binding(claim, LOCKSTEP_CUDA_HEADERS);
 }
 
-Lines lines_of(const Account& account, Weight weight = Weight::Complaint) {
+Lines lines_of(const AuditReport& account, Weight weight = Weight::Complaint) {
   Lines lines;
   for (const Remark& one : account.findings.of(weight)) lines.push_back(one.subject + ": " + one.text);
   return lines;
@@ -34,13 +34,13 @@ Lines lines_of(const Account& account, Weight weight = Weight::Complaint) {
 
 // The complaints, of an audit that must have checked something.
 Lines said(const std::string& file, const std::string& text, const Claim& claim = {}) {
-  const Account account = audit_of(file, text, claim);
+  const AuditReport account = audit_of(file, text, claim);
   EXPECT_THAT(account.findings.checked(), testing::Not(IsEmpty())) << text;
   return lines_of(account);
 }
 
-Lines doubts(const std::string& file, const std::string& text, const Claim& claim = {}) {
-  const Account account = audit_of(file, text, claim);
+Lines uncompared(const std::string& file, const std::string& text, const Claim& claim = {}) {
+  const AuditReport account = audit_of(file, text, claim);
   EXPECT_THAT(lines_of(account), IsEmpty()) << text;
   return lines_of(account, Weight::Unchecked);
 }
@@ -121,7 +121,7 @@ TEST_F(Symbols, AnUnversionedOneIsAccusedOnlyIfThatIsWhatIsFound) {
   EXPECT_THAT(said("a.h", pointer + "char* s = \"cuMemAlloc_v2\";", by("name")), IsEmpty());
   EXPECT_THAT(said("a.h", pointer, by("header")), IsEmpty());
   EXPECT_THAT(said("a.h", pointer, by("proc-address:12000")), IsEmpty());
-  EXPECT_THAT(doubts("a.h", pointer), ElementsAre(HasSubstr("--lookup")));
+  EXPECT_THAT(uncompared("a.h", pointer), ElementsAre(HasSubstr("--lookup")));
   EXPECT_THAT(said("a.c", "int cuCtxDestroy(void*);", by("header")),
               ElementsAre(HasSubstr("use cuCtxDestroy_v2")));
   EXPECT_THAT(said("a.c", "int destroy(void*) __asm__(\"cuCtxDestroy_v2\");"), IsEmpty());
@@ -158,7 +158,7 @@ TEST_F(Symbols, APointerIsHeldToTheStringThatItIsAssignedFrom) {
        {"// cuMemFree_v2 = dlsym(h, \"cuMemFree\");", "/*\ncuMemFree_v2 = dlsym(h, \"cuMemFree\"); */",
         "cuMemFree_v2 = dlsym(h, \"cuMemFree\" SUFFIX);", "cuMemFree_v2 = newest(h, \"cuMemFree\");"})
     EXPECT_THAT(said("a.c", with(innocent), by("name")), IsEmpty()) << innocent;
-  EXPECT_THAT(doubts("a.c", with("release = dlsym(h, \"cuMemFree\");")),
+  EXPECT_THAT(uncompared("a.c", with("release = dlsym(h, \"cuMemFree\");")),
               Contains(StartsWith("release (cuMemFree)")));
 }
 
@@ -166,14 +166,15 @@ TEST_F(Symbols, NeitherAMessageNorANameThatGetsASuffixIsOne) {
   EXPECT_THAT(said("a.h", "typedef int tcuMemFree(long); char* s = \"cuMemFree failed\";", by("name")),
               IsEmpty());
   for (const std::string symbol : {"#name \"_v2\"", "QUOTE(name ## _v2)"}) {
-    EXPECT_THAT(doubts("a.h", "int (*cuMemFree)(long);\n#define LOAD(name) find(" + symbol + ")", by("name")),
-                ElementsAre(HasSubstr("adds suffixes")));
+    EXPECT_THAT(
+        uncompared("a.h", "int (*cuMemFree)(long);\n#define LOAD(name) find(" + symbol + ")", by("name")),
+        ElementsAre(HasSubstr("adds suffixes")));
   }
 }
 
 TEST_F(Symbols, ATypesNameAloneAccusesNobody) {
   const std::string type = "typedef int tcuMemFree(long);";
-  EXPECT_THAT(doubts("a.h", type, by("name")), ElementsAre(HasSubstr("it is a type")));
+  EXPECT_THAT(uncompared("a.h", type, by("name")), ElementsAre(HasSubstr("it is a type")));
   EXPECT_THAT(said("a.h", type + "char* s = \"cuMemFree\";", by("name")),
               ElementsAre(HasSubstr("use cuMemFree_v2")));
 }
@@ -184,7 +185,7 @@ TEST_F(Symbols, AnOlderOneIsRightWithItsOwnArguments) {
   EXPECT_THAT(said("a.c", "int cuCtxCreate_v2(void**, void*, int, int);"),
               ElementsAre(HasSubstr("declared as cuCtxCreate_v4, but its symbol is cuCtxCreate_v2")));
   EXPECT_THAT(said("a.c", "int cudaFree_v7(void*);"), ElementsAre(HasSubstr("has no symbol cudaFree_v7")));
-  EXPECT_THAT(doubts("a.c", "int cuInit_v7(int);"), ElementsAre(HasSubstr("no such name")));
+  EXPECT_THAT(uncompared("a.c", "int cuInit_v7(int);"), ElementsAre(HasSubstr("no such name")));
 }
 
 TEST_F(Symbols, TheVersionGivenToGetProcAddressChoosesTheFunction) {
@@ -194,7 +195,7 @@ TEST_F(Symbols, TheVersionGivenToGetProcAddressChoosesTheFunction) {
               ElementsAre(HasSubstr("gives PFN_cuCtxCreate_v11040")));
   EXPECT_THAT(said("a.h", "int (*cuCtxGetId)(void*, long*);", by("proc-address:11080")),
               ElementsAre(HasSubstr("null pointer")));
-  EXPECT_THAT(doubts("a.h", three, by("proc-address:99000")),
+  EXPECT_THAT(uncompared("a.h", three, by("proc-address:99000")),
               Contains(HasSubstr("older than version 99000")));
 }
 
@@ -209,7 +210,7 @@ TEST_F(Structs, AreHeldToTheOneThatTheyArePassedAs) {
   EXPECT_THAT(said("a.c", with("long width, height;")), ElementsAre(HasSubstr("size: 16 bytes")));
   EXPECT_THAT(said("a.c", with("int w, spare; long height; int format, num_channels;")),
               Contains(HasSubstr("at offset 0: w")));
-  EXPECT_THAT(doubts("a.c", with("long w, height; int format, num_channels;")),
+  EXPECT_THAT(uncompared("a.c", with("long w, height; int format, num_channels;")),
               ElementsAre(StartsWith("mine (w)")));
   EXPECT_THAT(said("a.c", "typedef struct { long opaque[16]; } CUtensorMap;"),
               ElementsAre(HasSubstr("alignment: 8 bytes")));
@@ -237,8 +238,8 @@ TEST_F(C, WhatDoesNotCompileIsRefusedAndTheToolkitsOwnIsNotTheBindings) {
   EXPECT_THAT(audit_of("a.c", "#include <cuda.h>").findings.checked(), IsEmpty());
   EXPECT_THAT(said("a.h", "extern \"C\" int cuInit(T);", {.defines = {"T=long"}}),
               ElementsAre(HasSubstr("64-bit")));
-  EXPECT_THAT(doubts("a.cpp", "int cuInit(long);"), ElementsAre(HasSubstr("C++ linkage")));
-  EXPECT_THAT(doubts("a.c", "int cuInit();"), ElementsAre(HasSubstr("no prototype")));
+  EXPECT_THAT(uncompared("a.cpp", "int cuInit(long);"), ElementsAre(HasSubstr("C++ linkage")));
+  EXPECT_THAT(uncompared("a.c", "int cuInit();"), ElementsAre(HasSubstr("no prototype")));
 }
 
 TEST_F(Rust, ReadsEachOfBindgensEnums) {
@@ -260,14 +261,14 @@ TEST_F(Rust, LaysOutUnionsAndHeedsRepr) {
   EXPECT_THAT(said("a.rs", replace_all(text, "REPR", "#[cfg_attr(unix, repr(C))]")), IsEmpty());
   EXPECT_THAT(said("a.rs", replace_all(text, "REPR", "#[repr(C, packed(4))]")),
               Contains(HasSubstr("offset of value64: 12, where CUDA has 16")));
-  EXPECT_THAT(doubts("a.rs", replace_all(text, "REPR", "")), Contains(HasSubstr("no repr(C)")));
+  EXPECT_THAT(uncompared("a.rs", replace_all(text, "REPR", "")), Contains(HasSubstr("no repr(C)")));
 }
 
 TEST_F(Rust, FeaturesChooseVariants) {
   const std::string text = R"(#[cfg(feature = "wide")] type CUdevice = i64;
                               #[cfg(not(any(feature = "wide", windows)))] type CUdevice = i32;
                               #[cfg(feature = "wide")] extern "C" { fn cuInit(f: u32) -> i32; })";
-  EXPECT_THAT(doubts("a.rs", text), ElementsAre("the extern block at a.rs:3: a cfg leaves it out"));
+  EXPECT_THAT(uncompared("a.rs", text), ElementsAre("the extern block at a.rs:3: a cfg leaves it out"));
   EXPECT_THAT(said("a.rs", text, {.features = {"wide"}}),
               ElementsAre(StartsWith("CUdevice: type: a 64-bit")));
   EXPECT_THAT(refusal("a.rs", text, {.features = {"wid"}}), HasSubstr("the nearest is 'wide'"));
@@ -283,22 +284,23 @@ TEST_F(Rust, ALoaderIsHeldToTheSymbolThatItGets) {
 }
 
 TEST_F(Rust, WhatCannotBeResolvedIsNotPassed) {
-  EXPECT_THAT(doubts("a.rs", "extern { fn cuInit(f: other::Flags) -> i32; } include!(\"b.rs\");"),
+  EXPECT_THAT(uncompared("a.rs", "extern { fn cuInit(f: other::Flags) -> i32; } include!(\"b.rs\");"),
               ElementsAre(StartsWith("cuInit (argument 1)"), "include!: macros are not expanded"));
-  EXPECT_THAT(doubts("a.rs", "extern { fn cuStreamQuery(s: Option<*mut u8>) -> i32; }"),
+  EXPECT_THAT(uncompared("a.rs", "extern { fn cuStreamQuery(s: Option<*mut u8>) -> i32; }"),
               ElementsAre(HasSubstr("Option of a raw pointer")));
-  EXPECT_THAT(doubts("a.rs", "type CUdevice = B; type B = CUdevice;"), Contains(HasSubstr("holds itself")));
-  EXPECT_THAT(doubts("a.rs", "pub unsafe fn cuInit() { extern { fn cuInit(); } }"),
+  EXPECT_THAT(uncompared("a.rs", "type CUdevice = B; type B = CUdevice;"),
+              Contains(HasSubstr("holds itself")));
+  EXPECT_THAT(uncompared("a.rs", "pub unsafe fn cuInit() { extern { fn cuInit(); } }"),
               ElementsAre("cuInit: what a function's body declares is not read"));
   std::string chain = "#[repr(C)] struct S0(i32); type CUdevice = S99;";
   for (int n = 1; n < 100; ++n) chain += fmt::format("#[repr(C)] struct S{}(S{});", n, n - 1);
-  EXPECT_THAT(doubts("a.rs", chain), Contains("CUdevice: its types nest too deeply"));
+  EXPECT_THAT(uncompared("a.rs", chain), Contains("CUdevice: its types nest too deeply"));
 }
 
 TEST_F(Manifests, TheHeadersOwnPassesWholeAndOnlyOnItsTarget) {
   const Target& target = target_named("windows-x86");
   const std::string text = manifest_of(library_headers(LOCKSTEP_CUDA_HEADERS, target), target);
-  const Account account = audit_binding({.sources = {{"a.json", text}}}, LOCKSTEP_CUDA_HEADERS);
+  const AuditReport account = audit_binding({.sources = {{"a.json", text}}}, LOCKSTEP_CUDA_HEADERS);
   EXPECT_EQ(account.targets, Lines{"windows-x86"});
   EXPECT_THAT(lines_of(account), IsEmpty());
   EXPECT_THAT(lines_of(account, Weight::Unchecked), IsEmpty());

@@ -78,19 +78,19 @@ std::vector<std::vector<Reply>> Caller::on_threads(const std::vector<std::vector
                    "starting threads failed: " + reply.message);
   if (!std::ranges::equal(reply.lists, threads,
                           [](const auto& a, const auto& b) { return a.size() == b.size(); }))
-    dismiss("answered 'threads' without one answer for each call");
+    end_for_violation("answered 'threads' without one answer for each call");
   return std::move(reply.lists);
 }
 
-void Caller::see_out() {
+void Caller::expect_clean_exit() {
   if (!connection_.hang_up(timeout_))
     throw connection_.end(TimedOut, fmt::format("did not exit within {} s", timeout_.count()));
   if (const Exit exit = connection_.stop(); !exit.ok())
     throw connection_.end(Crashed, exit.describe() + " on its way out");
 }
 
-void Caller::dismiss(std::string_view breach) {
-  loss_ = connection_.end(Failed, breach);
+void Caller::end_for_violation(std::string_view violation) {
+  loss_ = connection_.end(Failed, violation);
   throw NoResult(*loss_);
 }
 

@@ -33,17 +33,17 @@ class Caller {
   // A verb that was not declared is unsupported. Throws NoResult from the moment that the process is lost.
   Reply call(const std::string& verb, const std::string& keys = "");
 
-  // The answers to each thread's calls.
+  // The replies to each thread's calls.
   std::vector<std::vector<Reply>> on_threads(const std::vector<std::vector<Call>>& threads);
 
   // All of the memory file, grown to at least `size` bytes.
   std::span<std::byte> memory(std::uint64_t size = 0) { return connection_.memory().reserve(size); }
 
-  // Closes the channel. Throws NoResult unless the process then ends by itself, and well.
-  void see_out();
+  // Closes the channel. Throws NoResult unless the process then exits by itself with status 0.
+  void expect_clean_exit();
 
-  // Ends the process for a breach of the protocol, which follows the words "the adapter".
-  [[noreturn]] void dismiss(std::string_view breach);
+  // Ends the process for breaking the protocol. In the message, `violation` follows the words "the adapter".
+  [[noreturn]] void end_for_violation(std::string_view violation);
 
  private:
   std::string line_of(const Call& call);

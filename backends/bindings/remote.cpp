@@ -314,7 +314,7 @@ class RemoteBinding final : public cuda::Binding {
       const Reply reply = caller_->call(verb, keys);
       const Code code = code_of(reply);
       if (code == cuda::kSuccess && !read(reply))
-        caller_->dismiss(fmt::format("answered '{}' without a 'value' of the right form", verb));
+        caller_->end_for_violation(fmt::format("answered '{}' without a 'value' of the right form", verb));
       const bool is_refused = reply.kind == Reply::Kind::Refused;
       if (code != cuda::kSuccess) said_[code] = is_refused ? reply.name : reply.message;
       log_ = is_refused ? reply.message : "";

@@ -7,7 +7,7 @@
 
 namespace lockstep::bindings {
 
-// The code that an answer stands for.
+// The code that a reply stands for.
 cuda::Code code_of(const Reply& reply);
 
 // What a verb does once the adapter has died, hung or broken the protocol.

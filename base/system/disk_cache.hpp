@@ -10,7 +10,7 @@
 
 namespace lockstep {
 
-// Files by key, which any number of processes may share. Trouble with it costs time, never a result.
+// Files by key, which any number of processes may share. A failure to read or write one is a miss.
 class DiskCache {
  public:
   // With no folder, it keeps nothing.

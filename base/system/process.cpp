@@ -79,13 +79,13 @@ std::vector<std::string> under(const Tether& tether, std::vector<std::string> co
 }
 
 int spawn(pid_t& pid, const std::vector<std::string>& command, const std::vector<std::string>& variables,
-          int channel, int output, int gift) {
+          int channel, int output, int inherited_fd) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  // A gift that is descriptor 3 here would be lost under the channel.
-  const int lifted = gift < 0 ? -1 : fcntl(gift, F_DUPFD_CLOEXEC, kGift + 1);
+  // If it is descriptor 3 here, the channel would replace it, so it is first moved higher.
+  const int lifted = inherited_fd < 0 ? -1 : fcntl(inherited_fd, F_DUPFD_CLOEXEC, kGift + 1);
   posix_spawn_file_actions_adddup2(&actions, channel, kChannel);
   if (lifted >= 0) posix_spawn_file_actions_adddup2(&actions, lifted, kGift);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -108,7 +108,8 @@ std::string Exit::describe() const {
   return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
 }
 
-Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& variables, int gift,
+Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& variables,
+                 int inherited_fd,
                  const std::optional<Tether>& tether)
     : is_tethered_(tether && fs::exists(tether_program())) {  // A copy of the program alone can run `host`.
   if (tether && !is_tethered_) append_to_trace(tether->trace.c_str(), encode({Dependency::Kind::Unknown}));
@@ -117,7 +118,7 @@ Process::Process(const std::vector<std::string>& command, const std::vector<std:
   std::array<int, 2> output{-1, -1};
   const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel.data()) == 0 &&
                          pipe2(output.data(), O_CLOEXEC) == 0;
-  const int error = connected ? spawn(pid_, words, variables, channel[1], output[1], gift) : errno;
+  const int error = connected ? spawn(pid_, words, variables, channel[1], output[1], inherited_fd) : errno;
   close(channel[1]);
   close(output[1]);
   sources_ = {channel[0], output[0]};

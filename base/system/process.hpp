@@ -20,7 +20,7 @@ using Seconds = std::chrono::duration<double>;
 // another.
 inline constexpr int kChannel = 3;
 
-// Where a child finds one more open file, if its parent gives it any.
+// The descriptor under which a child finds `inherited_fd`, an open file of its parent's.
 inline constexpr int kGift = 4;
 
 // Tells a tether to kill its program at once.
@@ -48,7 +48,7 @@ class Process {
   // `variables` are NAME=VALUE, added to this process's environment. Throws an Error if it cannot start;
   // under a tether it exits with 127 instead, and says why.
   explicit Process(const std::vector<std::string>& command, const std::vector<std::string>& variables = {},
-                   int gift = -1, const std::optional<Tether>& tether = {});
+                   int inherited_fd = -1, const std::optional<Tether>& tether = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

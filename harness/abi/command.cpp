@@ -8,7 +8,7 @@
 #include "backends/cuda/compile/toolkit.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/abi/shield.hpp"
+#include "harness/abi/isolation.hpp"
 #include "harness/cli/console.hpp"
 
 namespace lockstep {
@@ -53,18 +53,18 @@ void refuse_what_cannot_apply(const Request& request) {
   if (request.prints_manifest && claim.targets.size() > 1) throw Error("--print-manifest takes one target");
 }
 
-struct Answer {
+struct Outcome {
   std::string text;
   bool has_complaints = false;
   bool is_empty = false;  // an audit that checked nothing
 };
 
-Answer answer_to(Request request) {
+Outcome outcome_of(Request request) {
   abi::Claim& claim = request.claim;
   claim.targets = abi::target_names(claim.targets);
   refuse_what_cannot_apply(request);
   const fs::path headers = headers_of(request.toolkit);
-  const auto shown = [&](const abi::Account& account) {
+  const auto shown = [&](const abi::AuditReport& account) {
     return request.as_json ? to_json(account) : to_text(account, request.is_whole);
   };
   if (request.files.empty()) {
@@ -75,19 +75,19 @@ Answer answer_to(Request request) {
     return {manifest_of(library_headers(headers, target), target)};
   }
   for (const std::string& file : request.files) claim.sources.push_back(abi::read_source(file));
-  const abi::Account account = audit_binding(claim, headers);
+  const abi::AuditReport account = audit_binding(claim, headers);
   return {shown(account), !account.findings.of(abi::Remark::Weight::Complaint).empty(),
           account.findings.checked().empty()};
 }
 
 int run(const Request& request) {
-  if (const std::optional<int> status = continue_in_a_copy(request.timeout)) return *status;
-  const Answer answer = answer_to(request);
+  if (const std::optional<int> status = continue_in_child(request.timeout)) return *status;
+  const Outcome outcome = outcome_of(request);
   // A pager may hold the output for as long as it likes.
   lift_time_limit();
-  print(answer.text);
-  if (answer.has_complaints) return 1;
-  if (answer.is_empty)
+  print(outcome.text);
+  if (outcome.has_complaints) return 1;
+  if (outcome.is_empty)
     throw Error("nothing was checked: no declaration in these files could be matched with one of CUDA's");
   return 0;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "backends/bindings/device.hpp"
+#include "backends/bindings/driver_probe.hpp"
 #include "backends/bindings/remote.hpp"
-#include "backends/bindings/witness.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -101,7 +101,7 @@ void refuses(const Session& session) {
 }
 
 void keeps_the_driver_for_later(const Session& session) {
-  if (bindings::Witness(*session.caller, true).driver_has_started())
+  if (bindings::DriverProbe(*session.caller, true).driver_has_started())
     throw Error("the driver is started before 'init', so no start-up case can be set up");
 }
 
@@ -131,11 +131,12 @@ void check_binding(const adapters::Target& target, Seconds timeout, const Teller
     const char* line = R"({"later":{"id":[2,"}"]},"size":1048576,"id":1,"kind":"of_a_later_release"})";
     expect_kind(connection.call(line, 1, "of_a_later_release"), Reply::Kind::Unsupported);
   });
-  check("it exits when its channel closes", {}, [](const Session& session) { session.caller->see_out(); });
+  check("it exits when its channel closes", {},
+        [](const Session& session) { session.caller->expect_clean_exit(); });
   check("it answers for each call of each new thread", {"threads"}, starts_threads);
   check("it serves from the child of a fork, and exits with it", {"fork"}, [](const Session& session) {
     expect_kind(session.caller->call("fork"), Reply::Kind::Done);
-    session.caller->see_out();
+    session.caller->expect_clean_exit();
   });
   if (target.command.card.empty()) return;
   check("it calls the probe, and has not started the driver yet", {"probe"}, keeps_the_driver_for_later);

@@ -14,12 +14,13 @@ namespace {
 
 constexpr const char* kSystemDriver = "libcuda.so.1";
 
-struct Answers {
+struct DriverReport {
   Fields fields;
   std::string death;  // how the child ended, unless it finished
 };
 
-Answers ask_driver(const std::string& libcuda, const std::vector<std::string>& variables, Seconds limit) {
+DriverReport ask_driver(const std::string& libcuda, const std::vector<std::string>& variables,
+                        Seconds limit) {
   Process child({installation_root() / "libexec" / "lockstep" / "lockstep-devices", libcuda}, variables);
   std::vector<std::string> lines;
   std::string line;
@@ -46,7 +47,7 @@ Device device_of(const Fields& fields, int ordinal, cuda::Version version) {
           .bus_bits = number("bus_bits")};
 }
 
-void settle(Driver& driver, const Answers& answers, const Evidence& evidence, bool is_named) {
+void settle(Driver& driver, const DriverReport& answers, const Evidence& evidence, bool is_named) {
   const std::string error = text_in(answers.fields, "error");
   // The loader names the file that it missed, which may be one that an installed driver depends on.
   if (!is_named && error.starts_with(fmt::format("cannot load {}: cannot open shared object file: No such",
@@ -78,7 +79,7 @@ void add_hidden_devices(Driver& driver, const std::string& libcuda, Seconds limi
   if (!cuda::may_hide_others(shown)) return;
   for (const cuda::Card& card : survey_apart(libcuda, limit).cards) {
     if (std::ranges::count(shown, card.uuid, &cuda::Card::uuid) != 0) continue;
-    const Answers answers = ask_driver(libcuda, {"CUDA_VISIBLE_DEVICES=" + card.uuid}, limit);
+    const DriverReport answers = ask_driver(libcuda, {"CUDA_VISIBLE_DEVICES=" + card.uuid}, limit);
     driver.devices.emplace_back(device_of(answers.fields, 0, driver.version)).card = card;
   }
 }
@@ -113,7 +114,7 @@ cuda::Survey Driver::survey() const {
 Driver examine_driver(const std::string& libcuda, Seconds limit) {
   const Watch watch;
   const std::string name = libcuda.empty() ? kSystemDriver : libcuda;
-  const Answers answers = ask_driver(name, watch.variables(), limit);
+  const DriverReport answers = ask_driver(name, watch.variables(), limit);
   const Evidence evidence = watch.evidence();
   Driver driver{.kernel_module = evidence.kernel_module,
                 .version = static_cast<int>(number_in(answers.fields, "version").value_or(0))};

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "harness/farm/roster.hpp"
+#include "harness/farm/expected_file.hpp"
 #include "harness/run/report_folder.hpp"
 #include "reports/merge/find.hpp"
 #include "reports/merge/merge.hpp"
@@ -149,9 +149,9 @@ int perform(const Request& request) {
   write_scripts(jobs, farm, night);
   if (!baseline.empty()) write_file(baseline_file(night), baseline.string());
   // If this process is killed, that is what a merge of the folder will say.
-  write_roster(jobs, {jobs.size(), Fate{.loss = "the farm has not seen its job end"}}, night);
+  write_expected_file(jobs, {jobs.size(), JobOutcome{.loss = "the farm has not seen its job end"}}, night);
   catch_interruptions();
-  write_roster(jobs, watch(jobs, farm, night, console), night);
+  write_expected_file(jobs, watch(jobs, farm, night, console), night);
   const int status = gather(request, baseline, console);
   if (interruption() != 0) throw Interrupted(interruption());
   return status;

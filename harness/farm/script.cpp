@@ -94,12 +94,12 @@ std::string script_of(const Job& job, const Farm& farm, const Night& night) {
   return text + "lockstep_end\n";
 }
 
-std::optional<Ending> read_ending(const Job& job, const Night& night) {
+std::optional<RunStatuses> read_run_statuses(const Job& job, const Night& night) {
   const std::string text = text_of(file_of(job, night, "ended"));
   const std::vector<std::string> words = split(trimmed(text), ' ');
   if (words[0] != "ended" || !text.ends_with('\n')) return std::nullopt;
   if (words.size() != 1 && words.size() != job.runs.size() + 1) return std::nullopt;
-  Ending ending;
+  RunStatuses ending;
   for (std::size_t n = 1; n < words.size(); ++n) {
     if (!is_made_of(words[n], kDigits) || words[n].size() > 3) return std::nullopt;
     ending.statuses.push_back(std::stoi(words[n]));

@@ -13,11 +13,11 @@ namespace lockstep::farm {
 std::string script_of(const Job& job, const Farm& farm, const Night& night);
 
 // What a script writes last. A job that was killed has none.
-struct Ending {
+struct RunStatuses {
   std::vector<int> statuses;  // one for each run; none if the set-up failed
 };
 
-std::optional<Ending> read_ending(const Job& job, const Night& night);
+std::optional<RunStatuses> read_run_statuses(const Job& job, const Night& night);
 
 // The last complaint in the job's log, or else its last line; of one run, if that is given.
 std::string last_words(const Job& job, const Night& night, const Run* run = nullptr);

@@ -20,7 +20,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A short night is answered soon, and a long one spares the controller.
+// Polling starts fast, so that a short night's end is seen soon, and slows down to spare Slurm's controller.
 constexpr Seconds kShortestPause{0.5};
 constexpr Seconds kLongestPause{30};
 constexpr double kPausesSoFar = 30;
@@ -61,11 +61,11 @@ std::string loss_in(const std::string& state) {
   return losses.contains(state) ? losses.at(state) : "ended as " + state;
 }
 
-bool was_killed(const Ending& ending) {
+bool was_killed(const RunStatuses& ending) {
   return std::ranges::any_of(ending.statuses, [](int status) { return status >= kFirstSignalStatus; });
 }
 
-bool is_sound(const Ending& ending) {
+bool is_sound(const RunStatuses& ending) {
   return !ending.statuses.empty() && std::ranges::max(ending.statuses) <= 1;
 }
 
@@ -93,9 +93,9 @@ struct Watched {
   std::string refusal;              // sbatch's last, if that may pass
   std::set<std::string> withdrawn;  // the ids of its jobs that the farm has cancelled
   std::optional<std::time_t> stuck_since;
-  std::optional<Fate> fate;
+  std::optional<JobOutcome> outcome;
 
-  [[nodiscard]] bool is_pending() const { return !fate && queued.state == "PENDING"; }
+  [[nodiscard]] bool is_pending() const { return !outcome && queued.state == "PENDING"; }
 };
 
 class Watch {
@@ -105,8 +105,9 @@ class Watch {
     for (const Job& job : jobs) {
       Watched& one = all_.emplace_back(Watched{job});
       if (!job.obstacle.empty()) give_up(one, job.obstacle);
-      const std::optional<Ending> ending = read_ending(job, night);
-      if (!one.fate && ending && is_sound(*ending) && has_all_reports(job, night)) one.fate = Fate{ending};
+      const std::optional<RunStatuses> ending = read_run_statuses(job, night);
+      if (!one.outcome && ending && is_sound(*ending) && has_all_reports(job, night))
+        one.outcome = JobOutcome{ending};
     }
   }
 
@@ -116,7 +117,7 @@ class Watch {
     for (const auto start = Clock::now(); signals == 0 && now() < farm_.deadline;) {
       look();
       show_progress();
-      if (std::ranges::all_of(all_, [](const Watched& one) { return one.fate.has_value(); })) return;
+      if (std::ranges::all_of(all_, [](const Watched& one) { return one.outcome.has_value(); })) return;
       const Seconds span =
           std::clamp<Seconds>((Clock::now() - start) / kPausesSoFar, kShortestPause, kLongestPause);
       pause_for(std::min(span, Seconds(farm_.deadline - now())), 0);
@@ -128,7 +129,7 @@ class Watch {
   // have found, unless one more signal comes.
   void cancel() {
     const int allowed = signals;
-    if (std::ranges::all_of(all_, [](const Watched& one) { return one.fate.has_value(); })) return;
+    if (std::ranges::all_of(all_, [](const Watched& one) { return one.outcome.has_value(); })) return;
     try {
       slurm::cancel(night_.name);
       const auto end = Clock::now() + kCancelling;
@@ -141,15 +142,15 @@ class Watch {
     }
   }
 
-  std::vector<Fate> fates() {
+  std::vector<JobOutcome> outcomes() {
     const std::set<fs::path> files = files_now();
-    std::vector<Fate> fates;
+    std::vector<JobOutcome> outcomes;
     for (Watched& one : all_) {
-      if (!one.fate && !take_ending(one, files)) give_up(one, why_stopped() + " " + standing_of(one));
-      fates.push_back(*one.fate);
+      if (!one.outcome && !take_ending(one, files)) give_up(one, why_stopped() + " " + standing_of(one));
+      outcomes.push_back(*one.outcome);
     }
     show_progress();
-    return fates;
+    return outcomes;
   }
 
  private:
@@ -166,7 +167,7 @@ class Watch {
   }
 
   void give_up(Watched& one, const std::string& why) {
-    one.fate = Fate{.loss = why};
+    one.outcome = JobOutcome{.loss = why};
     say(fmt::format("{}: missing: {}", one.job.name, why));
   }
 
@@ -184,13 +185,13 @@ class Watch {
   bool take_ending(Watched& one, const std::set<fs::path>& files) {
     const Job& job = one.job;
     if (one.queued.id.empty() || !files.contains(file_of(job, night_, "ended"))) return false;
-    const std::optional<Ending> ending = read_ending(job, night_);
+    const std::optional<RunStatuses> ending = read_run_statuses(job, night_);
     if (!ending || was_killed(*ending)) return false;
     if (ending->statuses.empty()) {
       const std::string words = last_words(job, night_);
       give_up(one, "a set-up line failed" + (words.empty() ? "" : ": " + words));
     } else {
-      one.fate = Fate{ending};
+      one.outcome = JobOutcome{ending};
     }
     return true;
   }
@@ -231,7 +232,7 @@ class Watch {
     // After the queue was read, so that a job which has ended there has its ending here.
     const std::set<fs::path> files = files_now();
     for (Watched& one : all_) {
-      if (one.fate) continue;
+      if (one.outcome) continue;
       const fs::path script = file_of(one.job, night_, "sh");
       if (one.queued.id.empty() && live.contains(script) && !one.withdrawn.contains(live.at(script)->id))
         one.queued = *live.at(script);
@@ -362,7 +363,7 @@ class Watch {
       check_pending();
       std::set<const Group*> full;  // Other groups may have other limits.
       for (Watched& one : all_) {
-        if (one.fate || !one.queued.id.empty() || signals != 0 || now() >= farm_.deadline) continue;
+        if (one.outcome || !one.queued.id.empty() || signals != 0 || now() >= farm_.deadline) continue;
         if (full.contains(one.job.group) && !is_out_of_patience(one, is_standing(Hold::TooManySubmitted, {})))
           continue;
         submit(one);
@@ -380,8 +381,8 @@ class Watch {
     std::size_t missing = 0;
     std::size_t running = 0;
     for (const Watched& one : all_) {
-      if (one.fate) {
-        ++(one.fate->ending ? ended : missing);
+      if (one.outcome) {
+        ++(one.outcome->ending ? ended : missing);
       } else if (!one.queued.id.empty() && !one.is_pending()) {
         ++running;
       }
@@ -421,8 +422,8 @@ void catch_interruptions() {
 
 int interruption() { return last_signal; }
 
-std::vector<Fate> watch(const std::vector<Job>& jobs, const Farm& farm, const Night& night,
-                        Console& console) {
+std::vector<JobOutcome> watch(const std::vector<Job>& jobs, const Farm& farm, const Night& night,
+                              Console& console) {
   Watch watch(jobs, farm, night, console);
   try {
     watch.wait();
@@ -431,7 +432,7 @@ std::vector<Fate> watch(const std::vector<Job>& jobs, const Farm& farm, const Ni
     throw;
   }
   watch.cancel();
-  return watch.fates();
+  return watch.outcomes();
 }
 
 }  // namespace lockstep::farm

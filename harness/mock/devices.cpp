@@ -57,7 +57,7 @@ int attribute_of(const Card& card, CUdevice_attribute which) {
 }
 
 CUresult on_device(CUdevice device, const std::function<void(const Card&)>& body) {
-  return answer([&] { body(check_device(device)); });
+  return result_of([&] { body(check_device(device)); });
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ CUresult on_device(CUdevice device, const std::function<void(const Card&)>& body
 using namespace lockstep::mock;
 
 CUresult cuDeviceGetCount(int* count) {
-  return answer([&] { at(count) = static_cast<int>(started().cards.size()); });
+  return result_of([&] { at(count) = static_cast<int>(started().cards.size()); });
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {

@@ -12,7 +12,7 @@ void Driver::unlocked(const std::function<void()>& action) {
   mutex.lock();
 }
 
-CUresult answer(const std::function<void()>& body) {
+CUresult result_of(const std::function<void()>& body) {
   try {
     body();
   } catch (const Refusal& refusal) {
@@ -24,7 +24,7 @@ CUresult answer(const std::function<void()>& body) {
 }
 
 CUresult with_driver(const std::function<void(Driver&)>& body) {
-  return answer([&] {
+  return result_of([&] {
     Driver& driver = started();
     const std::scoped_lock lock(driver.mutex);
     body(driver);

@@ -144,7 +144,7 @@ Value& find(std::map<Handle, Value>& all, const Handle& handle,
 Driver& started();
 
 // driver.cpp. These are the edge of the library. `in_context` needs a sound context on the calling thread.
-CUresult answer(const std::function<void()>& body);
+CUresult result_of(const std::function<void()>& body);
 CUresult with_driver(const std::function<void(Driver&)>& body);
 CUresult in_context(const std::function<void(Driver&)>& body);
 const Card& check_device(CUdevice device);

@@ -56,19 +56,19 @@ CUresult cuInit(unsigned flags) {
   if (pid_t first = 0; !starter.compare_exchange_strong(first, getpid()) && first != getpid()) {
     return CUDA_ERROR_NOT_INITIALIZED;
   }
-  static const CUresult outcome = answer(start);
+  static const CUresult outcome = result_of(start);
   return outcome;
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  return answer([&] { at(version) = CUDA_VERSION; });
+  return result_of([&] { at(version) = CUDA_VERSION; });
 }
 
 CUresult cuGetErrorName(CUresult code, const char** name) {
   static const std::map<CUresult, const char*> names{
 #include "error_names.inc"
   };
-  return answer([&] {
+  return result_of([&] {
     at(name) = nullptr;
     require(names.contains(code));
     *name = names.at(code);
@@ -79,7 +79,7 @@ CUresult cuGetErrorString(CUresult code, const char** text) { return cuGetErrorN
 
 CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t /*flags*/,
                           CUdriverProcAddressQueryResult* status) {
-  return answer([&] {
+  return result_of([&] {
     Dl_info self{};
     require(name != nullptr && dladdr(&starter, &self) != 0);
     void* const library = dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD);
@@ -95,7 +95,7 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
 
 // NVRTC calls it without looking whether it is there. The runtime API cannot do without these private tables.
 CUresult cuGetExportTable(const void** table, const CUuuid* /*which*/) {
-  return answer([&] {
+  return result_of([&] {
     at(table) = nullptr;
     throw Refusal{CUDA_ERROR_NOT_SUPPORTED};
   });

@@ -38,7 +38,7 @@ void work_through(Driver& driver, const std::shared_ptr<Stream>& stream) {
     const Stream::Work& work = stream->queue.front();
     for (const Mark& mark : work.after) driver.wait_for(mark);
     if (CUresult& sticky = stream->context->sticky; sticky == CUDA_SUCCESS) {
-      if (const CUresult code = answer(work.run); code != CUDA_SUCCESS) sticky = code;
+      if (const CUresult code = result_of(work.run); code != CUDA_SUCCESS) sticky = code;
     }
     stream->queue.pop_front();
     ++stream->done;

@@ -38,8 +38,8 @@ struct Request {
   }
 };
 
-// Thrown through the supervisor, which then ends its worker.
-struct Enough : std::exception {};
+// Thrown through the supervisor to stop a batch early, which ends its worker.
+struct StopBatch : std::exception {};
 
 void refuse_what_cannot_apply(const Request& request) {
   for (const std::string& name : request.names) {
@@ -64,39 +64,39 @@ int list(const Request& request) {
 }
 
 // No failure is excused as known, so such a case does not pass without a fault, and can catch none.
-void run_errand(const Errand& errand, const std::function<bool(CaseResult)>& take, const Plan& plan,
-                const Options& options) {
+void run_batch(const Batch& batch, const std::function<bool(CaseResult)>& take, const Plan& plan,
+               const Options& options) {
   const TemporaryFolder scratch;
-  Job job = job_for(options, errand.ids, scratch.path());
+  Job job = job_for(options, batch.ids, scratch.path());
   job.target = plan.built_in;
   job.dialect = plan.dialect;
   job.expectations = to_toml(Expectations{});
-  job.jobs = errand.jobs;
+  job.jobs = batch.jobs;
   job.folder = scratch.path();
-  if (errand.planted != nullptr) {
-    job.target.fault = errand.planted->fault;
-    if (errand.planted->symptom == Symptom::Timeout) job.timeout = kTimeoutForAHang.count();
+  if (batch.planted != nullptr) {
+    job.target.fault = batch.planted->fault;
+    if (batch.planted->symptom == Symptom::Timeout) job.timeout = kTimeoutForAHang.count();
   }
   const auto ignore = [](std::size_t, std::size_t) {};
   const auto finished = [&](std::size_t /*number*/, CaseResult result) {
-    if (!take(std::move(result))) throw Enough();
+    if (!take(std::move(result))) throw StopBatch();
   };
   try {
     supervise(job, {ignore, ignore, finished, [](const std::string& line) { complain("warning: " + line); }});
-  } catch (const Enough&) {
+  } catch (const StopBatch&) {
     return;
   }
 }
 
-std::string obstacle_on(const TargetFacts& target, const mutation::Answer& answer) {
+std::string obstacle_on(const TargetFacts& target, const mutation::Mutant& mutant) {
   if (target.backend != "host") return "";
-  if (!answer.needs_card.empty()) return "it takes a card: " + answer.needs_card;
-  return answer.tier == Tier::Nightly ? "it takes a card: billions of elements take minutes on the CPU" : "";
+  if (!mutant.needs_card.empty()) return "it takes a card: " + mutant.needs_card;
+  return mutant.tier == Tier::Nightly ? "it takes a card: billions of elements take minutes on the CPU" : "";
 }
 
 int run(Request request) {
-  std::vector<mutation::Answer> answers = shipped_answers();
-  std::erase_if(answers, [&](const mutation::Answer& answer) { return !request.chooses(answer.fault); });
+  std::vector<mutation::Mutant> mutants = shipped_mutants();
+  std::erase_if(mutants, [&](const mutation::Mutant& mutant) { return !request.chooses(mutant.fault); });
   const Catalogue catalogue({});
   Console console;
   // Faulty modules are of no use to later runs, and a score should owe nothing to earlier ones.
@@ -108,19 +108,18 @@ int run(Request request) {
   for (const Plan& plan : plan_run(options, survey_machine(options, console))) {
     console.say((scores.empty() ? "" : "\n") + heading(empty_report(plan, options)));
     Score& score = scores.emplace_back();
-    hunt_faults(
-        answers,
-        {.cases = catalogue.cases(),
-         .seed = options.seed,
-         .jobs = options.jobs,
-         .at_once = plan.facts.gpu ? std::min(options.jobs, kMostOnACard) : options.jobs,
-         .run = [&](const Errand& errand, const auto& take) { run_errand(errand, take, plan, options); },
-         .obstacle = [&](const mutation::Answer& one) { return obstacle_on(plan.facts, one); },
-         .found =
-             [&](const Finding& finding) {
-               score.add(finding);
-               console.say(finding_text(finding));
-             }});
+    run_campaign(mutants,
+                 {.cases = catalogue.cases(),
+                  .seed = options.seed,
+                  .jobs = options.jobs,
+                  .at_once = plan.facts.gpu ? std::min(options.jobs, kMostOnACard) : options.jobs,
+                  .run = [&](const Batch& batch, const auto& take) { run_batch(batch, take, plan, options); },
+                  .obstacle = [&](const mutation::Mutant& one) { return obstacle_on(plan.facts, one); },
+                  .found =
+                      [&](const Finding& finding) {
+                        score.add(finding);
+                        console.say(finding_text(finding));
+                      }});
     console.say('\n' + score.text());
   }
   if (!std::ranges::all_of(scores, &Score::passes)) return 1;

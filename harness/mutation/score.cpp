@@ -26,7 +26,7 @@ std::vector<std::string> named_in(const CaseResult& result) {
 
 bool names_the_right_one(const Finding& finding) {
   const std::vector<std::string> named = named_in(finding.result);
-  return std::ranges::find_first_of(named, finding.answer.causes) != named.end();
+  return std::ranges::find_first_of(named, finding.mutant.causes) != named.end();
 }
 
 bool names_a_wrong_one(const Finding& finding) {
@@ -35,7 +35,7 @@ bool names_a_wrong_one(const Finding& finding) {
 
 std::string cause_text(const Finding& finding) {
   const std::string named = join(named_in(finding.result), ", ");
-  const std::string right = join(finding.answer.causes, " or ");
+  const std::string right = join(finding.mutant.causes, " or ");
   if (names_the_right_one(finding)) return "right: " + named;
   if (named.empty()) return right.empty() ? "no model" : "unnamed: it is " + right;
   return fmt::format("WRONG: {}, where {}", named,
@@ -50,7 +50,7 @@ void Score::add(const Finding& finding) {
     return;
   }
   ++caught;
-  modelled += finding.answer.causes.empty() ? 0 : 1;
+  modelled += finding.mutant.causes.empty() ? 0 : 1;
   right += names_the_right_one(finding) ? 1 : 0;
   wrong += names_a_wrong_one(finding) ? 1 : 0;
 }
@@ -69,7 +69,7 @@ std::string Score::text() const {
 
 std::string finding_text(const Finding& finding) {
   const auto line = [&](std::string_view word, const std::string& rest) {
-    return fmt::format("{:<30}{:<9}{}\n", finding.answer.fault, word, rest);
+    return fmt::format("{:<30}{:<9}{}\n", finding.mutant.fault, word, rest);
   };
   const auto details = [&] {
     CaseResult result = finding.result;
@@ -83,7 +83,7 @@ std::string finding_text(const Finding& finding) {
     case Caught: break;
   }
   const bool is_as_it_should_be =
-      finding.answer.causes.empty() ? !names_a_wrong_one(finding) : names_the_right_one(finding);
+      finding.mutant.causes.empty() ? !names_a_wrong_one(finding) : names_the_right_one(finding);
   return line("caught", fmt::format("{:<45} {}", finding.result.id, cause_text(finding))) +
          (is_as_it_should_be ? "" : details());
 }

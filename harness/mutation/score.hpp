@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "harness/mutation/hunt.hpp"
+#include "harness/mutation/campaign.hpp"
 
 namespace lockstep::mutation {
 

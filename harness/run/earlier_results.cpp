@@ -183,11 +183,11 @@ std::vector<std::string> mark_lost_cards(const fs::path& out, const cuda::Survey
   };
   std::set<std::string> lost;
   for (const fs::path& folder : folders_in(out)) {
-    const std::optional<Roster> roster = read_roster(ReportFolder::journal_in(folder));
+    const std::optional<CardInventory> inventory = read_inventory(ReportFolder::journal_in(folder));
     // Machines may share an --out, and so may jobs that each see other cards of one machine.
-    if (roster &&
-        (machine.cards.empty() ? roster->host == host_name() : std::ranges::any_of(roster->seen, is_here)))
-      std::ranges::remove_copy_if(roster->used, std::inserter(lost, lost.end()), is_here);
+    if (inventory && (machine.cards.empty() ? inventory->host == host_name()
+                                            : std::ranges::any_of(inventory->seen, is_here)))
+      std::ranges::remove_copy_if(inventory->used, std::inserter(lost, lost.end()), is_here);
   }
   if (lost.empty()) return {};
   for_each_report(out, [&](const ReportFolder& folder, const Report& report) {

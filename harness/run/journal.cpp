@@ -20,7 +20,7 @@
 #include "reports/json.hpp"
 
 // A line is a checksum and its fields, with tabs between them. The first has the version, the start, and the
-// identity and the roster as NAME=VALUE. Each other has a phase; the seconds so far, the number of earlier
+// identity and the cards as NAME=VALUE. Each other has a phase; the seconds so far, the number of earlier
 // dependencies and the new ones, with blanks between them; and a result as in a report.
 namespace lockstep {
 namespace {
@@ -63,9 +63,9 @@ std::string from_field(const std::string& field) {
 
 std::string line_of(const JournalHead& head) {
   RunIdentity named = head.identity;
-  named.insert({{"host", head.roster.host},
-                {"seen", join(head.roster.seen, " ")},
-                {"used", join(head.roster.used, " ")}});
+  named.insert({{"host", head.inventory.host},
+                {"seen", join(head.inventory.seen, " ")},
+                {"used", join(head.inventory.used, " ")}});
   std::vector<std::string> fields{std::string(kHead), head.started};
   for (const auto& [name, value] : named) fields.push_back(name + '=' + as_field(value));
   return line_of(fields);
@@ -83,7 +83,7 @@ JournalHead head_of(const std::vector<std::string>& fields) {
     std::erase(words, "");
     return words;
   };
-  head.roster = {join(take("host"), " "), take("seen"), take("used")};
+  head.inventory = {join(take("host"), " "), take("seen"), take("used")};
   return head;
 }
 
@@ -125,11 +125,11 @@ std::optional<JournalContents> read_journal(const fs::path& file) {
   return contents;
 }
 
-std::optional<Roster> read_roster(const fs::path& file) {
+std::optional<CardInventory> read_inventory(const fs::path& file) {
   std::string line;
   if (std::error_code ignored; fs::is_regular_file(file, ignored)) std::getline(std::ifstream(file), line);
   const std::vector<std::string> fields = fields_of(line);
-  return fields.empty() ? std::nullopt : std::optional(head_of(fields).roster);
+  return fields.empty() ? std::nullopt : std::optional(head_of(fields).inventory);
 }
 
 Journal::Journal(fs::path file, const JournalHead& head, std::optional<std::size_t> dependencies)

@@ -34,7 +34,7 @@ struct JournalEntry {
 using RunIdentity = std::map<std::string, std::string>;
 
 // The cards of a whole run, by their UUIDs.
-struct Roster {
+struct CardInventory {
   std::string host;
   std::vector<std::string> seen;
   std::vector<std::string> used;
@@ -43,7 +43,7 @@ struct Roster {
 struct JournalHead {
   RunIdentity identity;
   std::string started;
-  Roster roster;
+  CardInventory inventory;
 };
 
 struct JournalContents {
@@ -57,7 +57,7 @@ struct JournalContents {
 std::optional<JournalContents> read_journal(const fs::path& file);
 
 // Reads only its first line. Nothing if that is not whole.
-std::optional<Roster> read_roster(const fs::path& file);
+std::optional<CardInventory> read_inventory(const fs::path& file);
 
 // Each entry is the kernel's once `add` returns, which outlasts a kill, and the disk's within a second, which
 // outlasts the machine. Both functions throw an Error.

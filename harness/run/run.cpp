@@ -66,7 +66,7 @@ void check_chosen_expectations(const std::vector<Plan>& targets, const Options& 
 }
 
 // Cards run side by side, and what needs none runs after them, with every processor.
-void run_all(std::deque<TargetRun>& runs, const Allotment& whole, Console& console) {
+void run_all(std::deque<TargetRun>& runs, const ResourceBudget& whole, Console& console) {
   const std::vector<TargetRun*> others = run_cards_side_by_side(runs, whole, console);
   std::size_t number = runs.size() - others.size();
   for (TargetRun* run : others) {
@@ -75,13 +75,13 @@ void run_all(std::deque<TargetRun>& runs, const Allotment& whole, Console& conso
   }
 }
 
-Roster roster_of(const cuda::Survey& machine, const std::vector<Plan>& targets) {
-  Roster roster{host_name()};
-  for (const cuda::Card& card : machine.cards) roster.seen.push_back(card.uuid);
-  std::ranges::copy_if(roster.seen, std::back_inserter(roster.used), [&](const std::string& card) {
+CardInventory inventory_of(const cuda::Survey& machine, const std::vector<Plan>& targets) {
+  CardInventory inventory{host_name()};
+  for (const cuda::Card& card : machine.cards) inventory.seen.push_back(card.uuid);
+  std::ranges::copy_if(inventory.seen, std::back_inserter(inventory.used), [&](const std::string& card) {
     return std::ranges::any_of(targets, [&](const Plan& plan) { return plan.facts.card == card; });
   });
-  return roster;
+  return inventory;
 }
 
 // A card that can run none of a compiler's architectures has only targets that compile.
@@ -131,10 +131,10 @@ class Run {
 
  private:
   void take_folders() {
-    const Roster roster = roster_of(machine_, targets_);
+    const CardInventory inventory = inventory_of(machine_, targets_);
     for (const Plan& target : targets_) {
       job_.scratch = scratch_.path() / std::to_string(runs_.size());
-      runs_.emplace_back(target, job_, options_, console_).take_folder(roster, console_);
+      runs_.emplace_back(target, job_, options_, console_).take_folder(inventory, console_);
     }
     // Or else a script that gives --resume and one --out on every night would test only on the first.
     if (!std::ranges::all_of(runs_, &TargetRun::is_outdated)) return;

@@ -63,7 +63,7 @@ std::string memory_of(const TargetRun* run) {
 
 class Lanes {
  public:
-  Lanes(std::vector<Lane> lanes, const Allotment& whole, Console& console)
+  Lanes(std::vector<Lane> lanes, const ResourceBudget& whole, Console& console)
       : lanes_(std::move(lanes)),
         whole_(whole),
         console_(console),
@@ -95,7 +95,7 @@ class Lanes {
   };
 
   // Shares only grow as cards finish, so they never add up to more than the whole.
-  Allotment share_of(std::size_t lane) {
+  ResourceBudget share_of(std::size_t lane) {
     const std::scoped_lock lock(mutex_);
     const auto place = static_cast<std::size_t>(std::distance(unfinished_.begin(), unfinished_.find(lane)));
     return portion_of(whole_, place, std::min(at_once_, unfinished_.size()));
@@ -125,7 +125,7 @@ class Lanes {
   }
 
   std::vector<Lane> lanes_;
-  Allotment whole_;
+  ResourceBudget whole_;
   Console& console_;
   std::size_t at_once_;
   std::string things_;
@@ -152,24 +152,24 @@ std::uint64_t available_memory(const fs::path& root) {
   return room;
 }
 
-std::size_t cards_at_once(std::size_t cards, const Allotment& whole) {
+std::size_t cards_at_once(std::size_t cards, const ResourceBudget& whole) {
   const std::size_t fit = whole.memory / kLeastMemoryOfACard;
   return std::clamp<std::size_t>(fit, 1, std::min<std::size_t>(cards, whole.jobs));
 }
 
-Allotment portion_of(const Allotment& whole, std::size_t place, std::size_t count) {
+ResourceBudget portion_of(const ResourceBudget& whole, std::size_t place, std::size_t count) {
   const std::size_t jobs = (whole.jobs / count) + (place < whole.jobs % count ? 1 : 0);
   return {std::max(static_cast<unsigned>(jobs), 1U), whole.memory / count};
 }
 
-Allotment share_of_the_machine(const Options& options, const cuda::Survey& machine) {
+ResourceBudget share_of_the_machine(const Options& options, const cuda::Survey& machine) {
   const std::size_t cards = machine.cards.size();
   const bool is_chosen = !options.device.empty() || options.jobs != available_processors();
   if (cards < 2 || is_chosen || !card_from_ctest(machine.cards)) return {options.jobs};
   return portion_of({options.jobs, available_memory()}, cards - 1, cards);
 }
 
-std::vector<TargetRun*> run_cards_side_by_side(std::deque<TargetRun>& runs, Allotment whole,
+std::vector<TargetRun*> run_cards_side_by_side(std::deque<TargetRun>& runs, ResourceBudget whole,
                                                Console& console) {
   std::vector<Lane> lanes;
   std::vector<TargetRun*> all;

@@ -13,16 +13,16 @@ namespace lockstep {
 std::uint64_t available_memory(const fs::path& root = "/");
 
 // How many of that many cards run at once: each needs a processor and some memory.
-std::size_t cards_at_once(std::size_t cards, const Allotment& whole);
+std::size_t cards_at_once(std::size_t cards, const ResourceBudget& whole);
 
 // Part number `place` of `count`, counted from 0.
-Allotment portion_of(const Allotment& whole, std::size_t place, std::size_t count);
+ResourceBudget portion_of(const ResourceBudget& whole, std::size_t place, std::size_t count);
 
 // All of it, or one card's part if CTest gave this run a card, and so may be running others on the rest.
-Allotment share_of_the_machine(const Options& options, const cuda::Survey& machine);
+ResourceBudget share_of_the_machine(const Options& options, const cuda::Survey& machine);
 
 // Runs the targets that have a card, if there are two cards or more, and returns those that it left.
-std::vector<TargetRun*> run_cards_side_by_side(std::deque<TargetRun>& runs, Allotment whole,
+std::vector<TargetRun*> run_cards_side_by_side(std::deque<TargetRun>& runs, ResourceBudget whole,
                                                Console& console);
 
 }  // namespace lockstep

@@ -32,7 +32,7 @@ constexpr const char* kCases = "the choice of cases";
 constexpr const char* kAdapter = "the adapter";
 constexpr const char* kDialect = "the dialect";
 
-unsigned jobs_within(const Allotment& share) {
+unsigned jobs_within(const ResourceBudget& share) {
   return static_cast<unsigned>(std::clamp<std::uint64_t>(share.memory / kMemoryOfAJob, 1, share.jobs));
 }
 
@@ -177,8 +177,8 @@ void TargetRun::require_the_same_run(const RunIdentity& earlier) const {
       folder_->path().string(), changes);
 }
 
-void TargetRun::take_folder(const Roster& roster, Console& console) {
-  roster_ = roster;
+void TargetRun::take_folder(const CardInventory& inventory, Console& console) {
+  inventory_ = inventory;
   job_.folder = fs::path(job_.scratch) / "first";
   const fs::path file = folder_.emplace(folder_for(plan_.facts, options_)).journal();
   folder_->require_room(options_.pictures);
@@ -334,11 +334,11 @@ void TargetRun::start_journal() {
   std::optional<adapters::Target>& foreign = job_.adapter ? job_.adapter : job_.binding;
   if (foreign && !has_any(plan_.used_at_start, Dependency::Kind::Unknown))
     foreign->command.trace = trace_in(job_.scratch);
-  journal_.emplace(folder_->journal(), JournalHead{identity(), report_.started, roster_},
+  journal_.emplace(folder_->journal(), JournalHead{identity(), report_.started, inventory_},
                    is_resumed_ ? std::optional(recalled_dependencies_) : std::nullopt);
 }
 
-void TargetRun::run(const Allotment& share, Console& console) {
+void TargetRun::run(const ResourceBudget& share, Console& console) {
   job_.jobs = jobs_within(share);
   if (job_.adapter) {
     std::uint64_t& processes = job_.adapter->ready.processes;
@@ -388,7 +388,7 @@ void TargetRun::write_report(Console& console) {
                   shell_word(fs::absolute(plan_.expectations).string())));
 }
 
-void TargetRun::compile(const Allotment& share, const Progress& progress) const {
+void TargetRun::compile(const ResourceBudget& share, const Progress& progress) const {
   Job job = job_;
   job.jobs = jobs_within(share);
   job.target.card.reset();

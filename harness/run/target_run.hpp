@@ -16,7 +16,7 @@
 namespace lockstep {
 
 // What one target may use of the machine.
-struct Allotment {
+struct ResourceBudget {
   unsigned jobs = 1;
   std::uint64_t memory = UINT64_MAX;  // bytes; no limit for one that runs alone
 };
@@ -32,7 +32,7 @@ class TargetRun {
   TargetRun(const Plan& plan, Job job, const Options& options, Console& console);
 
   // Holds the folder, and under --resume reads what it has. Throws a UsageError if that is of another run.
-  void take_folder(const Roster& roster, Console& console);
+  void take_folder(const CardInventory& inventory, Console& console);
   void clear_unless_resumed(Console& console) const;
 
   // Whether --resume found that every case had ended before tonight.
@@ -41,15 +41,15 @@ class TargetRun {
   // Drops what --resume found.
   void start_anew(const std::string& why, Console& console);
 
-  // Runs what is left, and writes the report. Trouble goes to its `stopped`, since one card's must not cost
+  // Runs what is left, and writes the report. An error goes to its `stopped`, since one card's must not cost
   // the others their run. Throws Interrupted.
-  void run(const Allotment& share, Console& console);
+  void run(const ResourceBudget& share, Console& console);
 
   // The same without a folder of its own.
   void fill(unsigned reruns, Console& console);
 
   // Fills the cache with the modules that are left to run, using no card.
-  void compile(const Allotment& share, const Progress& progress) const;
+  void compile(const ResourceBudget& share, const Progress& progress) const;
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] Report& report() { return report_; }
@@ -80,7 +80,7 @@ class TargetRun {
   std::optional<ReportFolder> folder_;
   std::optional<Journal> journal_;
   std::optional<DependencyLog> dependencies_;
-  Roster roster_;
+  CardInventory inventory_;
   bool is_resumed_ = false;
   std::size_t recalled_dependencies_ = 0;
   std::set<std::size_t> has_its_pictures_;  // cases

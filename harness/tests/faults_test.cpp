@@ -6,7 +6,7 @@
 
 #include "backends/cuda/faults/faults.hpp"
 #include "base/text.hpp"
-#include "harness/mutation/answers.hpp"
+#include "harness/mutation/mutants.hpp"
 #include "harness/run/plan/catalogue.hpp"
 #include "harness/run/plan/selection.hpp"
 #include "harness/tests/program.hpp"
@@ -160,15 +160,15 @@ TEST(FaultTable, EachRowRunsACaseThatMustFailOnACard) {
 
 // Else the score would find it only after the rest of its tier, and take minutes.
 TEST(FaultTable, EachReplacesTextThatItsFirstCasesHave) {
-  for (const mutation::Answer& answer : mutation::shipped_answers()) {
+  for (const mutation::Mutant& mutant : mutation::shipped_mutants()) {
     const auto is_changed = [&](const Program& program) {
-      return cuda::fault_named(answer.fault).reaches(program);
+      return cuda::fault_named(mutant.fault).reaches(program);
     };
     const auto is_hit = [&](const Case& one) {
-      return any_glob_matches(answer.first, one.id) &&
+      return any_glob_matches(mutant.first, one.id) &&
              (one.matter != Matter::Programs || std::ranges::any_of(one.programs_under(0), is_changed));
     };
-    EXPECT_TRUE(std::ranges::any_of(catalogue().cases(), is_hit)) << answer.fault;
+    EXPECT_TRUE(std::ranges::any_of(catalogue().cases(), is_hit)) << mutant.fault;
   }
 }
 

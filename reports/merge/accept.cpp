@@ -16,7 +16,7 @@
 namespace lockstep::merge {
 namespace {
 
-// A card's targets answer to the name of its machine too.
+// A machine's name also selects the targets of its cards.
 bool is_named(const std::string& glob, const std::string& name, const Night& night) {
   const auto target = night.targets.find(name);
   const bool has_card = target != night.targets.end() && !target->second.facts.card.empty();

@@ -6,8 +6,8 @@
 #include "reports/merge/compare.hpp"
 #include "reports/merge/gather.hpp"
 #include "reports/merge/losses.hpp"
+#include "reports/merge/run_stamps.hpp"
 #include "reports/merge/snapshot.hpp"
-#include "reports/merge/traces.hpp"
 
 namespace lockstep::merge {
 namespace {
@@ -41,7 +41,7 @@ Night night_of_runs(const Found& found, Names& names) {
 // A site that is its own baseline may be of tonight already. Then the baseline is the one that it replaced.
 Baseline of_snapshot(const fs::path& file, const Request& request, const Night& tonight, Names& names) {
   Baseline baseline{.is_replaced = real_path(file) == real_path(request.out / kSnapshotFile)};
-  if (baseline.is_replaced && is_same_night(tonight, names, read_snapshot_head(file, names).traces))
+  if (baseline.is_replaced && is_same_night(tonight, names, read_snapshot_head(file, names).stamps))
     baseline.night = read_earlier_night(file, names);
   if (!baseline.night) baseline.night = read_snapshot(file, names);
   return baseline;
@@ -63,7 +63,7 @@ Baseline given_baseline(const Request& request, const Night& tonight, Names& nam
 std::vector<Acceptance> accepted_in(const fs::path& out, std::uint64_t baseline, Names& names) {
   try {
     const Night site = read_snapshot_head(out / kSnapshotFile, names);
-    if (site.baseline == baseline || mark_of(site.traces) == baseline) return site.accepted;
+    if (site.baseline == baseline || mark_of(site.stamps) == baseline) return site.accepted;
     return {};
   } catch (const Error&) {
     return {};  // With no sound site there, every loss shows.
@@ -72,7 +72,7 @@ std::vector<Acceptance> accepted_in(const fs::path& out, std::uint64_t baseline,
 
 }  // namespace
 
-std::uint64_t Baseline::mark() const { return night ? mark_of(night->traces) : 0; }
+std::uint64_t Baseline::mark() const { return night ? mark_of(night->stamps) : 0; }
 
 Baseline read_baseline(const Request& request, const Night& tonight, Names& names) {
   Baseline baseline = request.baseline.empty() ? Baseline() : given_baseline(request, tonight, names);

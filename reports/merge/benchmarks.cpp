@@ -49,18 +49,18 @@ struct Rows {
 
 double variance_of(const Measure& measure) { return measure.squares / (measure.count - 1); }
 
-void judge(Pace& pace) {
-  const Measure& now = pace.now;
-  const Measure& before = pace.before;
-  if (now.mean == 0 && before.mean != 0) pace.trend = now.error.empty() ? Trend::Missing : Trend::Error;
+void judge(BenchmarkChange& benchmark) {
+  const Measure& now = benchmark.now;
+  const Measure& before = benchmark.before;
+  if (now.mean == 0 && before.mean != 0) benchmark.trend = now.error.empty() ? Trend::Missing : Trend::Error;
   if (now.mean == 0 || before.mean == 0 || now.jobs != before.jobs) return;
-  pace.change = (now.mean / before.mean) - 1;
-  pace.trend = Trend::Unsure;
+  benchmark.change = (now.mean / before.mean) - 1;
+  benchmark.trend = Trend::Unsure;
   if (std::min(now.count, before.count) < kFewestRepetitions) return;
-  pace.noise =
+  benchmark.noise =
       std::max(kLeastNoise, kDeviations * std::sqrt(variance_of(now) + variance_of(before)) / before.mean);
-  pace.trend = pace.change < 0 ? Trend::Slower : Trend::Faster;
-  if (std::abs(pace.change) <= pace.noise) pace.trend = Trend::Steady;
+  benchmark.trend = benchmark.change < 0 ? Trend::Slower : Trend::Faster;
+  if (std::abs(benchmark.change) <= benchmark.noise) benchmark.trend = Trend::Steady;
 }
 
 }  // namespace
@@ -90,21 +90,22 @@ std::string name_of(Trend trend) {
       .at(static_cast<std::size_t>(trend));
 }
 
-std::vector<Pace> compare_measures(const Measures& now, const Measures& before) {
-  std::vector<Pace> paces;
+std::vector<BenchmarkChange> compare_measures(const Measures& now, const Measures& before) {
+  std::vector<BenchmarkChange> benchmarks;
   for (const auto& [key, measure] : now) {
     const auto earlier = before.find(key);
-    paces.push_back({key.first, key.second, measure, earlier == before.end() ? Measure() : earlier->second});
+    benchmarks.push_back(
+        {key.first, key.second, measure, earlier == before.end() ? Measure() : earlier->second});
   }
   for (const auto& [key, measure] : before) {
-    if (!now.contains(key) && measure.mean != 0) paces.push_back({key.first, key.second, {}, measure});
+    if (!now.contains(key) && measure.mean != 0) benchmarks.push_back({key.first, key.second, {}, measure});
   }
-  std::ranges::for_each(paces, judge);
-  std::ranges::sort(paces, {}, [](const Pace& pace) {
+  std::ranges::for_each(benchmarks, judge);
+  std::ranges::sort(benchmarks, {}, [](const BenchmarkChange& benchmark) {
     return std::tuple<Trend, double, const std::string&, const std::string&>(
-        pace.trend, -std::abs(pace.change), pace.name, pace.target);
+        benchmark.trend, -std::abs(benchmark.change), benchmark.name, benchmark.target);
   });
-  return paces;
+  return benchmarks;
 }
 
 }  // namespace lockstep::merge

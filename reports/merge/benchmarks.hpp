@@ -16,7 +16,7 @@ enum class Trend : std::uint8_t { Slower, Error, Faster, Missing, Steady, Unsure
 std::string name_of(Trend trend);
 
 // One benchmark beside the baseline's. A mean of 0 is none.
-struct Pace {
+struct BenchmarkChange {
   std::string target;
   std::string name;
   Measure now;
@@ -29,6 +29,6 @@ struct Pace {
 };
 
 // By trend, and then the largest change first.
-std::vector<Pace> compare_measures(const Measures& now, const Measures& before);
+std::vector<BenchmarkChange> compare_measures(const Measures& now, const Measures& before);
 
 }  // namespace lockstep::merge

@@ -83,7 +83,7 @@ std::vector<Votes> votes_of(const std::vector<Target*>& siblings, std::size_t id
   for (const Target* target : siblings) {
     for (const Entry& entry : target->entries) {
       if (went_wrong(entry) && (with_seed || !entry.needs_seed)) ++votes[entry.id].wrong;
-      // A known failure is no witness against a card whose run merely had other expectations.
+      // A known failure is no evidence against a card whose run merely had other expectations.
       if (entry.status == Status::Pass) ++votes[entry.id].right;
     }
   }

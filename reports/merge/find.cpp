@@ -79,7 +79,7 @@ class Finder {
     const std::string name = path.filename();
     const Contents contents = name == "report.json" ? Contents::Report : contents_of(path);
     if (contents == Contents::Report || name == "expected.json") {
-      add(contents == Contents::Report ? found.reports : found.rosters, path);
+      add(contents == Contents::Report ? found.reports : found.expected_files, path);
       if (is_in_replay) found.replays.insert(path);
       return true;
     }

@@ -20,8 +20,8 @@ struct Found {
   std::set<fs::path> replays;  // those of the reports that are under a replay/
   std::vector<fs::path> benchmarks;
   std::vector<fs::path> losses;
-  std::vector<fs::path> rosters;  // expected.json
-  std::vector<Gap> gaps;          // folders that should hold a report
+  std::vector<fs::path> expected_files;  // expected.json
+  std::vector<Gap> gaps;                 // folders that should hold a report
 };
 
 // A root may be a report too. Folders among `others` are not entered from above. Throws an Error if a root

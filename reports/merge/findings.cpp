@@ -133,7 +133,7 @@ Findings examine(Night& night, Names& names, const std::optional<Night>& baselin
   apply_acceptances(night, accepted, names);
   mark_losses(night, names);
   Findings findings{night, names, baseline.has_value(), baseline ? baseline->gaps.size() : 0};
-  findings.baseline_is_brief = baseline && baseline->traces.empty() && !baseline->targets.empty();
+  findings.baseline_is_brief = baseline && baseline->stamps.empty() && !baseline->targets.empty();
   findings.suspects = suspects_of(night);
   std::vector<const Target*> targets;
   for (auto& [name, target] : night.targets) {
@@ -142,7 +142,7 @@ Findings examine(Night& night, Names& names, const std::optional<Night>& baselin
     targets.push_back(&target);
   }
   findings.changes = changes_among(targets);
-  findings.paces = compare_measures(night.measures, baseline ? baseline->measures : Measures());
+  findings.benchmarks = compare_measures(night.measures, baseline ? baseline->measures : Measures());
 
   const std::vector<const Cause*> causes = best_causes(night, names);
   for (std::size_t n = 0; n < causes.size(); ++n)

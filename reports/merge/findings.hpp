@@ -61,7 +61,7 @@ struct Findings {
   Section standing;
   std::vector<Suspect> suspects;
   std::vector<Tallied> changes;
-  std::vector<Pace> paces;
+  std::vector<BenchmarkChange> benchmarks;
   Counts counts;
   std::string accept_command;  // for all its losses, if it has any
 

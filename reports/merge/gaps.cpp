@@ -10,7 +10,7 @@
 namespace lockstep::merge {
 namespace {
 
-constexpr int kRosterSchema = 1;
+constexpr int kExpectedSchema = 1;
 
 bool takes_over(const Report& later, const Report& stopped) {
   return later.stopped.empty() && later.target.name == stopped.target.name && later.shard == stopped.shard &&
@@ -36,85 +36,85 @@ Spellings spellings_of(const fs::path& path) {
 }
 
 // One entry of an expected.json.
-struct Wanted {
+struct ExpectedRun {
   std::map<std::string, std::string> fields;
   std::uint64_t cards = 0;
   std::string note;
   std::string node;
-  std::optional<std::string> lost;  // then no report answers it
+  std::optional<std::string> lost;  // if set, no report satisfies the entry
 };
 
-// What it can ask of a report.
+// The fields of a report that an entry can ask for.
 std::map<std::string, std::string> fields_of(const Report& head) {
   const TargetFacts& target = head.target;
   return {{"arch", target.arch}, {"backend", target.backend}, {"card", target.card},
           {"host", head.host},   {"shard", head.shard},       {"target", target.name}};
 }
 
-Wanted read_wanted(const rapidjson::Value& entry) {
+ExpectedRun read_expected(const rapidjson::Value& entry) {
   std::vector<std::string> keys{"cards", "folder", "lost", "node", "note"};
   for (const auto& [key, value] : fields_of({})) keys.push_back(key);
-  Wanted wanted;
+  ExpectedRun expected;
   for (const auto& field : entry.GetObject()) {
     const std::string key = text_of(field.name);
     if (std::ranges::count(keys, key) == 0) throw Error("{}", unknown_name("key", shortened(key), keys));
     if (key == "cards") {
-      wanted.cards = field.value.GetUint64();
+      expected.cards = field.value.GetUint64();
     } else if (key == "lost") {
-      wanted.lost = text_of(field.value);
+      expected.lost = text_of(field.value);
     } else if (key == "node") {
-      wanted.node = text_of(field.value);
+      expected.node = text_of(field.value);
     } else {
-      (key == "note" ? wanted.note : wanted.fields[key]) = text_of(field.value);
+      (key == "note" ? expected.note : expected.fields[key]) = text_of(field.value);
     }
   }
-  if (wanted.fields.empty() && wanted.cards == 0) throw Error("an entry asks for nothing");
-  return wanted;
+  if (expected.fields.empty() && expected.cards == 0) throw Error("an entry asks for nothing");
+  return expected;
 }
 
-struct Answer {
+struct ReportedRun {
   std::map<std::string, std::string> fields;
   Spellings file;
 };
 
-bool fits(const Answer& answer, const Wanted& wanted, const Spellings& folder) {
+bool fits(const ReportedRun& reported, const ExpectedRun& expected, const Spellings& folder) {
   const auto has = [&](const auto& field) {
     const auto& [key, value] = field;
-    return key == "folder" || answer.fields.at(key) == value ||
-           (key == "host" && is_machine(answer.fields.at(key), value));
+    return key == "folder" || reported.fields.at(key) == value ||
+           (key == "host" && is_machine(reported.fields.at(key), value));
   };
-  return (answer.file[0].starts_with(folder[0]) ||
-          (!folder[1].empty() && answer.file[1].starts_with(folder[1]))) &&
-         std::ranges::all_of(wanted.fields, has);
+  return (reported.file[0].starts_with(folder[0]) ||
+          (!folder[1].empty() && reported.file[1].starts_with(folder[1]))) &&
+         std::ranges::all_of(expected.fields, has);
 }
 
-void check_wanted(Night& night, const std::vector<Answer>& answers, const Wanted& wanted,
-                  const fs::path& file) {
-  const auto within = wanted.fields.find("folder");
-  const Spellings folder =
-      spellings_of(fs::absolute(file).parent_path() / (within == wanted.fields.end() ? "" : within->second));
-  if (!wanted.node.empty()) night.nodes.insert(wanted.node);
-  bool is_answered = false;
+void check_expected(Night& night, const std::vector<ReportedRun>& reported_runs, const ExpectedRun& expected,
+                    const fs::path& file) {
+  const auto within = expected.fields.find("folder");
+  const Spellings folder = spellings_of(fs::absolute(file).parent_path() /
+                                        (within == expected.fields.end() ? "" : within->second));
+  if (!expected.node.empty()) night.nodes.insert(expected.node);
+  bool has_report = false;
   std::set<std::string> cards;
-  for (const Answer& answer : answers) {
-    if (wanted.lost || !fits(answer, wanted, folder)) continue;
-    is_answered = true;
-    if (const std::string& card = answer.fields.at("card"); !card.empty()) cards.insert(card);
-    if (cards.size() >= wanted.cards) return;
+  for (const ReportedRun& reported : reported_runs) {
+    if (expected.lost || !fits(reported, expected, folder)) continue;
+    has_report = true;
+    if (const std::string& card = reported.fields.at("card"); !card.empty()) cards.insert(card);
+    if (cards.size() >= expected.cards) return;
   }
-  Gap gap{.why = is_answered
-                     ? fmt::format("{} cards were meant to run, and {} reported", wanted.cards, cards.size())
-                     : "it was meant to run, and has no report"};
-  if (wanted.lost) gap.why = *wanted.lost;
-  if (!wanted.note.empty()) gap.why += ": " + wanted.note;
+  Gap gap{.why = has_report ? fmt::format("{} cards were meant to run, and {} reported", expected.cards,
+                                          cards.size())
+                            : "it was meant to run, and has no report"};
+  if (expected.lost) gap.why = *expected.lost;
+  if (!expected.note.empty()) gap.why += ": " + expected.note;
   std::vector<std::string> parts;
-  for (const auto& [key, value] : wanted.fields) {
+  for (const auto& [key, value] : expected.fields) {
     parts.push_back(fmt::format("{} {}", key, value));
     if (key == "target") gap.target = value;
     if (key == "shard") gap.shard = value;
     if (key == "host") gap.node = value;
   }
-  if (!wanted.node.empty()) gap.node = wanted.node;
+  if (!expected.node.empty()) gap.node = expected.node;
   gap.what = parts.empty() ? file.string() : join(parts, ", ");
   gap.kind = fmt::format("expected {}; {} cards reported", gap.what, cards.size());
   night.gaps.push_back(std::move(gap));
@@ -154,15 +154,15 @@ void add_idle_targets(Night& night) {
 }
 
 void add_unmet_expectations(Night& night, const fs::path& file) {
-  std::vector<Answer> answers;
+  std::vector<ReportedRun> reported_runs;
   for (const Run& run : night.runs) {
-    if (run.counts_tonight()) answers.push_back({fields_of(run.head), spellings_of(run.file)});
+    if (run.counts_tonight()) reported_runs.push_back({fields_of(run.head), spellings_of(run.file)});
   }
   try {
-    const rapidjson::Document roster = read_document(file);
-    if (roster["schema"].GetInt() != kRosterSchema) throw Error("its schema is not {}", kRosterSchema);
-    for (const rapidjson::Value& entry : roster["expected"].GetArray())
-      check_wanted(night, answers, read_wanted(entry), file);
+    const rapidjson::Document document = read_document(file);
+    if (document["schema"].GetInt() != kExpectedSchema) throw Error("its schema is not {}", kExpectedSchema);
+    for (const rapidjson::Value& entry : document["expected"].GetArray())
+      check_expected(night, reported_runs, read_expected(entry), file);
   } catch (const Error& error) {
     night.gaps.push_back({file, fmt::format("the list of what was to run is damaged: {}", error.what())});
   }

@@ -11,7 +11,7 @@ void add_stopped_runs(Night& night, const Names& names);
 // Each target that judged and compiled nothing on one of its machines, while the night tested something.
 void add_idle_targets(Night& night);
 
-// What an expected.json lists, and no report under its folder answers.
+// Adds a gap for each entry of an expected.json that no report under its folder satisfies.
 void add_unmet_expectations(Night& night, const fs::path& file);
 
 }  // namespace lockstep::merge

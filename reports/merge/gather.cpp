@@ -11,9 +11,9 @@
 #include "reports/merge/benchmarks.hpp"
 #include "reports/merge/gaps.hpp"
 #include "reports/merge/rapid.hpp"
+#include "reports/merge/run_stamps.hpp"
 #include "reports/merge/scan.hpp"
 #include "reports/merge/shards.hpp"
-#include "reports/merge/traces.hpp"
 #include "reports/terminal.hpp"
 
 namespace lockstep::merge {
@@ -37,7 +37,7 @@ struct Explained {
 struct Reading {
   Scanned scanned;                  // its views are stale
   std::vector<Explained> failures;  // in order, the known ones too
-  Trace trace;
+  RunStamp stamp;
   std::string trouble;
 };
 
@@ -109,7 +109,7 @@ Reading read_report(const Found& found, std::size_t run, const FailureSink& sink
     text = read_json_text(file);
     reading.scanned = scan_report(text);
     name_target(reading.scanned.head.target, file);
-    reading.trace = trace_of(reading.scanned, file);
+    reading.stamp = stamp_of_run(reading.scanned, file);
     failures.host = reading.scanned.head.host;
     explain_failures(reading, failures, sink ? (kMostDetails / found.reports.size()) + 1 : 0);
   } catch (const Error& error) {
@@ -137,7 +137,7 @@ void add_cases(Run& run, std::uint32_t number, const std::vector<ScannedCase>& c
 void add_run(Night& night, Names& names, const fs::path& file, Reading reading) {
   const auto number = static_cast<std::uint32_t>(night.runs.size());
   Scanned& scanned = reading.scanned;
-  Run& run = night.runs.emplace_back(Run{file, std::move(scanned.head), std::move(reading.trace)});
+  Run& run = night.runs.emplace_back(Run{file, std::move(scanned.head), std::move(reading.stamp)});
   if (!reading.trouble.empty()) {
     night.gaps.emplace_back(gap_at(file.parent_path(), "the report is damaged: " + reading.trouble)).what =
         file;
@@ -274,7 +274,7 @@ void merge_targets(Night& night, const Found& found, Names& names) {
     const Run& run = night.runs[number];
     if (!run.counts_tonight()) continue;
     night.targets[run.head.target.name].runs.push_back(number);
-    night.traces.push_back(run.trace);
+    night.stamps.push_back(run.stamp);
   }
   add_stopped_runs(night, names);
   add_idle_targets(night);
@@ -283,7 +283,7 @@ void merge_targets(Night& night, const Found& found, Names& names) {
     take_results(target, night.runs, names);
     note_settings(target, night.runs);
   }
-  for (const fs::path& file : found.rosters) add_unmet_expectations(night, file);
+  for (const fs::path& file : found.expected_files) add_unmet_expectations(night, file);
   for (const fs::path& file : found.benchmarks) {
     try {
       add_measures(night.measures, file);

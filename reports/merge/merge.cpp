@@ -11,10 +11,10 @@
 #include "reports/merge/junit.hpp"
 #include "reports/merge/losses.hpp"
 #include "reports/merge/out_folder.hpp"
+#include "reports/merge/run_stamps.hpp"
 #include "reports/merge/site.hpp"
 #include "reports/merge/snapshot.hpp"
 #include "reports/merge/summary.hpp"
-#include "reports/merge/traces.hpp"
 
 namespace lockstep::merge {
 namespace {
@@ -82,7 +82,7 @@ Outcome merge_runs(const Request& request) {
   const fs::path data = draft.path() / kDataFolder;
   Night night = read_runs(found, names, [&](const Failures& failures) { write_failures(data, failures); });
   Baseline baseline = read_baseline(request, night, names);
-  if (baseline.night) set_aside_leftovers(night, names, baseline.night->traces);
+  if (baseline.night) set_aside_leftovers(night, names, baseline.night->stamps);
   merge_targets(night, found, names);
   if (!request.why_no_baseline.empty()) {
     night.gaps.push_back(

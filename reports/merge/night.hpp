@@ -126,8 +126,8 @@ struct FailedCase {
   std::uint32_t run = 0;
 };
 
-// What a later night knows a run by.
-struct Trace {
+// Identifies a run, so that a later night can tell that it has been merged before.
+struct RunStamp {
   std::string target;
   std::string started;
   std::uint64_t seed = 0;
@@ -141,7 +141,7 @@ struct Trace {
 struct Run {
   fs::path file;
   Report head;  // without its cases; empty if it is damaged, left over or a replay
-  Trace trace;
+  RunStamp stamp;
   bool has_tested = false;  // it judged or compiled something
   bool is_replay = false;
   Counts counts;  // of values
@@ -233,7 +233,7 @@ struct Night {
   std::map<std::string, Target> targets;  // by name
   std::vector<Gap> gaps;
   Measures measures;
-  std::vector<Trace> traces;
+  std::vector<RunStamp> stamps;
   std::set<std::string> nodes;  // that an expected.json names
   std::vector<Acceptance> accepted;
   std::uint64_t baseline = 0;  // the mark of the one that it was compared with

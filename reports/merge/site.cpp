@@ -118,11 +118,11 @@ std::string accepted_json(const Findings& findings) {
   return json_list(findings.night.accepted, one_json, kMostRows);
 }
 
-std::string pace_json(const Pace& pace) {
-  return fmt::format(R"([{},{},"{}",{:.4g},{:.4g},{:.4g},{:.4g},{},{}])", line_json(pace.name),
-                     line_json(pace.target), name_of(pace.trend), pace.now.mean, pace.before.mean,
-                     std::min(pace.change, 1e9), std::min(pace.noise, 1e9), pace.now.count,
-                     line_json(pace.now.error));
+std::string benchmark_json(const BenchmarkChange& benchmark) {
+  return fmt::format(R"([{},{},"{}",{:.4g},{:.4g},{:.4g},{:.4g},{},{}])", line_json(benchmark.name),
+                     line_json(benchmark.target), name_of(benchmark.trend), benchmark.now.mean,
+                     benchmark.before.mean, std::min(benchmark.change, 1e9), std::min(benchmark.noise, 1e9),
+                     benchmark.now.count, line_json(benchmark.now.error));
 }
 
 // The first and the last, so that a report left over from another night shows.
@@ -139,8 +139,8 @@ std::string overview_json(const Findings& findings) {
 
   std::array<std::size_t, kMissing + 1> states{};
   std::iota(states.begin(), states.end(), 0);
-  const auto flagged =
-      std::ranges::count_if(findings.paces, [](const Pace& pace) { return pace.trend <= Trend::Faster; });
+  const auto flagged = std::ranges::count_if(
+      findings.benchmarks, [](const BenchmarkChange& benchmark) { return benchmark.trend <= Trend::Faster; });
   return fmt::format(
       R"({{"headline":{},"extent":{},"status":{},"started":{},"hasBaseline":{},"states":{},{},"fresh":{},)"
       R"("lost":{},"fixed":{},"standing":{},"gapCount":{},"gaps":{},"suspectCount":{},"suspects":{},)"
@@ -153,8 +153,9 @@ std::string overview_json(const Findings& findings) {
       section_json(findings.lost, findings), section_json(findings.fixed, findings),
       section_json(findings.standing, findings), night.gaps.size(), gaps_json(night, kMostRows),
       findings.suspects.size(), suspects_json(findings, kMostGroups),
-      tallies_json(findings.changes, kMostGroups), findings.paces.size(), flagged,
-      json_list(findings.paces, pace_json, std::min(static_cast<std::size_t>(flagged), kMostGroups)),
+      tallies_json(findings.changes, kMostGroups), findings.benchmarks.size(), flagged,
+      json_list(findings.benchmarks, benchmark_json,
+                std::min(static_cast<std::size_t>(flagged), kMostGroups)),
       section_json(findings.reduced, findings), json_text(findings.accept_command), night.accepted.size(),
       accepted_json(findings));
 }
@@ -204,7 +205,7 @@ void write_tables(const fs::path& data_folder, const Findings& findings) {
                            gaps_json(night, SIZE_MAX), suspects_json(findings, SIZE_MAX),
                            json_list(night.targets,
                                      [&](const auto& named) { return target_json(named.second, night); })));
-  write_script(data_folder, "benchmarks", json_list(findings.paces, pace_json));
+  write_script(data_folder, "benchmarks", json_list(findings.benchmarks, benchmark_json));
 }
 
 std::string first_page(const Findings& findings) {

@@ -68,12 +68,12 @@ Failure::Symptoms read_symptoms(const rapidjson::Value& json) {
   return one;
 }
 
-std::string trace_json(const Trace& one) {
+std::string stamp_json(const RunStamp& one) {
   return fmt::format("\n[{},{},{},{},{},{},{}]", json_text(one.target), json_text(one.started), one.seed,
                      one.start, one.results, one.sample, one.is_leftover);
 }
 
-Trace read_trace(const rapidjson::Value& json) {
+RunStamp read_stamp(const rapidjson::Value& json) {
   return {text_of(json[0]),    text_of(json[1]),    json[2].GetUint64(), json[3].GetUint64(),
           json[4].GetUint64(), json[5].GetUint64(), json[6].GetBool()};
 }
@@ -94,7 +94,8 @@ std::string measure_json(const Measures::value_type& named) {
                      json_text(measure.jobs), measure.count, measure.mean, measure.squares);
 }
 
-// Numbers anew those that a file uses, or else each snapshot would carry every earlier one's.
+// Renumbers the table rows that this file uses, from 0. Otherwise each snapshot would also carry the rows of
+// every earlier one.
 class Used {
  public:
   std::size_t operator()(std::uint32_t number) {
@@ -136,7 +137,7 @@ class Writer {
         "\n\"copy\":{}",
         kSnapshotSchema, json_list(names_.ids(), json_text), reasons, failures, coverages, targets,
         json_list(night.gaps, gap_json), json_list(night.measures, measure_json),
-        json_list(night.traces, trace_json), json_list(night.nodes, json_text), accepted, night.baseline,
+        json_list(night.stamps, stamp_json), json_list(night.nodes, json_text), accepted, night.baseline,
         json_text(night.copy.string()));
   }
 
@@ -202,7 +203,7 @@ class Reader {
   Night head() {
     Night night;
     if (!json_.HasMember("runs")) return night;
-    for (const rapidjson::Value& trace : json_["runs"].GetArray()) night.traces.push_back(read_trace(trace));
+    for (const rapidjson::Value& stamp : json_["runs"].GetArray()) night.stamps.push_back(read_stamp(stamp));
     for (const rapidjson::Value& node : json_["nodes"].GetArray()) night.nodes.insert(text_of(node));
     for (const rapidjson::Value& one : json_["accepted"].GetArray())
       night.accepted.push_back(read_acceptance(one));

@@ -143,20 +143,21 @@ class Summary {
   }
 
   [[nodiscard]] std::string benchmarks() const {
-    std::vector<const Pace*> flagged;
+    std::vector<const BenchmarkChange*> flagged;
     std::map<std::string, std::size_t> trends;
-    for (const Pace& pace : findings_.paces) {
-      ++trends[name_of(pace.trend)];
-      if (pace.is_flagged()) flagged.push_back(&pace);
+    for (const BenchmarkChange& benchmark : findings_.benchmarks) {
+      ++trends[name_of(benchmark.trend)];
+      if (benchmark.is_flagged()) flagged.push_back(&benchmark);
     }
     std::vector<std::string> counts;
     for (const auto& [trend, count] : by_count(trends)) counts.push_back(fmt::format("{} {}", count, trend));
     return section("Benchmarks", counts.empty() ? 0 : flagged.size() + 1, [&](std::size_t n) {
       if (n == 0) return item(join(counts, ", "));
-      const Pace& pace = *flagged[n - 1];
+      const BenchmarkChange& benchmark = *flagged[n - 1];
       return item(fmt::format("{} on {}: {:.0f}% {}, at {:.3g} a second; the noise is {:.0f}%",
-                              quoted(pace.name), quoted(pace.target), std::abs(pace.change) * 100,
-                              name_of(pace.trend), pace.now.mean, pace.noise * 100));
+                              quoted(benchmark.name), quoted(benchmark.target),
+                              std::abs(benchmark.change) * 100, name_of(benchmark.trend), benchmark.now.mean,
+                              benchmark.noise * 100));
     });
   }
 

@@ -25,7 +25,8 @@ std::string headline(const Findings& findings) {
   add(findings.fixed.count, "case", " fixed");
   add(findings.standing.count, "older failure", "");
   add(findings.night.accepted.size(), "acceptance", "");
-  add(static_cast<std::uint64_t>(std::ranges::count(findings.paces, Trend::Slower, &Pace::trend)),
+  add(static_cast<std::uint64_t>(
+          std::ranges::count(findings.benchmarks, Trend::Slower, &BenchmarkChange::trend)),
       "benchmark", " slower");
   return join(parts, ", ");
 }

@@ -65,7 +65,7 @@ std::vector<Topic> topics_for_mingw() {
 void ask(Check& check, const Topic& topic, const abi::Target& target) {
   const abi::Findings& findings = findings_of(topic.audited, topic.api, target, check.bench().premises);
   const std::vector<Remark> complaints = findings.of(Remark::Weight::Complaint);
-  const std::vector<Remark> doubts = findings.of(Remark::Weight::Unchecked);
+  const std::vector<Remark> uncompared = findings.of(Remark::Weight::Unchecked);
   for (const std::string& glob : topic.subjects) {
     std::set<std::string> subjects;
     for (const auto& [sort, names] : findings.checked())
@@ -79,7 +79,7 @@ void ask(Check& check, const Topic& topic, const abi::Target& target) {
       for (const Remark& one : complaints) {
         if (is_about_it(one)) lines.push_back(subject + ": " + one.text);
       }
-      for (const Remark& one : doubts) {
+      for (const Remark& one : uncompared) {
         if (is_about_it(one)) lines.push_back(one.subject + " was not checked: " + one.text);
       }
       check.holds(lines.empty(), join(lines, "\n"));

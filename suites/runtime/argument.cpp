@@ -49,7 +49,7 @@ struct Echo {
   }
 };
 
-void echo_one(Scene& scene, Handle kernel, Handle out, const Parameter& parameter) {
+void echo_one(Session& session, Handle kernel, Handle out, const Parameter& parameter) {
   const std::string what = "passing " + parameter.name;
   for (unsigned round = 0; round < kRounds; ++round) {
     Echo echo{{address_of(out)}};
@@ -57,40 +57,40 @@ void echo_one(Scene& scene, Handle kernel, Handle out, const Parameter& paramete
       echo.add({}, turn + kRounds);
       echo.add(parameter, turn);
     }
-    scene.witness.write(out, scene.noise(echo.expected.size()));
-    scene.must(scene.binding->launch(kernel, {}, echo.arguments), what);
-    Bytes got = scene.witness.read(out, echo.expected.size());
+    session.probe.write(out, session.noise(echo.expected.size()));
+    session.require_success(session.binding->launch(kernel, {}, echo.arguments), what);
+    Bytes got = session.probe.read(out, echo.expected.size());
     for (std::size_t n = 0; n < got.size(); ++n) got[n] = echo.matters[n] ? got[n] : std::byte{0};
-    if (!scene.expect_bytes(got, echo.expected, what, "of a u8, the value, a u8 and another value")) return;
+    if (!session.expect_bytes(got, echo.expected, what, "of a u8, the value, a u8 and another value")) return;
   }
 }
 
 template <std::vector<Parameter> (*Kind)()>
 void echo_each(Check& check) {
-  Scene scene = Scene::entered(check, with_kernel_verbs());
-  const Echoes echoes(scene);
-  const Handle out = scene.allocate(kRoom);
+  Session session = Session::with_context(check, with_kernel_verbs());
+  const Echoes echoes(session);
+  const Handle out = session.allocate(kRoom);
   for (const Parameter& parameter : Kind()) {
-    if (!check.survive([&] { echo_one(scene, echoes.kernel_for(parameter.name), out, parameter); })) return;
+    if (!check.survive([&] { echo_one(session, echoes.kernel_for(parameter.name), out, parameter); })) return;
   }
 }
 
 void launch_shapes(Check& check) {
-  Scene scene = Scene::entered(check, with_kernel_verbs());
+  Session session = Session::with_context(check, with_kernel_verbs());
   if (!stage_of(check).has_driver())
     throw NoResult(NoResult::Kind::Unsupported, "blocks on the CPU have one dimension");
-  const Handle kernel = Echoes(scene).find("ls_shape");
-  const Handle out = scene.allocate(kRoom);
+  const Handle kernel = Echoes(session).find("ls_shape");
+  const Handle out = session.allocate(kRoom);
   for (const cuda::Configuration& how :
        std::vector<cuda::Configuration>{{{2, 3, 5}, {7, 11, 13}, 4352},
                                         {{70'000, 1, 1}, {1, 1, 1}, 0},
                                         {{1, 65'535, 1}, {2, 1, 64}, 40'960}}) {
     const std::array words{how.grid[0],  how.grid[1],  how.grid[2], how.block[0],
                            how.block[1], how.block[2], how.shared,  1U};
-    scene.witness.write(out, Bytes(sizeof words));
-    scene.must(scene.binding->launch(kernel, how, std::array{address_of(out)}), "a launch");
+    session.probe.write(out, Bytes(sizeof words));
+    session.require_success(session.binding->launch(kernel, how, std::array{address_of(out)}), "a launch");
     std::array<unsigned, words.size()> got{};
-    std::memcpy(got.data(), scene.witness.read(out, sizeof got).data(), sizeof got);
+    std::memcpy(got.data(), session.probe.read(out, sizeof got).data(), sizeof got);
     check.holds(
         got == words,
         fmt::format("a kernel did not get the grid, block and shared memory of its launch\nit got {}, not {}",

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "suites/runtime/scene.hpp"
+#include "suites/runtime/session.hpp"
 
 namespace lockstep::runtime {
 namespace {
@@ -15,9 +15,9 @@ constexpr auto kFilling = std::byte{0xA5};
 // A stretch of device memory, and what it should hold.
 class Window {
  public:
-  Window(Scene& scene, Handle address, std::uint64_t size = kRoom)
-      : scene_(scene), address_(address), model_(scene.noise(size)) {
-    scene.witness.write(address, model_);
+  Window(Session& session, Handle address, std::uint64_t size = kRoom)
+      : scene_(session), address_(address), model_(session.noise(size)) {
+    session.probe.write(address, model_);
   }
 
   [[nodiscard]] Handle at(std::uint64_t offset) const { return address_ + offset; }
@@ -27,7 +27,7 @@ class Window {
 
   // Ends the case if it fails, since all that followed would fail with it.
   void expect(std::string_view what, std::string_view detail) {
-    const std::string where = difference_between(scene_.witness.read(address_, model_.size()), model_);
+    const std::string where = difference_between(scene_.probe.read(address_, model_.size()), model_);
     if (!where.empty())
       throw NoResult(NoResult::Kind::Failed,
                      fmt::format("{} left the wrong bytes\n{}: {}", what, detail, where));
@@ -35,30 +35,31 @@ class Window {
   }
 
  private:
-  Scene& scene_;
+  Session& scene_;
   Handle address_;
   Bytes model_;
 };
 
 // It lies at an odd place in the memory file, so that the binding gets an unaligned pointer.
-std::span<std::byte> on_the_host(Scene& scene, const Bytes& bytes) {
-  const std::span<std::byte> place = scene.caller->memory().subspan((4 * kRoom) + 1, bytes.size());
+std::span<std::byte> on_the_host(Session& session, const Bytes& bytes) {
+  const std::span<std::byte> place = session.caller->memory().subspan((4 * kRoom) + 1, bytes.size());
   std::ranges::copy(bytes, place.begin());
   return place;
 }
 
-void there_and_back(Scene& scene, Window& window, std::uint64_t offset, std::uint64_t size,
+void there_and_back(Session& session, Window& window, std::uint64_t offset, std::uint64_t size,
                     const std::string& detail) {
-  const Bytes around = scene.noise(size + 16);
+  const Bytes around = session.noise(size + 16);
   Bytes expected = around;
   std::ranges::copy(window.model(offset, size), expected.begin() + 8);
-  const std::span<std::byte> host = on_the_host(scene, around);
-  scene.must(scene.binding->download(host.subspan(8, size), window.at(offset)), "a copy from the device");
-  scene.expect_bytes(host, expected, "a copy from the device", detail);
+  const std::span<std::byte> host = on_the_host(session, around);
+  session.require_success(session.binding->download(host.subspan(8, size), window.at(offset)),
+                          "a copy from the device");
+  session.expect_bytes(host, expected, "a copy from the device", detail);
 
-  const std::span<std::byte> sent = on_the_host(scene, scene.noise(size));
+  const std::span<std::byte> sent = on_the_host(session, session.noise(size));
   std::ranges::copy(sent, window.model(offset, size).begin());
-  scene.must(scene.binding->upload(window.at(offset), sent), "a copy to the device");
+  session.require_success(session.binding->upload(window.at(offset), sent), "a copy to the device");
   window.expect("a copy to the device", detail);
 }
 
@@ -71,52 +72,54 @@ void at_odd_places(
 }
 
 void odd_copies(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "upload", "download"});
-  Window window(scene, scene.allocate(kRoom));
+  Session session = Session::with_context(check, {"allocate", "upload", "download"});
+  Window window(session, session.allocate(kRoom));
   at_odd_places([&](auto offset, auto size, const auto& detail) {
-    there_and_back(scene, window, offset, size, detail);
+    there_and_back(session, window, offset, size, detail);
   });
-  if (!scene.caller->has("copy")) {
+  if (!session.caller->has("copy")) {
     check.note("the binding has no copy within the device");
     return;
   }
-  Window source(scene, scene.allocate(kRoom));
+  Window source(session, session.allocate(kRoom));
   at_odd_places([&](auto offset, auto size, const auto& detail) {
     const std::uint64_t from = (3 * offset) + (size % 11);
     std::ranges::copy(source.model(from, size), window.model(offset, size).begin());
-    scene.must(scene.binding->copy(window.at(offset), source.at(from), size), "a copy within the device");
+    session.require_success(session.binding->copy(window.at(offset), source.at(from), size),
+                            "a copy within the device");
     window.expect("a copy within the device", detail);
   });
 }
 
 void odd_fills(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "fill"});
-  Window window(scene, scene.allocate(kRoom));
+  Session session = Session::with_context(check, {"allocate", "fill"});
+  Window window(session, session.allocate(kRoom));
   at_odd_places([&](auto offset, auto size, const auto& detail) {
-    const std::byte value = scene.noise(1)[0];
+    const std::byte value = session.noise(1)[0];
     std::ranges::fill(window.model(offset, size), value);
-    scene.must(scene.binding->fill(window.at(offset), value, size), "a fill");
+    session.require_success(session.binding->fill(window.at(offset), value, size), "a fill");
     window.expect("a fill", detail);
   });
 }
 
 void fills_of_words(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "fill_words"});
-  Window window(scene, scene.allocate(kRoom));
+  Session session = Session::with_context(check, {"allocate", "fill_words"});
+  Window window(session, session.allocate(kRoom));
   for (const std::uint64_t width : {2U, 4U}) {
     for (const std::uint64_t count : {1U, 3U, 129U, 1025U}) {
       const auto value =
           static_cast<std::uint32_t>((0x8182'8384U + count) & low_bits(8 * static_cast<unsigned>(width)));
       for (std::uint64_t n = 1; n <= count; ++n)
         std::memcpy(window.model(n * width, width).data(), &value, width);
-      scene.must(scene.binding->fill_words(window.at(width), value, static_cast<unsigned>(width), count),
-                 "a fill of words");
+      session.require_success(
+          session.binding->fill_words(window.at(width), value, static_cast<unsigned>(width), count),
+          "a fill of words");
       window.expect("a fill of words", fmt::format("{} of {} bytes each", count, width));
     }
   }
 }
 
-void in_rows(Scene& scene, Window& window, std::uint64_t offset, cuda::Rows rows) {
+void in_rows(Session& session, Window& window, std::uint64_t offset, cuda::Rows rows) {
   rows.address = window.at(offset);
   const std::uint64_t host_pitch = rows.width + 5;
   const std::string detail = fmt::format("{} rows of {} bytes, {} apart on the device and {} on the host",
@@ -125,43 +128,45 @@ void in_rows(Scene& scene, Window& window, std::uint64_t offset, cuda::Rows rows
     for (std::uint64_t y = 0; y < rows.height; ++y)
       step(window.model(offset + (y * rows.pitch), rows.width), y * host_pitch);
   };
-  Bytes expected = scene.noise(rows.height * host_pitch);
-  std::span<std::byte> host = on_the_host(scene, expected);
+  Bytes expected = session.noise(rows.height * host_pitch);
+  std::span<std::byte> host = on_the_host(session, expected);
   each_row([&](std::span<std::byte> row, std::uint64_t at) { std::ranges::copy(row, &expected[at]); });
-  scene.must(scene.binding->download_rows(host, host_pitch, rows), "a copy of rows from the device");
-  scene.expect_bytes(host, expected, "a copy of rows from the device", detail);
+  session.require_success(session.binding->download_rows(host, host_pitch, rows),
+                          "a copy of rows from the device");
+  session.expect_bytes(host, expected, "a copy of rows from the device", detail);
 
-  host = on_the_host(scene, scene.noise(host.size()));
+  host = on_the_host(session, session.noise(host.size()));
   each_row(
       [&](std::span<std::byte> row, std::uint64_t at) { std::copy_n(&host[at], row.size(), row.begin()); });
-  scene.must(scene.binding->upload_rows(rows, host, host_pitch), "a copy of rows to the device");
+  session.require_success(session.binding->upload_rows(rows, host, host_pitch),
+                          "a copy of rows to the device");
   window.expect("a copy of rows to the device", detail);
 
-  if (!scene.caller->has("fill_rows")) return;
+  if (!session.caller->has("fill_rows")) return;
   each_row([](std::span<std::byte> row, std::uint64_t) { std::ranges::fill(row, kFilling); });
-  scene.must(scene.binding->fill_rows(rows, kFilling), "a fill of rows");
+  session.require_success(session.binding->fill_rows(rows, kFilling), "a fill of rows");
   window.expect("a fill of rows", detail);
 }
 
 void pitched(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "upload_rows", "download_rows"});
-  Window window(scene, scene.allocate(kRoom));
-  in_rows(scene, window, 0, {.pitch = 512, .width = 37, .height = 5});
-  in_rows(scene, window, 3, {.pitch = 41, .width = 33, .height = 7});
-  in_rows(scene, window, 1, {.pitch = 1, .width = 1, .height = 300});
-  if (!scene.caller->has("allocate_rows")) {
+  Session session = Session::with_context(check, {"allocate", "upload_rows", "download_rows"});
+  Window window(session, session.allocate(kRoom));
+  in_rows(session, window, 0, {.pitch = 512, .width = 37, .height = 5});
+  in_rows(session, window, 3, {.pitch = 41, .width = 33, .height = 7});
+  in_rows(session, window, 1, {.pitch = 1, .width = 1, .height = 300});
+  if (!session.caller->has("allocate_rows")) {
     check.note("the binding allocates no rows");
     return;
   }
   cuda::Rows rows{.width = 100, .height = 9};
-  scene.must(scene.binding->allocate_rows(rows), "allocating rows");
+  session.require_success(session.binding->allocate_rows(rows), "allocating rows");
   const bool fits = rows.pitch >= rows.width && rows.pitch <= kMiB &&
-                    scene.witness.extent(rows.address) >= rows.pitch * rows.height;
+                    session.probe.extent(rows.address) >= rows.pitch * rows.height;
   if (!check.holds(fits,
                    fmt::format("rows do not fit what was allocated for them\nthe pitch is {}", rows.pitch)))
     return;
-  Window made(scene, rows.address, rows.pitch * rows.height);
-  in_rows(scene, made, 0, rows);
+  Window made(session, rows.address, rows.pitch * rows.height);
+  in_rows(session, made, 0, rows);
 }
 
 constexpr std::uint64_t kHuge = k4GiB + 4099;
@@ -171,15 +176,15 @@ struct Ends {
   Window low;
   Window high;
 
-  static Ends of_new_buffer(Scene& scene) {
-    if (!stage_of(scene.check).has_driver())
+  static Ends of_new_buffer(Session& session) {
+    if (!stage_of(session.check).has_driver())
       throw NoResult(NoResult::Kind::Skipped, "it would take gigabytes of this machine's own memory");
-    const Handle address = scene.allocate(k4GiB + kRoom);
-    if (const std::uint64_t size = scene.witness.extent(address); size < k4GiB + kRoom)
+    const Handle address = session.allocate(k4GiB + kRoom);
+    if (const std::uint64_t size = session.probe.extent(address); size < k4GiB + kRoom)
       throw NoResult(NoResult::Kind::Failed,
                      fmt::format("an allocation of over 4 GiB is too small\nit has {} bytes, not {}", size,
                                  k4GiB + kRoom));
-    return {{scene, address}, {scene, address + k4GiB}};
+    return {{session, address}, {session, address + k4GiB}};
   }
 
   std::span<std::byte> tail() { return high.model(0, kHuge - k4GiB); }
@@ -191,43 +196,47 @@ struct Ends {
 };
 
 void past_4_gib(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "upload", "download"});
-  Ends ends = Ends::of_new_buffer(scene);
-  there_and_back(scene, ends.high, 5, 1027, "4 GiB into a buffer");
+  Session session = Session::with_context(check, {"allocate", "upload", "download"});
+  Ends ends = Ends::of_new_buffer(session);
+  there_and_back(session, ends.high, 5, 1027, "4 GiB into a buffer");
   ends.expect("a copy to the device");
   for (const bool is_queued : {false, true}) {
-    if (!scene.caller->has(is_queued ? "copy_async" : "copy")) continue;
+    if (!session.caller->has(is_queued ? "copy_async" : "copy")) continue;
     const char* what = is_queued ? "a queued copy of over 4 GiB" : "a copy of over 4 GiB";
-    Ends other = Ends::of_new_buffer(scene);
+    Ends other = Ends::of_new_buffer(session);
     std::ranges::copy(ends.low.model(0, kRoom), other.low.model(0, kRoom).begin());
     std::ranges::copy(ends.tail(), other.tail().begin());
     const Handle to = other.low.at(0);
     const Handle from = ends.low.at(0);
-    scene.must(
-        is_queued ? scene.binding->copy_async(to, from, kHuge, 0) : scene.binding->copy(to, from, kHuge),
+    session.require_success(
+        is_queued ? session.binding->copy_async(to, from, kHuge, 0) : session.binding->copy(to, from, kHuge),
         what);
     other.expect(what);
-    if (scene.caller->has("release")) scene.must(scene.binding->release(to), "releasing memory");
+    if (session.caller->has("release"))
+      session.require_success(session.binding->release(to), "releasing memory");
   }
-  if (!scene.caller->has("fill")) return;
+  if (!session.caller->has("fill")) return;
   for (const std::span<std::byte> part : {ends.low.model(0, kRoom), ends.tail()})
     std::ranges::fill(part, kFilling);
-  scene.must(scene.binding->fill(ends.low.at(0), kFilling, kHuge), "a fill of over 4 GiB");
+  session.require_success(session.binding->fill(ends.low.at(0), kFilling, kHuge), "a fill of over 4 GiB");
   ends.expect("a fill of over 4 GiB");
 }
 
 void whole_of_4_gib(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "upload", "download"});
-  Ends ends = Ends::of_new_buffer(scene);
-  const std::span<std::byte> host = scene.caller->memory(kMiB + kHuge).subspan(kMiB, kHuge);
+  Session session = Session::with_context(check, {"allocate", "upload", "download"});
+  Ends ends = Ends::of_new_buffer(session);
+  const std::span<std::byte> host = session.caller->memory(kMiB + kHuge).subspan(kMiB, kHuge);
   const std::span<std::byte> head = host.first(kRoom);
   const std::span<std::byte> tail = host.subspan(k4GiB);
-  scene.must(scene.binding->download(host, ends.low.at(0)), "a copy of over 4 GiB from the device");
-  scene.expect_bytes(head, ends.low.model(0, kRoom), "a copy of over 4 GiB from the device", "at its start");
-  scene.expect_bytes(tail, ends.tail(), "a copy of over 4 GiB from the device", "4 GiB into it");
+  session.require_success(session.binding->download(host, ends.low.at(0)),
+                          "a copy of over 4 GiB from the device");
+  session.expect_bytes(head, ends.low.model(0, kRoom), "a copy of over 4 GiB from the device",
+                       "at its start");
+  session.expect_bytes(tail, ends.tail(), "a copy of over 4 GiB from the device", "4 GiB into it");
   for (const std::span<std::byte> part : {head, tail, ends.low.model(0, kRoom), ends.tail()})
     std::ranges::fill(part, kFilling);
-  scene.must(scene.binding->upload(ends.low.at(0), host), "a copy of over 4 GiB to the device");
+  session.require_success(session.binding->upload(ends.low.at(0), host),
+                          "a copy of over 4 GiB to the device");
   ends.expect("a copy of over 4 GiB to the device");
 }
 

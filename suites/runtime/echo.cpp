@@ -122,15 +122,16 @@ Verbs with_kernel_verbs(Verbs verbs) {
   return verbs;
 }
 
-Echoes::Echoes(const Scene& scene) : scene_(scene) {
+Echoes::Echoes(const Session& session) : scene_(session) {
   std::string log;
-  scene.must(scene.binding->load_module(stage_of(scene.check).compile(source()), module_, log),
-             "loading a module");
+  session.require_success(
+      session.binding->load_module(stage_of(session.check).compile(source()), module_, log),
+      "loading a module");
 }
 
 Handle Echoes::find(const std::string& name) const {
   Handle kernel = 0;
-  scene_.must(scene_.binding->find_kernel(module_, name, kernel), "finding a kernel");
+  scene_.require_success(scene_.binding->find_kernel(module_, name, kernel), "finding a kernel");
   return kernel;
 }
 

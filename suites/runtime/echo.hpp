@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "suites/runtime/scene.hpp"
+#include "suites/runtime/session.hpp"
 
 // Kernels that write their arguments back, byte for byte and one after another.
 namespace lockstep::runtime {
@@ -25,7 +25,7 @@ Verbs with_kernel_verbs(Verbs verbs = {});
 // The module of them all, loaded.
 class Echoes {
  public:
-  explicit Echoes(const Scene& scene);
+  explicit Echoes(const Session& session);
 
   [[nodiscard]] Handle module() const { return module_; }
 
@@ -37,7 +37,7 @@ class Echoes {
   [[nodiscard]] Handle find(const std::string& name) const;
 
  private:
-  const Scene& scene_;
+  const Session& scene_;
   Handle module_ = 0;
 };
 

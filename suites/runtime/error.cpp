@@ -40,20 +40,20 @@ void expect_name(Check& check, Code code, const std::string& name) {
 }
 
 // `right` has the driver's code and the runtime's.
-void expect_error(Scene& scene, Code code, const std::vector<Code>& right, std::string_view doing) {
+void expect_error(Session& session, Code code, const std::vector<Code>& right, std::string_view doing) {
   if (code == cuda::kNotSupported) {
-    scene.check.note(fmt::format("the binding has no way of {}", doing));
-  } else if (scene.expect_refusal(code, right, doing) && scene.binding->error_name(code) != "unnamed" &&
-             stage_of(scene.check).has_driver()) {
-    expect_name(scene.check, code, scene.binding->error_name(code));
+    session.check.note(fmt::format("the binding has no way of {}", doing));
+  } else if (session.expect_refusal(code, right, doing) && session.binding->error_name(code) != "unnamed" &&
+             stage_of(session.check).has_driver()) {
+    expect_name(session.check, code, session.binding->error_name(code));
   }
 }
 
 // What each kind of copy gives when it runs off the end of an allocation.
-std::vector<std::pair<const char*, std::function<Code()>>> overruns_in(Scene& scene) {
+std::vector<std::pair<const char*, std::function<Code()>>> overruns_in(Session& session) {
   constexpr std::uint64_t kSize = 4 * kMiB;
-  cuda::Binding& binding = *scene.binding;
-  const Handle start = scene.allocate(kSize);
+  cuda::Binding& binding = *session.binding;
+  const Handle start = session.allocate(kSize);
   const Handle end = start + kSize - 8;
   return {
       {"copying to the device past an allocation's end", [&, end] { return binding.upload(end, Bytes(64)); }},
@@ -68,15 +68,15 @@ std::vector<std::pair<const char*, std::function<Code()>>> overruns_in(Scene& sc
 }
 
 // The C program to which a binding with those verbs is compared.
-Scene reference_for(Check& check, const Verbs& verbs) {
+Session reference_for(Check& check, const Verbs& verbs) {
   stage_of(check).require(verbs);
   if (!stage_of(check).has_driver())
     throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
-  return Scene::entered_by_c(check);
+  return Session::reference_with_context(check);
 }
 
 std::size_t overruns_refused(Check& check, const Verbs& verbs) {
-  Scene reference = reference_for(check, verbs);
+  Session reference = reference_for(check, verbs);
   const auto overruns = overruns_in(reference);
   std::size_t count = 0;
   while (count < overruns.size() && overruns[count].second() == cuda::kInvalidValue) ++count;
@@ -87,93 +87,97 @@ std::size_t overruns_refused(Check& check, const Verbs& verbs) {
 void overruns(Check& check) {
   const Verbs verbs{"allocate", "upload", "download"};
   const std::size_t refused = overruns_refused(check, verbs);
-  Scene scene = Scene::entered(check, verbs);
-  const auto ours = overruns_in(scene);
+  Session session = Session::with_context(check, verbs);
+  const auto ours = overruns_in(session);
   for (std::size_t n = 0; n < refused; ++n)
-    expect_error(scene, ours[n].second(), {cuda::kInvalidValue}, ours[n].first);
+    expect_error(session, ours[n].second(), {cuda::kInvalidValue}, ours[n].first);
   if (refused < ours.size())
     check.note(fmt::format("the driver itself does not refuse {}", ours[refused].first));
 }
 
 void codes(Check& check) {
-  Scene scene = Scene::entered(check, with_kernel_verbs({"upload", "download"}));
-  cuda::Binding& binding = *scene.binding;
-  const Echoes echoes(scene);
-  const Handle address = scene.allocate(4096);
+  Session session = Session::with_context(check, with_kernel_verbs({"upload", "download"}));
+  cuda::Binding& binding = *session.binding;
+  const Echoes echoes(session);
+  const Handle address = session.allocate(4096);
   Handle handle = 0;
-  expect_error(scene, binding.find_kernel(echoes.module(), std::string(kAbsent), handle), {kNotFound},
+  expect_error(session, binding.find_kernel(echoes.module(), std::string(kAbsent), handle), {kNotFound},
                "looking for a kernel that is not there");
-  expect_error(scene, binding.allocate(kTooMuch, handle), {cuda::kOutOfMemory},
+  expect_error(session, binding.allocate(kTooMuch, handle), {cuda::kOutOfMemory},
                "allocating more than any card has");
   if (stage_of(check).has_driver()) {
     int value = 0;
-    expect_error(scene, binding.attribute(7, cuda::Attribute::CapabilityMajor, value), {kInvalidDevice},
+    expect_error(session, binding.attribute(7, cuda::Attribute::CapabilityMajor, value), {kInvalidDevice},
                  "asking about a device that is not there");
-    expect_error(scene, binding.release(address + 256), {cuda::kInvalidValue},
+    expect_error(session, binding.release(address + 256), {cuda::kInvalidValue},
                  "releasing an address that was never given");
     expect_error(
-        scene, binding.launch(echoes.kernel_for("u8"), {.block = {1U << 16U, 1, 1}}, counting_into(address)),
+        session,
+        binding.launch(echoes.kernel_for("u8"), {.block = {1U << 16U, 1, 1}}, counting_into(address)),
         {cuda::kInvalidValue, kInvalidConfiguration}, "launching a block of 65,536 threads");
   }
   // The runtime keeps its last error, and a binding may hand it to the next call.
-  scene.must(binding.launch(echoes.kernel_for("u8"), {}, counting_into(address)),
-             "a launch after errors that do not stick");
-  scene.expect_working("after errors that do not stick");
+  session.require_success(binding.launch(echoes.kernel_for("u8"), {}, counting_into(address)),
+                          "a launch after errors that do not stick");
+  session.expect_working("after errors that do not stick");
 }
 
 void names(Check& check) {
-  const Scene scene = Scene::entered(check, {"error_name"});
+  const Session session = Session::with_context(check, {"error_name"});
   if (!stage_of(check).has_driver())
     throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
   // All are older than CUDA 11, and the same in the driver and the runtime.
   for (const Code code : {1, 2, 3, 100, 101, 200, 209, 218, 400, 500, 600, 700, 701, 702, 719, 801, 999}) {
-    const bindings::Reply reply = scene.caller->call("error_name", fmt::format(R"("code":{})", code));
-    Scene::must(reply, "naming an error");
+    const bindings::Reply reply = session.caller->call("error_name", fmt::format(R"("code":{})", code));
+    Session::require_success(reply, "naming an error");
     expect_name(check, code, reply.text.value_or(""));
   }
 }
 
 // The first error that a trap gives, and the error of a later call.
-std::array<Code, 2> errors_of_a_trap(Scene& scene) {
-  Code first = scene.binding->launch(Echoes(scene).find("ls_trap"), {}, {});
-  if (first == kSuccess) first = scene.binding->synchronize();
+std::array<Code, 2> errors_of_a_trap(Session& session) {
+  Code first = session.binding->launch(Echoes(session).find("ls_trap"), {}, {});
+  if (first == kSuccess) first = session.binding->synchronize();
   Handle address = 0;
-  return {first, scene.binding->allocate(1, address)};
+  return {first, session.binding->allocate(1, address)};
 }
 
 void sticky(Check& check) {
   const Verbs verbs = with_kernel_verbs({"synchronize"});
   const auto [right_first, right_later] = [&] {
-    Scene reference = reference_for(check, verbs);
+    Session reference = reference_for(check, verbs);
     return errors_of_a_trap(reference);
   }();
-  Scene scene = Scene::entered(check, verbs);
-  const auto [first, later] = errors_of_a_trap(scene);
-  expect_error(scene, first, {right_first}, "running a kernel that traps");
-  expect_error(scene, later, {right_later}, "allocating after a kernel has trapped");
+  Session session = Session::with_context(check, verbs);
+  const auto [first, later] = errors_of_a_trap(session);
+  expect_error(session, first, {right_first}, "running a kernel that traps");
+  expect_error(session, later, {right_later}, "allocating after a kernel has trapped");
 }
 
 void bad_ptx(Check& check) {
-  Scene scene = Scene::entered(check, with_kernel_verbs());
+  Session session = Session::with_context(check, with_kernel_verbs());
   const std::string ptx = fmt::format(
       ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry broken() {{\n  {};\n  ret;\n}}\n",
       kAbsent);
   Handle handle = 0;
   std::string log;
-  Code code = scene.binding->load_module(ptx, handle, log);
+  Code code = session.binding->load_module(ptx, handle, log);
   // The runtime compiles a module only when one of its kernels is asked for.
-  if (code == kSuccess) code = scene.binding->find_kernel(handle, "broken", handle);
-  if (code == cuda::kNoJitCompiler || code == cuda::kJitDisabled) scene.must(code, "loading PTX");
+  if (code == kSuccess) code = session.binding->find_kernel(handle, "broken", handle);
+  if (code == cuda::kNoJitCompiler || code == cuda::kJitDisabled)
+    session.require_success(code, "loading PTX");
   const bool has_driver = stage_of(check).has_driver();
-  expect_error(scene, code, {has_driver ? kInvalidPtx : kInvalidImage}, "loading PTX that does not compile");
-  if (std::ranges::count(scene.caller->ready().features, "load_log") != 0)
+  expect_error(session, code, {has_driver ? kInvalidPtx : kInvalidImage},
+               "loading PTX that does not compile");
+  if (std::ranges::count(session.caller->ready().features, "load_log") != 0)
     check.holds(has_driver ? log.find(kAbsent) != std::string::npos : !log.empty(),
                 "the log of PTX that does not compile does not name its mistake\n" + log);
-  const Handle address = scene.allocate(4);
-  scene.witness.write(address, Bytes(4));
-  scene.must(scene.binding->launch(Echoes(scene).kernel_for("u8"), {}, counting_into(address)),
-             "a launch after a module was refused");
-  scene.expect_bytes(scene.witness.read(address, 4), kCounted, "a launch after a module was refused");
+  const Handle address = session.allocate(4);
+  session.probe.write(address, Bytes(4));
+  session.require_success(
+      session.binding->launch(Echoes(session).kernel_for("u8"), {}, counting_into(address)),
+      "a launch after a module was refused");
+  session.expect_bytes(session.probe.read(address, 4), kCounted, "a launch after a module was refused");
 }
 
 std::string kernel_calling(std::string_view callee) {
@@ -194,16 +198,16 @@ void expect_compile_errors(Check& check, const Compile& compile) {
 }
 
 void bad_source_by_verb(Check& check) {
-  const Scene scene =
-      stage_of(check).is_library() ? Scene(check, {"compile"}) : Scene::entered(check, {"compile"});
+  const Session session =
+      stage_of(check).is_library() ? Session(check, {"compile"}) : Session::with_context(check, {"compile"});
   expect_compile_errors(check, [&](std::string_view callee) -> std::optional<std::string> {
     const std::string source = kernel_calling(callee);
     std::ranges::copy(std::as_bytes(std::span(source.c_str(), source.size() + 1)),
-                      scene.caller->memory().begin());
-    const bindings::Reply reply = scene.caller->call(
+                      session.caller->memory().begin());
+    const bindings::Reply reply = session.caller->call(
         "compile", fmt::format(R"("offset":0,"bytes":{},"callee":"{}")", source.size(), callee));
     if (reply.kind == bindings::Reply::Kind::Refused) return reply.message;
-    Scene::must(reply, "compiling");
+    Session::require_success(reply, "compiling");
     return std::nullopt;
   });
 }

@@ -13,13 +13,13 @@ namespace {
 constexpr std::uint64_t kSlack = 128 * kMiB;
 
 // What is wrong with how the card's free memory follows taking `size` bytes and giving them back.
-std::string fault_in_giving_back(Scene& scene, std::uint64_t size, const std::function<void()>& take,
+std::string fault_in_giving_back(Session& session, std::uint64_t size, const std::function<void()>& take,
                                  const std::function<void()>& give_back) {
-  const std::uint64_t before = scene.witness.free_memory();
+  const std::uint64_t before = session.probe.free_memory();
   take();
-  const std::uint64_t during = scene.witness.free_memory();
+  const std::uint64_t during = session.probe.free_memory();
   give_back();
-  const std::uint64_t after = scene.witness.free_memory();
+  const std::uint64_t after = session.probe.free_memory();
   if (after + kSlack >= before && after + kSlack >= during + size) return "";
   return fmt::format(
       "memory did not go back to the card\n{} MiB were free, then {} with {} taken, and {} after giving them "
@@ -28,128 +28,129 @@ std::string fault_in_giving_back(Scene& scene, std::uint64_t size, const std::fu
 }
 
 void release_gives_back(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "release"});
+  Session session = Session::with_context(check, {"allocate", "release"});
   for (std::uint64_t round = 0; round < 64; ++round) {
     const std::uint64_t size = (std::uint64_t{1} << (round % 24)) + round;
-    const Handle address = scene.allocate(size);
+    const Handle address = session.allocate(size);
     const std::string detail = fmt::format("\nit was number {}, of {} bytes", round + 1, size);
-    if (!check.holds(scene.witness.extent(address) >= size,
+    if (!check.holds(session.probe.extent(address) >= size,
                      "the driver does not have all of an allocation" + detail))
       return;
-    scene.must(scene.binding->release(address), "releasing memory");
-    if (!check.holds(scene.witness.extent(address) == 0,
+    session.require_success(session.binding->release(address), "releasing memory");
+    if (!check.holds(session.probe.extent(address) == 0,
                      "the driver still has an allocation that was released" + detail))
       return;
   }
   Handle address = 0;
   expect_in_one_of_three(check, [&] {
     return fault_in_giving_back(
-        scene, kGiB / 2, [&] { address = scene.allocate(kGiB / 2); },
-        [&] { scene.must(scene.binding->release(address), "releasing memory"); });
+        session, kGiB / 2, [&] { address = session.allocate(kGiB / 2); },
+        [&] { session.require_success(session.binding->release(address), "releasing memory"); });
   });
 }
 
 void too_much(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "upload", "download"});
+  Session session = Session::with_context(check, {"allocate", "upload", "download"});
   Handle address = 0;
-  scene.expect_refusal(scene.binding->allocate(kTooMuch, address), {cuda::kOutOfMemory},
-                       "allocating 2^46 + 4096 bytes");
-  scene.expect_working("after an allocation was refused");
+  session.expect_refusal(session.binding->allocate(kTooMuch, address), {cuda::kOutOfMemory},
+                         "allocating 2^46 + 4096 bytes");
+  session.expect_working("after an allocation was refused");
 }
 
 void full_card(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "release", "upload", "download"});
-  const std::uint64_t total = scene.witness.total_memory();
+  Session session = Session::with_context(check, {"allocate", "release", "upload", "download"});
+  const std::uint64_t total = session.probe.total_memory();
   std::vector<Handle> held;
   Code code = kSuccess;
   // A driver that pages to the host would go on for ever.
   for (Handle address = 0;
-       held.size() <= 64 && (code = scene.binding->allocate(total / 32, address)) == kSuccess;)
+       held.size() <= 64 && (code = session.binding->allocate(total / 32, address)) == kSuccess;)
     held.push_back(address);
-  const auto is_real = [&](Handle address) { return scene.witness.extent(address) >= total / 32; };
+  const auto is_real = [&](Handle address) { return session.probe.extent(address) >= total / 32; };
   if (code == kSuccess && std::set(held.begin(), held.end()).size() == held.size() &&
       std::ranges::all_of(held, is_real))
     throw NoResult(NoResult::Kind::Skipped, "the driver gives out twice the memory that the card has");
-  scene.expect_refusal(code, {cuda::kOutOfMemory}, "allocating more than the card has");
-  for (const Handle address : held) scene.must(scene.binding->release(address), "releasing memory");
-  scene.expect_working("after the card was full");
+  session.expect_refusal(code, {cuda::kOutOfMemory}, "allocating more than the card has");
+  for (const Handle address : held)
+    session.require_success(session.binding->release(address), "releasing memory");
+  session.expect_working("after the card was full");
 }
 
 // A leak grows in every stretch. Caches and garbage collectors level off, and other jobs come and go.
 void no_growth(Check& check) {
   constexpr std::int64_t kRounds = 800;
   constexpr int kStretches = 5;
-  Scene scene = Scene::entered(check, {"allocate", "release", "upload"});
+  Session session = Session::with_context(check, {"allocate", "release", "upload"});
   const bool has_driver = stage_of(check).has_driver();
-  cuda::Binding& binding = *scene.binding;
-  static_cast<void>(scene.allocate(1));
-  const Bytes bytes = scene.noise(64 << 10U);
-  const bool has_modules = scene.caller->has("load_module") && scene.caller->has("unload_module");
+  cuda::Binding& binding = *session.binding;
+  static_cast<void>(session.allocate(1));
+  const Bytes bytes = session.noise(64 << 10U);
+  const bool has_modules = session.caller->has("load_module") && session.caller->has("unload_module");
   const auto round = [&](std::int64_t number) {
     if (has_modules && number % 32 == 0)
-      scene.must(binding.unload_module(Echoes(scene).module()), "unloading a module");
-    Handle handle = scene.allocate(bytes.size());
-    scene.must(binding.upload(handle, bytes), "a copy to the device");
-    scene.must(binding.release(handle), "releasing memory");
-    if (scene.caller->has("destroy_stream") && binding.create_stream(handle) == kSuccess)
-      scene.must(binding.destroy_stream(handle), "destroying a stream");
-    if (scene.caller->has("destroy_event") && binding.create_event(handle) == kSuccess)
-      scene.must(binding.destroy_event(handle), "destroying an event");
+      session.require_success(binding.unload_module(Echoes(session).module()), "unloading a module");
+    Handle handle = session.allocate(bytes.size());
+    session.require_success(binding.upload(handle, bytes), "a copy to the device");
+    session.require_success(binding.release(handle), "releasing memory");
+    if (session.caller->has("destroy_stream") && binding.create_stream(handle) == kSuccess)
+      session.require_success(binding.destroy_stream(handle), "destroying a stream");
+    if (session.caller->has("destroy_event") && binding.create_event(handle) == kSuccess)
+      session.require_success(binding.destroy_event(handle), "destroying an event");
   };
-  struct Gauge {
+  struct Resource {
     const char* name;
     std::function<std::uint64_t()> read;
     std::int64_t limit;  // for a stretch
     std::int64_t last = 0;
     std::int64_t least_growth = INT64_MAX;
   };
-  std::array<Gauge, 3> gauges{{
-      {"the process's resident bytes", [&] { return scene.witness.resident_bytes(); }, 512 * kRounds},
-      {"the process's open files", [&] { return scene.witness.descriptors(); }, 1},
+  std::array<Resource, 3> resources{{
+      {"the process's resident bytes", [&] { return session.probe.resident_bytes(); }, 512 * kRounds},
+      {"the process's open files", [&] { return session.probe.descriptors(); }, 1},
       {"the bytes in use on the card",
-       [&] { return has_driver ? scene.witness.total_memory() - scene.witness.free_memory() : 0; }, kMiB},
+       [&] { return has_driver ? session.probe.total_memory() - session.probe.free_memory() : 0; }, kMiB},
   }};
   for (int stretch = 0; stretch <= kStretches; ++stretch) {
     for (std::int64_t n = 0; n < (stretch == 0 ? 10 : kRounds); ++n) round(n);
-    for (Gauge& gauge : gauges) {
-      const auto now = static_cast<std::int64_t>(gauge.read());
-      if (stretch != 0) gauge.least_growth = std::min(gauge.least_growth, now - gauge.last);
-      gauge.last = now;
+    for (Resource& resource : resources) {
+      const auto now = static_cast<std::int64_t>(resource.read());
+      if (stretch != 0) resource.least_growth = std::min(resource.least_growth, now - resource.last);
+      resource.last = now;
     }
   }
-  for (const Gauge& gauge : gauges) {
-    check.holds(gauge.least_growth < gauge.limit,
+  for (const Resource& resource : resources) {
+    check.holds(resource.least_growth < resource.limit,
                 fmt::format("{} grow without end\nby {} or more in each of {} stretches of {} rounds",
-                            gauge.name, gauge.least_growth, kStretches, kRounds));
+                            resource.name, resource.least_growth, kStretches, kRounds));
   }
 }
 
 // An array library's own memory.
 class Pool {
  public:
-  Pool(Check& check, Verbs verbs) : scene(check, with_pool_verbs(std::move(verbs))) {
+  Pool(Check& check, Verbs verbs) : session(check, with_pool_verbs(std::move(verbs))) {
     take(1, kMiB);
     drop();
   }
 
-  Scene scene;
+  Session session;
 
   [[nodiscard]] bindings::Reply ask_for(std::uint64_t size) const {
-    return scene.caller->call("pool_allocate", fmt::format(R"("bytes":{})", size));
+    return session.caller->call("pool_allocate", fmt::format(R"("bytes":{})", size));
   }
 
   void take(unsigned count, std::uint64_t size) {
     for (unsigned n = 0; n < count; ++n) {
       const bindings::Reply reply = ask_for(size);
-      Scene::must(reply, "making an array");
+      Session::require_success(reply, "making an array");
       held_.push_back(reply.whole.value_or(0));
     }
   }
 
   void drop() {
     for (const std::int64_t address : std::exchange(held_, {}))
-      Scene::must(scene.caller->call("pool_release", fmt::format(R"("address":{})", address)),
-                  "dropping an array");
+      Session::require_success(session.caller->call("pool_release", fmt::format(R"("address":{})", address)),
+                               "dropping an array");
   }
 
  private:
@@ -168,10 +169,10 @@ void pool_gives_back(Check& check) {
   expect_in_one_of_three(check, [&] {
     size += 64 * kMiB;
     return fault_in_giving_back(
-        pool.scene, 4 * size, [&] { pool.take(4, size); },
+        pool.session, 4 * size, [&] { pool.take(4, size); },
         [&] {
           pool.drop();
-          Scene::must(pool.scene.caller->call("pool_empty"), "emptying the pool");
+          Session::require_success(pool.session.caller->call("pool_empty"), "emptying the pool");
         });
   });
 }
@@ -190,8 +191,8 @@ void pool_refuses(Check& check) {
 void pool_reclaims(Check& check) {
   expect_in_one_of_three(check, [&]() -> std::string {
     Pool pool(check, {});
-    const std::uint64_t free = pool.scene.witness.free_memory();
-    if (free < pool.scene.witness.total_memory() / 10 * 8)
+    const std::uint64_t free = pool.session.probe.free_memory();
+    if (free < pool.session.probe.total_memory() / 10 * 8)
       throw NoResult(NoResult::Kind::Skipped, "another job holds much of the card");
     pool.take(8, free / 16);
     pool.drop();

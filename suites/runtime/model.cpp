@@ -5,7 +5,7 @@
 #include <rapidcheck.h>
 #include <rapidcheck/state.h>
 
-#include "suites/runtime/scene.hpp"
+#include "suites/runtime/session.hpp"
 
 namespace lockstep::runtime {
 namespace {
@@ -17,13 +17,13 @@ constexpr int kShrinkAttempts = 300;
 using Model = std::vector<Bytes>;
 
 struct Machine {
-  Scene& scene;
+  Session& session;
   std::vector<Handle> buffers;
   std::string history;
 };
 
-// What is wrong.
-struct Parting : std::runtime_error {
+// The binding and the model disagree. The message says how.
+struct Divergence : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -53,14 +53,15 @@ class Step final : public rc::state::Command<Model, Machine> {
   void run(const Model& before, Machine& machine) const override {
     const Model after = nextState(before);
     const Code code = kind_ == Kind::Allocate ? allocate(after.back(), machine) : change(before, machine);
-    if (code == cuda::kNotSupported || code == cuda::kOutOfMemory) machine.scene.must(code, "a step");
-    if (code != kSuccess) throw Parting(machine.scene.describe(code));
+    if (code == cuda::kNotSupported || code == cuda::kOutOfMemory)
+      machine.session.require_success(code, "a step");
+    if (code != kSuccess) throw Divergence(machine.session.describe(code));
     for (std::size_t n = 0; n < after.size(); ++n) {
       Bytes got(after[n].size());
-      const Code read = machine.scene.binding->download(got, machine.buffers[n]);
+      const Code read = machine.session.binding->download(got, machine.buffers[n]);
       const std::string wrong =
-          read == kSuccess ? difference_between(got, after[n]) : machine.scene.describe(read);
-      if (!wrong.empty()) throw Parting(fmt::format("on reading buffer {}, {}", n, wrong));
+          read == kSuccess ? difference_between(got, after[n]) : machine.session.describe(read);
+      if (!wrong.empty()) throw Divergence(fmt::format("on reading buffer {}, {}", n, wrong));
     }
   }
 
@@ -88,14 +89,14 @@ class Step final : public rc::state::Command<Model, Machine> {
   static Code allocate(const Bytes& contents, Machine& machine) {
     machine.history += fmt::format("allocate {} bytes and set them; ", contents.size());
     Handle address = 0;
-    const Code code = machine.scene.binding->allocate(contents.size(), address);
+    const Code code = machine.session.binding->allocate(contents.size(), address);
     if (code != kSuccess) return code;
     machine.buffers.push_back(address);
-    return machine.scene.binding->upload(address, contents);
+    return machine.session.binding->upload(address, contents);
   }
 
   Code change(const Model& model, Machine& machine) const {
-    cuda::Binding& binding = *machine.scene.binding;
+    cuda::Binding& binding = *machine.session.binding;
     const Handle buffer = machine.buffers[target(model)];
     if (kind_ == Kind::Release) {
       machine.history += fmt::format("release buffer {}; ", target(model));
@@ -133,29 +134,29 @@ rc::Gen<Steps> any_steps(const bindings::Caller& caller) {
 }
 
 // What goes wrong, or nothing.
-std::string try_steps(Scene& scene, const Steps& steps) {
-  Machine machine{scene};
+std::string try_steps(Session& session, const Steps& steps) {
+  Machine machine{session};
   std::string wrong;
   try {
     rc::state::runAll(steps, Model(), machine);
-  } catch (const Parting& parting) {
+  } catch (const Divergence& parting) {
     wrong = fmt::format("memory parted from its model\n{}then {}", machine.history, parting.what());
   }
-  for (const Handle buffer : machine.buffers) static_cast<void>(scene.binding->release(buffer));
+  for (const Handle buffer : machine.buffers) static_cast<void>(session.binding->release(buffer));
   return wrong;
 }
 
 void against_a_model(Check& check) {
-  Scene scene = Scene::entered(check, {"allocate", "release", "upload", "download"});
+  Session session = Session::with_context(check, {"allocate", "release", "upload", "download"});
   // Or else the driver would unmap its pool with each last buffer, and take most of the time.
-  static_cast<void>(scene.allocate(1));
+  static_cast<void>(session.allocate(1));
   for (int n = 1; n <= kSequences; ++n) {
-    const rc::Shrinkable<Steps> drawn = any_steps(*scene.caller)(rc::Random(check.random()), 8 * n);
+    const rc::Shrinkable<Steps> drawn = any_steps(*session.caller)(rc::Random(check.random()), 8 * n);
     if (drawn.value().empty()) continue;
-    std::string wrong = try_steps(scene, drawn.value());
+    std::string wrong = try_steps(session, drawn.value());
     int attempts = 0;
     const auto still_fails = [&](const Steps& fewer) {
-      const std::string again = ++attempts > kShrinkAttempts ? "" : try_steps(scene, fewer);
+      const std::string again = ++attempts > kShrinkAttempts ? "" : try_steps(session, fewer);
       if (!again.empty()) wrong = again;
       return !again.empty();
     };

@@ -6,17 +6,17 @@
 #include "backends/bindings/uuid.hpp"
 #include "base/text.hpp"
 #include "suites/runtime/nvml.hpp"
-#include "suites/runtime/scene.hpp"
+#include "suites/runtime/session.hpp"
 
 namespace lockstep::runtime {
 namespace {
 
 using bindings::Constant;
 
-Scene on_a_card(Check& check, const Verbs& verbs) {
+Session on_a_card(Check& check, const Verbs& verbs) {
   if (!stage_of(check).has_driver() && stage_of(check).target().backend == "host")
     throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
-  return Scene::entered(check, verbs);
+  return Session::with_context(check, verbs);
 }
 
 // How a wrong number may have come from the right one.
@@ -38,19 +38,19 @@ void expect_number(Check& check, std::string_view what, std::int64_t got, std::i
 }
 
 void every_attribute(Check& check) {
-  Scene scene = on_a_card(check, {"attribute"});
+  Session session = on_a_card(check, {"attribute"});
   std::size_t lacking = 0;
   for (const auto& [name, number] : bindings::attributes()) {
-    const std::optional<int> right = scene.witness.attribute(number);
+    const std::optional<int> right = session.probe.attribute(number);
     if (!right) continue;
     int got = 0;
-    const Code code = scene.binding->attribute(0, static_cast<cuda::Attribute>(number), got);
+    const Code code = session.binding->attribute(0, static_cast<cuda::Attribute>(number), got);
     if (code == cuda::kNotSupported) {
       ++lacking;
     } else if (code == kSuccess) {
       expect_number(check, fmt::format("the attribute {}", name), got, *right);
     } else {
-      check.holds(false, fmt::format("the attribute {} was refused with {}", name, scene.describe(code)));
+      check.holds(false, fmt::format("the attribute {} was refused with {}", name, session.describe(code)));
     }
   }
   if (lacking != 0)
@@ -58,14 +58,14 @@ void every_attribute(Check& check) {
 }
 
 void record_of_properties(Check& check) {
-  Scene scene = on_a_card(check, {"properties"});
+  Session session = on_a_card(check, {"properties"});
   cuda::Properties record;
-  scene.must(scene.binding->properties(0, record), "asking for the device's properties");
+  session.require_success(session.binding->properties(0, record), "asking for the device's properties");
   for (const auto& [name, got] : record) {
     const auto attribute = std::ranges::find(bindings::attributes(), name, &Constant::name);
     std::optional<std::int64_t> right;
-    if (name == cuda::kTotalMemory) right = scene.witness.total_memory();
-    if (attribute != bindings::attributes().end()) right = scene.witness.attribute(attribute->number);
+    if (name == cuda::kTotalMemory) right = session.probe.total_memory();
+    if (attribute != bindings::attributes().end()) right = session.probe.attribute(attribute->number);
     if (right) {
       expect_number(check, "the property " + name, got, *right);
     } else {
@@ -75,21 +75,21 @@ void record_of_properties(Check& check) {
 }
 
 void identity(Check& check) {
-  Scene scene = on_a_card(check, {"device_count"});
+  Session session = on_a_card(check, {"device_count"});
   const cuda::Card card = stage_of(check).target().card.value_or(cuda::Card{});
   const auto is_answered = [&](Code code, std::string_view what) {
     if (code == cuda::kNotSupported) check.note(fmt::format("the binding does not give {}", what));
-    if (code != cuda::kNotSupported) scene.must(code, fmt::format("asking for {}", what));
+    if (code != cuda::kNotSupported) session.require_success(code, fmt::format("asking for {}", what));
     return code == kSuccess;
   };
-  if (int count = 0; is_answered(scene.binding->device_count(count), "the number of devices"))
+  if (int count = 0; is_answered(session.binding->device_count(count), "the number of devices"))
     expect_number(check, "the number of visible devices", count, 1);
-  if (int version = 0; is_answered(scene.binding->driver_version(version), "the driver's version"))
+  if (int version = 0; is_answered(session.binding->driver_version(version), "the driver's version"))
     expect_number(check, "the driver's version", version, card.driver);
-  if (std::string name; is_answered(scene.binding->device_name(0, name), "the name"))
+  if (std::string name; is_answered(session.binding->device_name(0, name), "the name"))
     check.holds(name == card.name,
                 fmt::format("the name is not the driver's\nit is '{}', not '{}'", name, card.name));
-  if (std::array<std::uint8_t, 16> uuid{}; is_answered(scene.binding->device_uuid(0, uuid), "the UUID")) {
+  if (std::array<std::uint8_t, 16> uuid{}; is_answered(session.binding->device_uuid(0, uuid), "the UUID")) {
     const std::string got = cuda::uuid_text(card.is_slice() ? cuda::kSlicePrefix : cuda::kCardPrefix, uuid);
     // Only cuDeviceGetUuid_v2 promises a slice's own.
     const bool is_its_cards = cuda::uuid_text(cuda::kCardPrefix, uuid) == card.parent;
@@ -100,36 +100,36 @@ void identity(Check& check) {
 }
 
 void memory_sizes(Check& check) {
-  Scene scene = on_a_card(check, {"memory_info"});
-  const auto right = static_cast<std::int64_t>(scene.witness.total_memory());
+  Session session = on_a_card(check, {"memory_info"});
+  const auto right = static_cast<std::int64_t>(session.probe.total_memory());
   std::uint64_t free = 0;
   std::uint64_t total = 0;
-  if (const Code code = scene.binding->device_memory(0, total); code != cuda::kNotSupported) {
-    scene.must(code, "asking for the device's memory");
+  if (const Code code = session.binding->device_memory(0, total); code != cuda::kNotSupported) {
+    session.require_success(code, "asking for the device's memory");
     expect_number(check, "the device's memory", static_cast<std::int64_t>(total), right);
   }
   expect_in_one_of_three(check, [&] {
-    const std::uint64_t before = scene.witness.free_memory();
-    scene.must(scene.binding->memory_info(free, total), "asking for free memory");
-    const std::uint64_t after = scene.witness.free_memory();
+    const std::uint64_t before = session.probe.free_memory();
+    session.require_success(session.binding->memory_info(free, total), "asking for free memory");
+    const std::uint64_t after = session.probe.free_memory();
     const bool is_near =
         free + (256 * kMiB) >= std::min(before, after) && free <= std::max(before, after) + (256 * kMiB);
     return is_near ? "" : fmt::format("free memory is not the driver's\nit is {}, not about {}", free, after);
   });
   expect_number(check, "the total beside free memory", static_cast<std::int64_t>(total),
-                static_cast<std::int64_t>(scene.witness.usable_memory()));
+                static_cast<std::int64_t>(session.probe.usable_memory()));
 }
 
 // By whichever verbs the binding has.
-cuda::Properties all_that_it_says(Scene& scene) {
+cuda::Properties all_that_it_says(Session& session) {
   cuda::Properties record;
-  if (const Code code = scene.binding->properties(0, record); code != cuda::kNotSupported)
-    scene.must(code, "asking for the device's properties");
+  if (const Code code = session.binding->properties(0, record); code != cuda::kNotSupported)
+    session.require_success(code, "asking for the device's properties");
   for (const auto& [name, number] : bindings::attributes()) {
-    if (int value = 0; scene.binding->attribute(0, static_cast<cuda::Attribute>(number), value) == kSuccess)
+    if (int value = 0; session.binding->attribute(0, static_cast<cuda::Attribute>(number), value) == kSuccess)
       record.emplace(name, value);
   }
-  if (std::uint64_t size = 0; scene.binding->device_memory(0, size) == kSuccess)
+  if (std::uint64_t size = 0; session.binding->device_memory(0, size) == kSuccess)
     record.emplace(cuda::kTotalMemory, size);
   return record;
 }
@@ -157,10 +157,10 @@ constexpr auto kRanges = std::to_array<Range>({
     {cuda::kTotalMemory, 1 << 27, 1LL << 44, "bytes"},
 });
 
-// This and NVML are the witnesses against a driver that is itself wrong.
+// Only this and NVML can show that the driver itself is wrong.
 void plausibility(Check& check) {
-  Scene scene = on_a_card(check, {"attribute"});
-  const cuda::Properties record = all_that_it_says(scene);
+  Session session = on_a_card(check, {"attribute"});
+  const cuda::Properties record = all_that_it_says(session);
   for (const auto& [name, least, most, unit] : kRanges) {
     if (!record.contains(name)) continue;
     const std::int64_t got = record.at(name);
@@ -171,8 +171,8 @@ void plausibility(Check& check) {
 }
 
 void against_nvml(Check& check) {
-  Scene scene = on_a_card(check, {"attribute"});
-  const cuda::Properties record = all_that_it_says(scene);
+  Session session = on_a_card(check, {"attribute"});
+  const cuda::Properties record = all_that_it_says(session);
   for (const auto& [name, theirs] : ask_nvml(stage_of(check).target().card.value_or(cuda::Card{}))) {
     if (!record.contains(name)) continue;
     const std::int64_t got = record.at(name);

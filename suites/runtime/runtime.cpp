@@ -1,4 +1,4 @@
-#include "suites/runtime/scene.hpp"
+#include "suites/runtime/session.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {

@@ -25,16 +25,16 @@ void* driver(int flags = 0) {
 
 // Zero, or the code negated.
 template <class Function>
-Answer call(const char* symbol, auto... arguments) {
+Result call(const char* symbol, auto... arguments) {
   static void* const kLibrary = driver();
   auto* function = kLibrary == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(kLibrary, symbol));
-  return -static_cast<Answer>(function == nullptr ? CUDA_ERROR_NOT_SUPPORTED : function(arguments...));
+  return -static_cast<Result>(function == nullptr ? CUDA_ERROR_NOT_SUPPORTED : function(arguments...));
 }
 
 // `value` is read after the call that `answer` came from.
 template <class Value>
-Answer or_value(Answer answer, const Value& value) {
-  return answer != 0 ? answer : (Answer)value;  // NOLINT(*-c-style-cast): a number or a pointer
+Result or_value(Result answer, const Value& value) {
+  return answer != 0 ? answer : (Result)value;  // NOLINT(*-c-style-cast): a number or a pointer
 }
 
 CUstream stream_of(std::uint64_t handle) {
@@ -42,104 +42,104 @@ CUstream stream_of(std::uint64_t handle) {
 }
 
 // In the current context, or else in the primary one. The stack is left as it was.
-Answer in_context(const auto& work) {
+Result in_context(const auto& work) {
   CUcontext context = nullptr;
-  if (const Answer error = CU(cuCtxGetCurrent, &context)) return error;
+  if (const Result error = CU(cuCtxGetCurrent, &context)) return error;
   if (context != nullptr) return work();
-  if (const Answer error = CU(cuDevicePrimaryCtxRetain, &context, kCard)) return error;
-  if (const Answer error = CU(cuCtxPushCurrent, context)) return error;
-  const Answer answer = work();
+  if (const Result error = CU(cuDevicePrimaryCtxRetain, &context, kCard)) return error;
+  if (const Result error = CU(cuCtxPushCurrent, context)) return error;
+  const Result answer = work();
   CU(cuCtxPopCurrent, &context);
   return answer;
 }
 
-Answer has_started(const Numbers& /*none*/) {
+Result has_started(const Numbers& /*none*/) {
   int count = 0;
   return driver(RTLD_NOLOAD) != nullptr && CU(cuDeviceGetCount, &count) == 0 ? 1 : 0;
 }
 
-Answer start(const Numbers& /*none*/) {
-  if (const Answer error = CU(cuInit, 0U)) return error;
+Result start(const Numbers& /*none*/) {
+  if (const Result error = CU(cuInit, 0U)) return error;
   CUdeviceptr address = 0;
   return in_context([&] { return CU(cuMemAlloc, &address, std::size_t{1}); });
 }
 
 // As unsigned, since it may be negative.
-Answer attribute(const Numbers& which) {
+Result attribute(const Numbers& which) {
   unsigned value = 0;
   return or_value(CU(cuDeviceGetAttribute, reinterpret_cast<int*>(&value),
                      static_cast<CUdevice_attribute>(which[0]), kCard),
                   value);
 }
 
-Answer total_memory(const Numbers& /*none*/) {
+Result total_memory(const Numbers& /*none*/) {
   std::size_t size = 0;
   return or_value(CU(cuDeviceTotalMem, &size, kCard), size);
 }
 
 template <bool is_free>
-Answer memory_info(const Numbers& /*none*/) {
+Result memory_info(const Numbers& /*none*/) {
   std::size_t free = 0;
   std::size_t total = 0;
   return in_context([&] { return or_value(CU(cuMemGetInfo, &free, &total), is_free ? free : total); });
 }
 
-Answer current_context(const Numbers& /*none*/) {
+Result current_context(const Numbers& /*none*/) {
   CUcontext context = nullptr;
   return or_value(CU(cuCtxGetCurrent, &context), context);
 }
 
-Answer depth_of_stack(const Numbers& none) {
+Result depth_of_stack(const Numbers& none) {
   std::vector<CUcontext> stack;
   for (CUcontext top = nullptr; current_context(none) > 0; stack.push_back(top)) {
-    if (const Answer error = CU(cuCtxPopCurrent, &top)) return error;
+    if (const Result error = CU(cuCtxPopCurrent, &top)) return error;
   }
   for (std::size_t n = stack.size(); n-- != 0;) {
-    if (const Answer error = CU(cuCtxPushCurrent, stack[n])) return error;
+    if (const Result error = CU(cuCtxPushCurrent, stack[n])) return error;
   }
-  return static_cast<Answer>(stack.size());
+  return static_cast<Result>(stack.size());
 }
 
 // The header's own version of this call changes with the toolkit, and older drivers lack it.
-Answer create_context(const Numbers& /*none*/) {
+Result create_context(const Numbers& /*none*/) {
   CUcontext context = nullptr;
   return or_value(call<CUresult(CUcontext*, unsigned, CUdevice)>("cuCtxCreate_v2", &context, 0U, kCard),
                   context);
 }
 
 // The bytes from an address to the end of its allocation, or 0 if it lies in none.
-Answer extent(const Numbers& address) {
+Result extent(const Numbers& address) {
   CUdeviceptr base = 0;
   std::size_t size = 0;
-  const Answer error =
+  const Result error =
       in_context([&] { return CU(cuMemGetAddressRange, &base, &size, CUdeviceptr{address[0]}); });
   return error == -CUDA_ERROR_NOT_FOUND || error == -CUDA_ERROR_INVALID_VALUE
              ? 0
              : or_value(error, base + size - address[0]);
 }
 
-Answer synchronize(const Numbers& /*none*/) {
+Result synchronize(const Numbers& /*none*/) {
   return in_context([] { return call<CUresult()>("cuCtxSynchronize"); });
 }
 
-Answer read_card(const Numbers& given) {
+Result read_card(const Numbers& given) {
   std::vector<char> bytes(given[1]);
-  if (const Answer error = synchronize(given)) return error;
-  const Answer error =
+  if (const Result error = synchronize(given)) return error;
+  const Result error =
       in_context([&] { return CU(cuMemcpyDtoH, bytes.data(), CUdeviceptr{given[0]}, bytes.size()); });
   return error != 0 ? error : to_memory_file(bytes.data(), bytes.size());
 }
 
-Answer write_card(const Numbers& given) {
+Result write_card(const Numbers& given) {
   std::vector<char> bytes(given[1]);
-  if (const Answer error = from_memory_file(bytes.data(), bytes.size())) return error;
-  if (const Answer error = synchronize(given)) return error;
-  const Answer error =
+  if (const Result error = from_memory_file(bytes.data(), bytes.size())) return error;
+  if (const Result error = synchronize(given)) return error;
+  const Result error =
       in_context([&] { return CU(cuMemcpyHtoD, CUdeviceptr{given[0]}, bytes.data(), bytes.size()); });
   return error != 0 ? error : synchronize(given);
 }
 
-Answer create_stream(const Numbers& /*none*/) {
+Result create_stream(const Numbers& /*none*/) {
   CUstream stream = nullptr;
   return in_context(
       [&] { return or_value(CU(cuStreamCreate, &stream, unsigned{CU_STREAM_NON_BLOCKING}), stream); });
@@ -156,25 +156,25 @@ void wait_at_gate(void* /*nothing*/) {
   while (is_shut()) usleep(200);
 }
 
-Answer shut_gate(const Numbers& given) {
+Result shut_gate(const Numbers& given) {
   gate_opens = Clock::now() + std::chrono::milliseconds(given[1]);
   return in_context([&] { return CU(cuLaunchHostFunc, stream_of(given[0]), wait_at_gate, nullptr); });
 }
 
-Answer open_gate(const Numbers& /*none*/) {
+Result open_gate(const Numbers& /*none*/) {
   gate_opens = Clock::time_point();
   return 0;
 }
 
-Answer queue_copy(const Numbers& given) {
+Result queue_copy(const Numbers& given) {
   return in_context([&] {
     return CU(cuMemcpyDtoDAsync, CUdeviceptr{given[0]}, CUdeviceptr{given[1]}, std::size_t{given[2]},
               stream_of(given[3]));
   });
 }
 
-Answer is_idle(const Numbers& stream) {
-  const Answer error = in_context([&] { return CU(cuStreamQuery, stream_of(stream[0])); });
+Result is_idle(const Numbers& stream) {
+  const Result error = in_context([&] { return CU(cuStreamQuery, stream_of(stream[0])); });
   return error == -CUDA_ERROR_NOT_READY ? 0 : or_value(error, 1);
 }
 
@@ -193,7 +193,7 @@ constexpr auto kRequests = std::to_array<Request>({
     {"write", write_card},
     {"stream", create_stream},
     {"shut_gate", shut_gate},
-    {"is_shut", [](const Numbers&) -> Answer { return is_shut() ? 1 : 0; }},
+    {"is_shut", [](const Numbers&) -> Result { return is_shut() ? 1 : 0; }},
     {"open_gate", open_gate},
     {"queue_copy", queue_copy},
     {"idle", is_idle},

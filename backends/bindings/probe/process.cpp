@@ -21,12 +21,12 @@ void* pointer_to(std::uint64_t address) {
 }
 
 // Takes whatever is still free of a range, as the runtime of a language might.
-Answer reserve(const Numbers& given) {
+Result reserve(const Numbers& given) {
   std::FILE* map = std::fopen("/proc/self/maps", "re");
   if (map == nullptr) return system_error();
   std::uint64_t next = given[0];
   const std::uint64_t end = given[0] + given[1];
-  Answer answer = 0;
+  Result answer = 0;
   char* line = nullptr;
   std::size_t capacity = 0;
   while (next < end && answer == 0 && getline(&line, &capacity, map) > 0) {
@@ -44,7 +44,7 @@ Answer reserve(const Numbers& given) {
 }
 
 // In bytes: 0 is the address space in use, and 1 what is resident.
-Answer size_of_process(unsigned column) {
+Result size_of_process(unsigned column) {
   const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
   if (file < 0) return system_error();
   std::array<char, 128> text{};
@@ -52,24 +52,24 @@ Answer size_of_process(unsigned column) {
   close(file);
   if (!was_read) return -(kSystemError + EIO);
   char* rest = text.data();
-  Answer pages = 0;
+  Result pages = 0;
   for (unsigned n = 0; n <= column; ++n) pages = std::strtoll(rest, &rest, 10);
   return pages * getpagesize();
 }
 
 // Counted from what is in use, so that it means the same in every language.
-Answer limit(const Numbers& headroom) {
-  const Answer used = size_of_process(0);
+Result limit(const Numbers& headroom) {
+  const Result used = size_of_process(0);
   rlimit limits{};
   if (used < 0 || getrlimit(RLIMIT_AS, &limits) != 0) return system_error();
   limits.rlim_cur = static_cast<rlim_t>(used) + headroom[0];
   return setrlimit(RLIMIT_AS, &limits) == 0 ? 0 : system_error();
 }
 
-std::atomic<Answer> ticks = 0;
+std::atomic<Result> ticks = 0;
 
 // Without SA_RESTART, so that system calls are interrupted.
-Answer start_timer(const Numbers& microseconds) {
+Result start_timer(const Numbers& microseconds) {
   struct sigaction action{};
   action.sa_handler = [](int) { ++ticks; };
   const timeval period{0, static_cast<suseconds_t>(microseconds[0])};
@@ -79,20 +79,20 @@ Answer start_timer(const Numbers& microseconds) {
              : system_error();
 }
 
-Answer count_descriptors(const Numbers& /*none*/) {
+Result count_descriptors(const Numbers& /*none*/) {
   DIR* folder = opendir("/proc/self/fd");
   if (folder == nullptr) return system_error();
-  Answer count = 0;
+  Result count = 0;
   while (readdir(folder) != nullptr) ++count;
   closedir(folder);
   return count;
 }
 
-Answer with_memory_file(std::uint64_t size, const auto& move) {
+Result with_memory_file(std::uint64_t size, const auto& move) {
   const char* path = std::getenv("LOCKSTEP_MEMORY");
   const int file = open(path == nullptr ? "" : path, O_RDWR | O_CLOEXEC);
   if (file < 0) return system_error();
-  const Answer answer = move(file) == static_cast<ssize_t>(size) ? 0 : system_error();
+  const Result answer = move(file) == static_cast<ssize_t>(size) ? 0 : system_error();
   close(file);
   return answer;
 }
@@ -112,11 +112,11 @@ constexpr auto kRequests = std::to_array<Request>({
 
 }  // namespace
 
-Answer to_memory_file(const void* bytes, std::uint64_t size) {
+Result to_memory_file(const void* bytes, std::uint64_t size) {
   return with_memory_file(size, [&](int file) { return pwrite(file, bytes, size, 0); });
 }
 
-Answer from_memory_file(void* bytes, std::uint64_t size) {
+Result from_memory_file(void* bytes, std::uint64_t size) {
   return with_memory_file(size, [&](int file) { return pread(file, bytes, size, 0); });
 }
 

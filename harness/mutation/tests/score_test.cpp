@@ -24,7 +24,7 @@ constexpr const char* kUnchanged = "integer/add/i32/edges";
 constexpr const char* kNightly = "integer/div_floor/i32/sampled";
 
 // Four real cases, on a backend whose results are dictated. Any other passes.
-class Hunting : public testing::Test {
+class Campaigns : public testing::Test {
  protected:
   static std::vector<Case> few_cases() {
     static const Catalogue catalogue({});
@@ -34,98 +34,98 @@ class Hunting : public testing::Test {
     return cases;
   }
 
-  Finding hunt() {
+  Finding campaign() {
     const std::vector<Case> cases = few_cases();
     std::vector<Finding> findings;
     tried.clear();
-    const auto run = [&](const Errand& errand, const auto& take) {
-      for (const std::string& id : errand.ids) {
-        CaseResult result = (errand.planted != nullptr ? with_fault : without)[id];
+    const auto run = [&](const Batch& batch, const auto& take) {
+      for (const std::string& id : batch.ids) {
+        CaseResult result = (batch.planted != nullptr ? with_fault : without)[id];
         result.id = id;
-        if (errand.planted != nullptr) tried.push_back(id);
+        if (batch.planted != nullptr) tried.push_back(id);
         if (!take(result)) return;
       }
     };
-    hunt_faults({answer},
-                {.cases = cases, .run = run, .found = [&](const Finding& one) { findings.push_back(one); }});
+    run_campaign({mutant},
+                 {.cases = cases, .run = run, .found = [&](const Finding& one) { findings.push_back(one); }});
     EXPECT_EQ(findings.size(), 1);
     return findings.at(0);
   }
 
   const CaseResult wrong{.status = Status::Fail, .mismatched = 1};
-  Answer answer{.fault = "floor-div-overflow", .first = {kFirst}};
+  Mutant mutant{.fault = "floor-div-overflow", .first = {kFirst}};
   std::map<std::string, CaseResult> without;
   std::map<std::string, CaseResult> with_fault;
   std::vector<std::string> tried;
 };
 
-TEST_F(Hunting, StopsAtTheFirstCatch) {
-  answer.first = {"*/div_floor/*"};
+TEST_F(Campaigns, StopsAtTheFirstCatch) {
+  mutant.first = {"*/div_floor/*"};
   with_fault = {{kFirst, wrong}, {kChanged, wrong}};
-  EXPECT_EQ(hunt().kind, Caught);
+  EXPECT_EQ(campaign().kind, Caught);
   EXPECT_THAT(tried, ElementsAre(kFirst));
 }
 
-TEST_F(Hunting, TriesTheWholeTierBeforeAMiss) {
+TEST_F(Campaigns, TriesTheWholeTierBeforeAMiss) {
   with_fault = {{kNightly, wrong}};
-  EXPECT_EQ(hunt().kind, Missed);
+  EXPECT_EQ(campaign().kind, Missed);
   EXPECT_THAT(tried, ElementsAre(kFirst, kChanged, kUnchanged));
-  answer.tier = Tier::Nightly;
-  EXPECT_EQ(hunt().result.id, kNightly);
+  mutant.tier = Tier::Nightly;
+  EXPECT_EQ(campaign().result.id, kNightly);
 }
 
-TEST_F(Hunting, ACaseThatFailsAnywayCatchesNothing) {
+TEST_F(Campaigns, ACaseThatFailsAnywayCatchesNothing) {
   without = with_fault = {{kFirst, wrong}, {kChanged, wrong}};
-  EXPECT_EQ(hunt().kind, Missed);
+  EXPECT_EQ(campaign().kind, Missed);
   without.erase(kChanged);
-  const Finding finding = hunt();
+  const Finding finding = campaign();
   EXPECT_EQ(finding.kind, Caught);
   EXPECT_EQ(finding.result.id, kChanged);
 }
 
-TEST_F(Hunting, AFaultThatCannotRunIsNotCaught) {
+TEST_F(Campaigns, AFaultThatCannotRunIsNotCaught) {
   without = {{kFirst, {.status = Status::Unsupported, .message = "no such unit"}}};
   with_fault = {{kFirst, wrong}};
-  const Finding finding = hunt();
+  const Finding finding = campaign();
   EXPECT_EQ(finding.kind, NotRun);
   EXPECT_EQ(finding.why, "no such unit");
 }
 
-TEST_F(Hunting, ATargetThatOnlyCompilesShowsNoMoreThanWhatIsBroken) {
+TEST_F(Campaigns, ATargetThatOnlyCompilesShowsNoMoreThanWhatIsBroken) {
   without = with_fault = {{kFirst, {.status = Status::Compiled}}};
-  EXPECT_EQ(hunt().kind, NotRun);
+  EXPECT_EQ(campaign().kind, NotRun);
   with_fault = {{kFirst, {.status = Status::Fail, .errors = {{"it does not compile"}}}}};
-  EXPECT_EQ(hunt().kind, Broken);
-  answer.symptom = Symptom::Error;
-  EXPECT_EQ(hunt().kind, NotRun);
+  EXPECT_EQ(campaign().kind, Broken);
+  mutant.symptom = Symptom::Error;
+  EXPECT_EQ(campaign().kind, NotRun);
 }
 
-TEST_F(Hunting, AFailureOfAnotherKindIsNoCatch) {
+TEST_F(Campaigns, AFailureOfAnotherKindIsNoCatch) {
   with_fault = {{kFirst, {.status = Status::Fail, .errors = {{"it does not compile"}}}}};
-  EXPECT_EQ(hunt().kind, Broken);
-  answer.symptom = Symptom::Error;
-  EXPECT_EQ(hunt().kind, Caught);
-  answer.symptom = Symptom::Timeout;
+  EXPECT_EQ(campaign().kind, Broken);
+  mutant.symptom = Symptom::Error;
+  EXPECT_EQ(campaign().kind, Caught);
+  mutant.symptom = Symptom::Timeout;
   with_fault = {{kFirst, {.status = Status::Timeout, .errors = {{"the compiler did not finish"}}}}};
-  EXPECT_EQ(hunt().kind, Broken);
+  EXPECT_EQ(campaign().kind, Broken);
 }
 
-TEST_F(Hunting, ACrashIsNoCatchUnlessValuesWereWrong) {
+TEST_F(Campaigns, ACrashIsNoCatchUnlessValuesWereWrong) {
   with_fault = {{kFirst, {.status = Status::Crash}}};
-  EXPECT_EQ(hunt().kind, Missed);
+  EXPECT_EQ(campaign().kind, Missed);
   with_fault[kChanged] = {.status = Status::Crash, .mismatched = 1};
-  EXPECT_EQ(hunt().result.id, kChanged);
+  EXPECT_EQ(campaign().result.id, kChanged);
 }
 
-TEST_F(Hunting, NoticesTextThatNoKernelHasEvenIfItCouldNotRun) {
-  answer.fault = "half-texel-shift";
+TEST_F(Campaigns, NoticesTextThatNoKernelHasEvenIfItCouldNotRun) {
+  mutant.fault = "half-texel-shift";
   without = {{kFirst, {.status = Status::Unsupported}}};
-  EXPECT_EQ(hunt().kind, Broken);
+  EXPECT_EQ(campaign().kind, Broken);
 }
 
 Finding caught(const std::vector<std::string>& right, const std::vector<Cause>& named) {
   return {
-      .answer = {.causes = right}, .kind = Caught, .result = {.id = kFirst, .diagnosis = Diagnosis{named}}};
+      .mutant = {.causes = right}, .kind = Caught, .result = {.id = kFirst, .diagnosis = Diagnosis{named}}};
 }
 
 Score score_of(const std::vector<Finding>& findings) {
@@ -155,14 +155,14 @@ TEST(Score, NeedsNineInTenRightAndNoneWrongOrMissed) {
   }
 }
 
-TEST(Answers, AreForEachFaultAndNameRealModels) {
+TEST(Mutants, AreForEachFaultAndNameRealModels) {
   const std::string text = read_file(shipped_file("mutation", "answers"));
   const auto with = [&](std::string_view from, std::string_view to) {
-    return refusal_of([&] { parse_answers(replace_all(text, from, to), "a.toml"); });
+    return refusal_of([&] { parse_mutants(replace_all(text, from, to), "a.toml"); });
   };
   EXPECT_THAT(with("\"signedness\"", "\"signednes\""), HasSubstr("the nearest is 'signedness'"));
   EXPECT_THAT(with("[cast-rounds]", "[cast-round]"), HasSubstr("cast-rounds"));
-  EXPECT_THAT(refusal_of([] { parse_answers("", "a.toml"); }), HasSubstr("floor-div-overflow"));
+  EXPECT_THAT(refusal_of([] { parse_mutants("", "a.toml"); }), HasSubstr("floor-div-overflow"));
 }
 
 TEST_F(FaultsCommand, RefusesToScoreNothing) {

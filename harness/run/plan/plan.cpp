@@ -101,15 +101,15 @@ class BindingPlanner {
   }
 
  private:
-  struct Introduction {
+  struct Handshake {
     adapters::Ready ready;
     std::string trouble;
     Dependencies used;
   };
 
-  const Introduction& ask(const adapters::Command& command, const std::optional<cuda::Card>& card) {
+  const Handshake& ask(const adapters::Command& command, const std::optional<cuda::Card>& card) {
     if (asked_.contains(command.given)) return asked_.at(command.given);
-    Introduction its{{.name = presumed_name(command)}};
+    Handshake its{{.name = presumed_name(command)}};
     try {
       in_turn_at(card, options_.libcuda,
                  [&] { its.ready = introduce(command, options_.timeout, traces_, its.used); });
@@ -124,7 +124,7 @@ class BindingPlanner {
 
   const Options& options_;
   bool traces_;
-  std::map<std::string, Introduction> asked_;
+  std::map<std::string, Handshake> asked_;
 };
 
 bool may_use_a_card(const std::string& adapter) { return adapter != "numpy"; }

@@ -38,8 +38,8 @@ std::optional<Message> Child::next(Seconds limit, Seconds grace) {
   return std::nullopt;
 }
 
-Death Child::death(std::string_view doing) const {
-  Death told = death_;
+WorkerFailure Child::death(std::string_view doing) const {
+  WorkerFailure told = death_;
   told.how = fmt::format("the worker {} while {}", death_.how, doing);
   if (!process_.output().empty()) told.how += '\n' + first_lines(process_.output(), kOutputLines);
   return told;

@@ -13,7 +13,7 @@ namespace lockstep {
 inline constexpr Seconds kLeastTimeToStart{120};
 
 // How a worker fell silent.
-struct Death {
+struct WorkerFailure {
   Status status;
   std::string how;
   double seconds = 0;
@@ -28,14 +28,14 @@ class Child {
   std::optional<Message> next(Seconds limit, Seconds grace = {});
 
   // "the worker was killed by signal 11 (…) while …", and the last that it printed.
-  [[nodiscard]] Death death(std::string_view doing) const;
+  [[nodiscard]] WorkerFailure death(std::string_view doing) const;
 
   // Whether it ended by itself, and well.
   bool finish(Seconds limit);
 
  private:
   Process process_;
-  Death death_{};
+  WorkerFailure death_{};
 };
 
 }  // namespace lockstep

@@ -111,7 +111,7 @@ class Supervisor {
   }
 
   // What the case had found by then is kept.
-  void blame(std::size_t number, const Death& death) const {
+  void blame(std::size_t number, const WorkerFailure& death) const {
     CaseResult result = found_.contains(number) ? found_.at(number) : CaseResult{.id = job_.ids[number]};
     result.status = death.status;
     result.seconds = death.seconds;

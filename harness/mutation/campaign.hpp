@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/mutation/answers.hpp"
+#include "harness/mutation/mutants.hpp"
 #include "reports/result.hpp"
 
 namespace lockstep::mutation {
@@ -20,35 +20,36 @@ struct Finding {
     NotRun,
   };
 
-  Answer answer;
+  Mutant mutant;
   Kind kind = Kind::Missed;
   std::string why;    // if it was not caught
   CaseResult result;  // of the case that failed, if one did
 };
 
 // Cases for one worker.
-struct Errand {
-  const Answer* planted = nullptr;  // none for a run with no fault
+struct Batch {
+  const Mutant* planted = nullptr;  // none for a run with no fault
   std::vector<std::string> ids;
   unsigned jobs = 1;
 };
 
 // Gives `take` each result, and stops once that returns false. Several threads may call it at once.
-using RunErrand = std::function<void(const Errand&, const std::function<bool(CaseResult)>& take)>;
+using RunBatch = std::function<void(const Batch&, const std::function<bool(CaseResult)>& take)>;
 
-struct Hunt {
+struct Campaign {
   std::span<const Case> cases;
   std::uint64_t seed = 0;
   unsigned jobs = 1;
   unsigned at_once = 1;  // faults
-  RunErrand run;
+  RunBatch run;
   // Why a fault is not to be tried on this target, or nothing.
-  std::function<std::string(const Answer&)> obstacle = [](const Answer&) { return ""; };
-  // Gets each finding once. Those that their first cases do not settle come last, since they may take long.
+  std::function<std::string(const Mutant&)> obstacle = [](const Mutant&) { return ""; };
+  // Gets each finding once. A fault that its `first` cases do not catch comes last, since all other cases are
+  // then tried.
   std::function<void(const Finding&)> found;
 };
 
 // Runs each fault until its first catch, on the cases that pass without it. Throws an Error.
-void hunt_faults(const std::vector<Answer>& answers, const Hunt& hunt);
+void run_campaign(const std::vector<Mutant>& mutants, const Campaign& campaign);
 
 }  // namespace lockstep::mutation

@@ -1,4 +1,4 @@
-#include "harness/farm/roster.hpp"
+#include "harness/farm/expected_file.hpp"
 
 #include <fmt/core.h>
 
@@ -27,14 +27,15 @@ std::string entry_of(const Job& job, const Run& run, int status, const Night& ni
 
 }  // namespace
 
-void write_roster(const std::vector<Job>& jobs, const std::vector<Fate>& fates, const Night& night) {
+void write_expected_file(const std::vector<Job>& jobs, const std::vector<JobOutcome>& outcomes,
+                         const Night& night) {
   std::vector<std::string> entries;
   for (std::size_t place = 0; place < jobs.size(); ++place) {
     const Job& job = jobs[place];
-    const Fate& fate = fates[place];
-    if (!fate.ending) entries.push_back(lost(job, job.name, fate.loss));
-    for (std::size_t n = 0; fate.ending && n < job.runs.size(); ++n)
-      entries.push_back(entry_of(job, job.runs[n], fate.ending->statuses[n], night));
+    const JobOutcome& outcome = outcomes[place];
+    if (!outcome.ending) entries.push_back(lost(job, job.name, outcome.loss));
+    for (std::size_t n = 0; outcome.ending && n < job.runs.size(); ++n)
+      entries.push_back(entry_of(job, job.runs[n], outcome.ending->statuses[n], night));
   }
   write_file(night.runs() / "expected.json",
              fmt::format("{{\"schema\": 1, \"expected\": [\n{}\n]}}\n", join(entries, ",\n")));

@@ -1,4 +1,4 @@
-#include "harness/abi/shield.hpp"
+#include "harness/abi/isolation.hpp"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-std::optional<int> continue_in_a_copy(unsigned seconds) {
+std::optional<int> continue_in_child(unsigned seconds) {
   // If that was ignored by whoever started us, there would be no status to wait for.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   const pid_t child = fork();

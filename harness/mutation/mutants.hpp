@@ -12,8 +12,9 @@ namespace lockstep::mutation {
 // How a fault makes a case fail.
 enum class Symptom : std::uint8_t { Values, Error, Crash, Timeout };
 
-// What the score knows of a planted fault, and its backend must not. docs/faults.md describes each field.
-struct Answer {
+// A planted fault, with what should be found about it. The backend must not know any of this.
+// docs/faults.md describes each field.
+struct Mutant {
   std::string fault;
   std::vector<std::string> first;   // globs over ids
   std::vector<std::string> causes;  // any of these models is right; none if no model describes it
@@ -23,8 +24,8 @@ struct Answer {
 };
 
 // One for each planted fault, in their order. Throws an Error that names `file`.
-std::vector<Answer> parse_answers(std::string_view text, const std::string& file);
+std::vector<Mutant> parse_mutants(std::string_view text, const std::string& file);
 
-std::vector<Answer> shipped_answers();
+std::vector<Mutant> shipped_mutants();
 
 }  // namespace lockstep::mutation

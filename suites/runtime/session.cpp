@@ -1,4 +1,4 @@
-#include "suites/runtime/scene.hpp"
+#include "suites/runtime/session.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -26,12 +26,12 @@ Verbs joined(Verbs verbs, const Verbs& more) {
 }
 
 // Whether a C program gets that much now, beside all that the binding holds.
-bool has_room_for(const Scene& scene, std::uint64_t size) {
-  Check& check = scene.check;
-  if (!stage_of(check).has_driver() || bindings::Witness(*scene.caller, true).free_memory() < size)
+bool has_room_for(const Session& session, std::uint64_t size) {
+  Check& check = session.check;
+  if (!stage_of(check).has_driver() || bindings::DriverProbe(*session.caller, true).free_memory() < size)
     return false;
   require_second_context(check, fmt::format("asking whether a C program is refused {} bytes too", size));
-  const Scene reference(check, stage_of(check).start_reference());
+  const Session reference(check, stage_of(check).start_reference());
   cuda::Binding& driver = *reference.binding;
   Handle address = 0;
   return driver.init() == kSuccess && driver.use_device(0) == kSuccess &&
@@ -52,45 +52,46 @@ void require_second_context(Check& check, std::string_view doing) {
         Skipped, fmt::format("{} takes a second context, and the card is in exclusive-process mode", doing));
 }
 
-Scene::Scene(Check& of, Verbs verbs) : Scene(of, stage_of(of).start(joined(std::move(verbs), {"probe"}))) {}
+Session::Session(Check& of, Verbs verbs)
+    : Session(of, stage_of(of).start(joined(std::move(verbs), {"probe"}))) {}
 
-Scene::Scene(Check& of, std::shared_ptr<bindings::Caller> process)
+Session::Session(Check& of, std::shared_ptr<bindings::Caller> process)
     : check(of),
       caller(std::move(process)),
       binding(bindings::remote_binding(caller, bindings::OnLoss::Throw)),
-      witness(*caller, stage_of(of).has_driver()) {}
+      probe(*caller, stage_of(of).has_driver()) {}
 
-Scene Scene::entered(Check& of, Verbs verbs) {
-  Scene scene(of, joined(std::move(verbs), {"init", "use_device"}));
-  scene.must(scene.binding->init(), "starting");
-  scene.must(scene.binding->use_device(0), "choosing the device");
-  return scene;
+Session Session::with_context(Check& of, Verbs verbs) {
+  Session session(of, joined(std::move(verbs), {"init", "use_device"}));
+  session.require_success(session.binding->init(), "starting");
+  session.require_success(session.binding->use_device(0), "choosing the device");
+  return session;
 }
 
-Scene Scene::entered_by_c(Check& of) {
-  Scene scene(of, stage_of(of).start_reference());
-  scene.must(scene.binding->init(), "starting the driver itself");
-  scene.must(scene.binding->use_device(0), "choosing the device");
-  return scene;
+Session Session::reference_with_context(Check& of) {
+  Session session(of, stage_of(of).start_reference());
+  session.require_success(session.binding->init(), "starting the driver itself");
+  session.require_success(session.binding->use_device(0), "choosing the device");
+  return session;
 }
 
-std::string Scene::describe(Code code) const {
+std::string Session::describe(Code code) const {
   return code == kSuccess ? "success" : cuda::describe(*binding, code);
 }
 
-void Scene::must(Code code, std::string_view doing) const {
+void Session::require_success(Code code, std::string_view doing) const {
   if (code != kSuccess)
     refuse(code, doing, code == cuda::kNotSupported ? binding->error_name(code) : describe(code));
 }
 
-void Scene::must(const bindings::Reply& reply, std::string_view doing) {
+void Session::require_success(const bindings::Reply& reply, std::string_view doing) {
   const Code code = bindings::code_of(reply);
   if (code == kSuccess) return;
   const bool has_code = reply.kind == bindings::Reply::Kind::Refused;
   refuse(code, doing, has_code ? fmt::format("error {} ({})", code, reply.name) : reply.message);
 }
 
-Handle Scene::allocate(std::uint64_t size) const {
+Handle Session::allocate(std::uint64_t size) const {
   Handle address = 0;
   const std::string doing = fmt::format("allocating {} bytes", size);
   Code code = binding->allocate(size, address);
@@ -99,39 +100,39 @@ Handle Scene::allocate(std::uint64_t size) const {
       throw NoResult(Failed, fmt::format("{} gave {}, where a C program gets them", doing, describe(code)));
     code = binding->allocate(size, address);
   }
-  must(code, doing);
+  require_success(code, doing);
   return address;
 }
 
-Bytes Scene::noise(std::uint64_t size) { return bytes_from(random_of(check.id(), 0, drawn_++), size); }
+Bytes Session::noise(std::uint64_t size) { return bytes_from(random_of(check.id(), 0, drawn_++), size); }
 
-bool Scene::expect_bytes(std::span<const std::byte> actual, std::span<const std::byte> expected,
-                         std::string_view what, std::string_view detail) const {
+bool Session::expect_bytes(std::span<const std::byte> actual, std::span<const std::byte> expected,
+                           std::string_view what, std::string_view detail) const {
   const std::string where = difference_between(actual, expected);
   return check.holds(where.empty(), fmt::format("{} gave the wrong bytes\n{}{}{}", what, detail,
                                                 detail.empty() ? "" : ": ", where));
 }
 
-bool Scene::expect_refusal(Code code, const std::vector<Code>& right, std::string_view doing) const {
-  if (code == cuda::kNotSupported) must(code, doing);
+bool Session::expect_refusal(Code code, const std::vector<Code>& right, std::string_view doing) const {
+  if (code == cuda::kNotSupported) require_success(code, doing);
   return check.holds(
       std::ranges::count(right, code) != 0,
       fmt::format("{} gave {}, not error {}", doing, describe(code), fmt::join(right, " or ")));
 }
 
-void Scene::expect_working(std::string_view when) {
+void Session::expect_working(std::string_view when) {
   const Bytes sent = noise(4099);
   Bytes back(sent.size());
   Handle address = 0;
   Code code = binding->allocate(sent.size(), address);
   if (code == kSuccess) code = binding->upload(address, sent);
   if (code == kSuccess) code = binding->download(back, address);
-  if (code == cuda::kNotSupported) must(code, "a copy");
+  if (code == cuda::kNotSupported) require_success(code, "a copy");
   if (!check.holds(code == kSuccess,
                    fmt::format("{}, new memory could not be used: {}", when, describe(code))))
     return;
   expect_bytes(back, sent, fmt::format("{}, a copy there and back", when));
-  expect_bytes(witness.read(address, sent.size()), sent, fmt::format("{}, a copy to the device", when));
+  expect_bytes(probe.read(address, sent.size()), sent, fmt::format("{}, a copy to the device", when));
 }
 
 std::string difference_between(std::span<const std::byte> actual, std::span<const std::byte> expected) {

@@ -9,14 +9,14 @@
 
 namespace lockstep::bindings {
 
-// Sets a binding's process up, and asks the driver from within it, past the binding. So two of a binding's
-// mistakes cannot cancel out. Each method throws NoResult if it cannot be done.
-class Witness {
+// Sets up a binding's process, and queries the driver from inside that process without using the binding, so
+// that two of the binding's mistakes cannot cancel out. Each method throws NoResult if it cannot be done.
+class DriverProbe {
  public:
   using Handle = cuda::Handle;
 
   // With no driver, a device's memory is the process's own.
-  Witness(Caller& caller, bool has_driver) : caller_(caller), has_driver_(has_driver) {}
+  DriverProbe(Caller& caller, bool has_driver) : caller_(caller), has_driver_(has_driver) {}
 
   void reserve(std::uint64_t start, std::uint64_t size) { ask_process("reserve", {start, size}); }
   void limit_address_space(std::uint64_t headroom) { ask_process("limit", {headroom}); }
@@ -47,7 +47,7 @@ class Witness {
   Bytes read(Handle address, std::uint64_t size);
   void write(Handle address, std::span<const std::byte> bytes);
 
-  // It does not wait for the default stream, nor that for it.
+  // A non-blocking stream: it and the default stream do not wait for each other.
   Handle create_stream() { return ask_driver("stream"); }
   bool is_idle(Handle stream) { return ask_driver("idle", {stream}) != 0; }
   void queue_copy(Handle to, Handle from, std::uint64_t size, Handle stream) {

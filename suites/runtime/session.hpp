@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "backends/bindings/witness.hpp"
+#include "backends/bindings/driver_probe.hpp"
 #include "backends/cuda/stage.hpp"
 #include "engine/check/check.hpp"
 
@@ -28,38 +28,38 @@ using Verbs = std::vector<std::string>;
 // Throws NoResult where cases have no processes of their own.
 Stage& stage_of(Check& check);
 
-// Skips the case on a card that takes only one.
+// Skips the case on a card that allows only one context.
 void require_second_context(Check& check, std::string_view doing);
 
-// One process that holds the binding. Nothing need be given back, since the process ends with this object.
-class Scene {
+// One process that holds the binding. Nothing need be released, since the process ends with this object.
+class Session {
  public:
-  // Throws NoResult if one of the verbs is lacking.
-  Scene(Check& of, Verbs verbs);
-  Scene(Check& of, std::shared_ptr<bindings::Caller> process);
+  // Throws NoResult if the binding lacks one of the verbs.
+  Session(Check& of, Verbs verbs);
+  Session(Check& of, std::shared_ptr<bindings::Caller> process);
 
   // One in which the device is in use already.
-  static Scene entered(Check& of, Verbs verbs);
+  static Session with_context(Check& of, Verbs verbs);
 
-  // The same, of a C program that calls the driver itself. No other scene may last meanwhile, since the card
-  // may take only one process.
-  static Scene entered_by_c(Check& of);
+  // The same, of a C program that calls the driver itself. No other session may be open meanwhile, since the
+  // card may take only one process.
+  static Session reference_with_context(Check& of);
 
   Check& check;
   std::shared_ptr<bindings::Caller> caller;
   std::unique_ptr<cuda::Binding> binding;
-  bindings::Witness witness;
+  bindings::DriverProbe probe;
 
   [[nodiscard]] std::string describe(Code code) const;
 
   // Throws NoResult unless `code` is success. `doing` completes "… failed".
-  void must(Code code, std::string_view doing) const;
-  static void must(const bindings::Reply& reply, std::string_view doing);
+  void require_success(Code code, std::string_view doing) const;
+  static void require_success(const bindings::Reply& reply, std::string_view doing);
 
   // Lack of memory skips the case, unless a C program gets that much.
   [[nodiscard]] Handle allocate(std::uint64_t size) const;
 
-  // Bytes that are another each time, and the same under each seed.
+  // Pseudo-random bytes, which differ from call to call and do not depend on the seed.
   Bytes noise(std::uint64_t size);
 
   // Each of these counts one judgement, and few callers need its outcome.
@@ -69,7 +69,7 @@ class Scene {
   bool expect_refusal(Code code, const std::vector<Code>& right, std::string_view doing) const;
   // NOLINTEND(modernize-use-nodiscard)
 
-  // That what is sent to new memory arrives, and comes back.
+  // Checks that bytes can be copied to newly allocated memory and back.
   void expect_working(std::string_view when);
 
  private:
