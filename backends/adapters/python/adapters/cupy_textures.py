@@ -120,9 +120,7 @@ def _code(program: Program) -> str:
     memory, rank = described["memory"], len(described["shape"])
     if memory == "mipmapped" or (memory == "layered" and rank == 2):
         raise Unsupported("CuPy has no mipmaps, and cannot fill a layered array of one dimension")
-    if any(step.operation != "lane" for step in program.steps[:-1]) or any(
-        one.form != "array" for one in others
-    ):
+    if any(step.kind != "lane" for step in program.steps[:-1]) or any(one.form != "array" for one in others):
         raise Unsupported("the adapter for CuPy takes coordinates from arrays only")
     lanes = program.outputs[0].place.lanes
     vector = f"{VECTORS[root.type]}{lanes}"

@@ -66,15 +66,32 @@ SCAN = f"""\
         total = tl.sum(tl.where(k == start + {BLOCK - 1}, x, 0)).to({{T}})"""
 
 
-def _identity(operation: str, kind: str) -> str:
+# What joins each block's result to the total so far.
+COMBINES = {
+    "sum": "add",
+    "cumsum": "add",
+    "prod": "mul",
+    "cumprod": "mul",
+    "cumcompose": "compose",
+    "amin": "tl.minimum",
+    "argmin": "tl.minimum",
+    "amax": "tl.maximum",
+    "argmax": "tl.maximum",
+}
+BEATS = {"argmin": "<", "argmax": ">"}
+
+
+def _identity(combine: str, kind: str) -> int | str:
     width = int(kind.lstrip("iubf"))
-    if operation.endswith(("min", "max")):
-        top = 2 ** (width - (kind in SIGNED))
-        ends = (
-            ("float('inf')", "-float('inf')") if kind in FLOATS else (top - 1, -top if kind in SIGNED else 0)
-        )
-        return str(ends[operation.endswith("max")])
-    return str(2 ** (width // 2) if operation.endswith("compose") else int(operation.endswith("prod")))
+    top = 2 ** (width - (kind in SIGNED))
+    identities: dict[str, int | str] = {
+        "add": 0,
+        "mul": 1,
+        "compose": 2 ** (width // 2),
+        "tl.minimum": "float('inf')" if kind in FLOATS else top - 1,
+        "tl.maximum": "-float('inf')" if kind in FLOATS else -top if kind in SIGNED else 0,
+    }
+    return identities[combine]
 
 
 def source(adapter: KernelAdapter, program: Program) -> list[str]:
@@ -83,18 +100,17 @@ def source(adapter: KernelAdapter, program: Program) -> list[str]:
     if (operation, kind) not in adapter.table:
         raise Unsupported(f"Triton has no {operation} for {kind}")
     parameters, lines, names = adapter.parts(program)
-    combines = {"sum": "add", "rod": "mul", "min": "tl.minimum", "max": "tl.maximum", "ose": "compose"}
-    ending = {"arg": FIND, "cum": SCAN}.get(operation[:3], REDUCE)
+    ending = SCAN if root.kind == "scan" else FIND if operation in BEATS else REDUCE
     kernel = (START + ending).format(
         parameters="{parameters}",
         body="{body}",
         wide=".to(tl.int64)" if program.is_huge else "",
         T=adapter.types[kind],
-        identity=_identity(operation, kind),
+        identity=_identity(COMBINES[operation], kind),
         value=names[root.operands[0]],
         block=adapter.table[operation, kind],
-        combine=combines[operation[-3:]],
-        beats="<" if operation == "argmin" else ">",
+        combine=COMBINES[operation],
+        beats=BEATS.get(operation),
     )
     return adapter.fill(kernel, parameters, lines)
 

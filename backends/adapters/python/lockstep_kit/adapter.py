@@ -130,7 +130,7 @@ class Adapter:
     def keeps(self, program: Program, value: int) -> bool:
         """Whether the program must leave that input's values as they are."""
         return not any(
-            step.operands[0] == value and (step.changes_table or step.operation in self.in_place)
+            step.operands[0] == value and (step.writes or step.operation in self.in_place)
             for step in program.steps
         )
 
@@ -196,7 +196,7 @@ class Adapter:
             operands = [names[n] for n in step.operands]
             if step.is_fold and step.axis is None:
                 operands[0] = self.shaped(program, operands[0], (-1,))
-            if step.operation == "lane":
+            if step.kind == "lane":
                 lines.append(f"v{len(names)} = {self.spell_lane(program, step)}")
             else:
                 lines.append(f"v{len(names)} = {self.spell(program, step, operands)}")

@@ -80,9 +80,9 @@ class KernelAdapter(Adapter):
             elif given.is_passed:
                 parameters.append(f"v{n}" if given.form == "table" else f"in{n}")
         root = program.last_step
-        apart = root.is_fold or root.updates_table
+        apart = root.is_fold or root.kind == "scatter"
         lines, names = self.body(replace(program, steps=program.steps[:-1]) if apart else program)
-        parameters += [] if root.updates_table else [f"out{n}" for n in range(len(program.outputs))]
+        parameters += [] if root.kind == "scatter" else [f"out{n}" for n in range(len(program.outputs))]
         return [*parameters, *self.view_numbers(program)], loads + lines, names
 
     def fill(self, kernel: str, parameters: list[str], body: list[str]) -> list[str]:
@@ -92,7 +92,7 @@ class KernelAdapter(Adapter):
     def source(self, program: Program) -> list[str]:
         parameters, lines, names = self.parts(program)
         root = program.last_step
-        if root.updates_table:
+        if root.kind == "scatter":
             operands = dict(zip("abcd", (names[n] for n in root.operands), strict=False))
             if (root.operation, root.type) not in self.table:
                 raise Unsupported(f"{self.name} has no {root.operation} for {root.type}")
@@ -125,7 +125,7 @@ class KernelAdapter(Adapter):
 
         # Outputs start as the poison, so an element that the kernel misses shows.
         root = program.last_step
-        results = [] if root.updates_table else [blank(output) for output in program.outputs]
+        results = [] if root.kind == "scatter" else [blank(output) for output in program.outputs]
         given = iter(arguments)
         inputs = {
             n: from_lowest(results[0] if one.in_place else next(given), one.place)
@@ -136,7 +136,7 @@ class KernelAdapter(Adapter):
             from_lowest(array, output.place) for array, output in zip(results, program.outputs, strict=False)
         ]
         passed = [*inputs.values(), *outputs, *self.view_numbers(program).values()]
-        return passed, [inputs[root.operands[0]]] if root.updates_table else results
+        return passed, [inputs[root.operands[0]]] if root.kind == "scatter" else results
 
     def call(
         self,

@@ -25,9 +25,6 @@ HOST_TYPES: dict[str, np.dtype[Any]] = {
 } | {"bool": np.dtype("?"), "bf16": np.dtype("u2"), "f8e4m3": np.dtype("u1"), "f8e5m2": np.dtype("u1")}
 
 
-REDUCTIONS = ("sum", "prod", "amin", "amax", "argmin", "argmax", "any", "all", "compose")
-
-
 @dataclass(frozen=True)
 class Place:
     """An array in the memory file."""
@@ -82,19 +79,16 @@ class Step:
     operands: tuple[int, ...]
     axis: int | None = None
     lane: int = 0
+    kind: str = "map"
 
     @property
     def is_fold(self) -> bool:
-        return self.operation in REDUCTIONS or "cum" in self.operation
+        return self.kind in ("reduce", "scan")
 
     @property
-    def updates_table(self) -> bool:
-        return self.operation == "scatter" or self.operation.startswith("atomic_")
-
-    @property
-    def changes_table(self) -> bool:
-        """Whether or not the table afterwards is its result."""
-        return self.updates_table or self.operation.startswith("fetch_") or self.operation == "surface_write"
+    def writes(self) -> bool:
+        """Whether it changes its first operand."""
+        return self.kind in ("scatter", "fetch", "surface_write")
 
 
 @dataclass(frozen=True)
@@ -169,7 +163,12 @@ def read_input(given: dict[str, Any], count: int) -> Input:
 
 def read_step(given: dict[str, Any]) -> Step:
     return Step(
-        given["operation"], given["type"], tuple(given["operands"]), given.get("axis"), given.get("lane", 0)
+        given["operation"],
+        given["type"],
+        tuple(given["operands"]),
+        given.get("axis"),
+        given.get("lane", 0),
+        given.get("kind", "map"),
     )
 
 
