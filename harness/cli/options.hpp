@@ -64,7 +64,8 @@ struct Options {
   unsigned reruns = 1;
 };
 
-// What a command declares its arguments with. All that it is given must last until the command has run.
+// What a command declares its arguments with. The variables that it is given must live until the command has
+// run.
 class Declarer {
  public:
   explicit Declarer(CLI::App& command) : command_(command) {}
@@ -121,7 +122,7 @@ std::string name_of(Tier tier);
 
 std::vector<std::string> built_in_backends();
 
-// Those, and the shipped adapters.
+// The built-in backends and the shipped adapters.
 std::vector<std::string> backend_names();
 
 }  // namespace lockstep

@@ -15,11 +15,12 @@ struct Claim {
 
 using Teller = std::function<void(const Claim&)>;
 
-// Tells of a claim, which holds unless `steps` throw. An optional one that is unsupported holds untold.
+// Runs `steps` and reports the claim, which holds unless they throw. An optional claim that is unsupported
+// holds, and is not reported.
 bool try_claim(const Teller& tell, const std::string& claim, const std::function<void()>& steps,
                bool is_optional = false);
 
-// Tries the plan's adapter, and tells of each claim in turn.
+// Tries the plan's adapter, and reports each claim in turn.
 void check_adapter(const Plan& plan, Seconds timeout, const Teller& tell);
 
 }  // namespace lockstep::doctor

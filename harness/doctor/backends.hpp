@@ -19,7 +19,7 @@ struct BackendState {
   [[nodiscard]] bool is_well() const;
 };
 
-// Hears of each as soon as it is known, since a library takes seconds to start.
+// Gets each backend and claim as soon as it is known, since a library takes seconds to start.
 struct Listener {
   std::function<void(const BackendState&)> on_backend;
   std::function<void(const Claim&)> on_claim;

@@ -14,7 +14,7 @@ enum class Hold : std::uint8_t {
   Closed,         // its partition is not for this user, account or QOS
   PartitionDown,  // until someone opens it
   Held,           // until someone releases it, or mends something
-  // A limit that it shares with other jobs. While none of those is there, it breaks that limit alone.
+  // A limit that it shares with other jobs. If there are no such jobs, this one exceeds the limit by itself.
   UsersLimit,
   AccountsLimit,
   QosLimit,

@@ -21,7 +21,7 @@ struct Night {
   [[nodiscard]] fs::path jobs() const { return out / "jobs"; }
 };
 
-// One `lockstep run`. Each backend has its own, so that one which cannot start costs no other its night.
+// One `lockstep run`. Each backend has its own, so that one that cannot start does not stop the others.
 struct Run {
   std::string name;  // of its folder, in the job's
   std::vector<std::string> arguments;

@@ -16,7 +16,7 @@ class DependencyLog {
   // Makes the trace in the job's scratch folder, to which the job's processes add. Throws an Error.
   DependencyLog(const Plan& plan, const Job& job, const Options& options);
 
-  // Those that a case's result may have, and that no earlier call gave. They have their digests.
+  // The dependencies that a case's result may have and that no earlier call returned, with their digests.
   Dependencies take_for(const std::string& id);
 
  private:

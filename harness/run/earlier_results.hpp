@@ -21,8 +21,8 @@ void replace_results(const ReportFolder& folder, const Report& next, Console& co
 // Removes every target's results, and the kept failures. Throws an Error.
 void remove_all_results(const fs::path& out);
 
-// Marks the reports as stopped, for a run that does not start. It passes over tonight's of other machines and
-// shards, and for a run that `is_skipped` also those of other backends.
+// Marks the reports as stopped, for a run that does not start. It leaves alone tonight's reports of other
+// machines and shards and, if the run `is_skipped`, those of other backends.
 void mark_results_as_stale(const Options& options, const std::string& why, bool is_skipped);
 
 // The UUIDs of the cards that an earlier run on this machine used, and that are gone. Their reports are

@@ -10,7 +10,7 @@
 
 namespace lockstep {
 
-// What `guarded` takes for a skip.
+// Thrown to make `guarded` return the exit status of a skipped run.
 struct RunSkipped : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -13,7 +13,7 @@
 #include "reports/result.hpp"
 
 // A target's results, written down as they come, from which --resume goes on. Only the build that wrote a
-// journal resumes it, so its form is no promise to anyone else.
+// journal resumes it, so its format may change freely.
 namespace lockstep {
 
 // How far a case has got. A later entry for it replaces an earlier one.
@@ -59,8 +59,8 @@ std::optional<JournalContents> read_journal(const fs::path& file);
 // Reads only its first line. Nothing if that is not whole.
 std::optional<CardInventory> read_inventory(const fs::path& file);
 
-// Each entry is the kernel's once `add` returns, which outlasts a kill, and the disk's within a second, which
-// outlasts the machine. Both functions throw an Error.
+// An entry survives a kill once `add` has returned. It is synced within a second, and then survives a power
+// cut too. Both functions throw an Error.
 class Journal {
  public:
   // Starts one. If `read_journal` has read it, and found that many dependencies, it goes on instead.

@@ -10,13 +10,13 @@
 
 namespace lockstep {
 
-// A slip in a command, which says nothing of the machine and must cost no earlier report.
+// A mistake in the command line. It says nothing about the machine, so earlier reports are left as they are.
 class UsageError : public Error {
  public:
   using Error::Error;
 };
 
-// One target's folder, held against other runs, whose reports would replace this one's. It removes and
+// One target's folder, locked so that no other run replaces its report. It removes and
 // replaces only files that Lockstep wrote.
 class ReportFolder {
  public:

@@ -15,12 +15,12 @@
 
 namespace lockstep {
 
-// Asks the driver for its cards, if the options need any. With --skip-without-gpu and none, it throws what
-// `guarded` takes for a skip.
+// Asks the driver for its cards, if the options need any. With --skip-without-gpu and none, it throws
+// RunSkipped.
 cuda::Survey survey_machine(const Options& options, Console& console);
 
 // Runs the cases on every target that the options name, and writes a report for each. If it cannot start,
-// and not for a slip of usage, it marks the earlier reports in --out as stopped.
+// and not for a usage error, it marks the earlier reports in --out as stopped.
 RunOutcome run_targets(const Options& options, const std::vector<std::string>& ids, Console& console);
 
 // The steps of that, for a command that reports in its own way. The first readies this process to supervise,

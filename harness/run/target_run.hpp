@@ -41,8 +41,8 @@ class TargetRun {
   // Drops what --resume found.
   void start_anew(const std::string& why, Console& console);
 
-  // Runs what is left, and writes the report. An error goes to its `stopped`, since one card's must not cost
-  // the others their run. Throws Interrupted.
+  // Runs what is left, and writes the report. An error goes to its `stopped`, so that the other cards still
+  // run. Throws Interrupted.
   void run(const ResourceBudget& share, Console& console);
 
   // The same without a folder of its own.

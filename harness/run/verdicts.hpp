@@ -7,7 +7,7 @@
 #include "harness/run/supervisor/supervisor.hpp"
 
 // From what workers say of a case to its verdict. A failure is run again in a new worker, to tell `flaky`
-// from `fail`; a kill from outside and a full disk accuse nobody.
+// from `fail`; a kill from outside or a full disk fails no case.
 namespace lockstep {
 
 class Verdicts {

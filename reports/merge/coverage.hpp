@@ -26,7 +26,8 @@ struct Extent {
 };
 
 // Where a result leaves room for doubt, as one that crashed or drew its inputs does, `seen` is the most that
-// it could mean and `due` the least. So doubt is never a loss, and never forgives one.
+// it could mean and `due` the least. So an uncertain result never counts as a loss, and never lowers what
+// later nights must test.
 struct Coverage {
   Extent seen;
   Extent due;  // once it is compared with a baseline, at least what was due there
@@ -42,7 +43,7 @@ Coverage coverage_of(Status status);
 Extent most_of(const Extent& a, const Extent& b);
 Extent least_of(const Extent& a, const Extent& b);
 
-// The gravest way in which less was seen than is due.
+// The most serious way in which less was seen than is due.
 enum class Shortfall : std::uint8_t { None, Depth, Part, Values, Machines };
 
 Shortfall shortfall_of(const Coverage& coverage);

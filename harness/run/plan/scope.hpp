@@ -20,7 +20,7 @@ std::string platform_of(const Report& report);
 // architectures that it was recorded on, since a library has other types and features on other cards.
 void keep_what_holds(Expectations& expectations, bool is_shipped, const Report& report);
 
-// The places of those that are for the report's target.
+// The indices of the rules that are for the report's target.
 std::vector<std::size_t> limited_rules_for(const Dialect& dialect, const Report& report);
 
 Origin origin_of(const Expectations& expectations, bool is_shipped, const Report& report);

@@ -11,7 +11,7 @@
 #include "formats/expectations/expectations.hpp"
 #include "reports/result.hpp"
 
-// Between a supervisor and its workers. Both are one build, so none of this is a promise to anyone else.
+// Between a supervisor and its workers. Both are one build, so this format may change freely.
 namespace lockstep {
 
 // The first argument of a process that is to be a worker.

@@ -16,8 +16,8 @@ struct Observer {
   std::function<void(std::size_t number, CaseResult)> failing;
 };
 
-// Has workers run the job, and outlives them: a worker that crashes, hangs or is spoiled costs one case.
-// Throws an Error if the environment is to blame, and Interrupted.
+// Runs the job in workers. If one crashes, hangs or meets a sticky error, one case fails and a new worker
+// takes the rest. Throws an Error if the environment is to blame, and Interrupted.
 void supervise(const Job& job, const Observer& observer);
 
 }  // namespace lockstep
