@@ -1,11 +1,8 @@
 """CuPy's texture and surface objects. Its users read them in raw kernels, and so does this."""
 
-import inspect
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
-from lockstep_kit import Array, Input, Program, Table, Unsupported
+from lockstep_kit import Array, Program, Table, Unsupported
 
 import cupy
 from cupy.cuda import runtime, texture
@@ -49,18 +46,17 @@ def is_for(program: Program) -> bool:
 class Texels:
     """A table, which goes to the card once it is known how it will be read."""
 
-    def __init__(self, given: Input, values: Array) -> None:
-        self.given = given
-        self.described: dict[str, Any] = given.texture or given.surface or {}
+    def __init__(self, values: Array, lanes: int, described: dict[str, Any]) -> None:
+        self.lanes, self.described = lanes, described
         *outer, self.width = self.described["shape"]
         self.depth, self.height = [0, 0, *outer][-2:]
         self.rows = values.reshape(*outer, -1).copy()
-        bits = [8 * values.itemsize if lane < given.place.lanes else 0 for lane in range(4)]
-        self.format = texture.ChannelFormatDescriptor(*bits, "iuf".index(given.type[0]))
+        bits = [8 * values.itemsize if lane < lanes else 0 for lane in range(4)]
+        self.format = texture.ChannelFormatDescriptor(*bits, "iuf".index(values.dtype.kind))
         self.memory: Any = None
 
     def unit(self, attribute: str) -> int:
-        texel: int = self.given.place.lanes * self.rows.itemsize
+        texel: int = self.lanes * self.rows.itemsize
         return texel if self.described["misaligned"] else int(cupy.cuda.Device().attributes[attribute])
 
     def in_linear_memory(self) -> Any:
@@ -91,8 +87,8 @@ class Texels:
         self.memory.copy_from(self.rows)
         return texture.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=self.memory)
 
-    def make_object(self, gathers: bool) -> Any:
-        if self.given.surface:
+    def make_object(self, operation: str) -> Any:
+        if "beyond" in self.described:  # which only a surface has
             return texture.SurfaceObject(self.in_an_array(SURFACE))
         described = self.described
         is_linear = described["memory"] in ("linear", "pitched")
@@ -104,14 +100,19 @@ class Texels:
             described["border"],
             int(described["normalized_coordinates"]),
         )
+        flags = GATHERED if operation == "sample_corners" else 0
         return texture.TextureObject(
-            self.in_linear_memory() if is_linear else self.in_an_array(GATHERED if gathers else 0), sampler
+            self.in_linear_memory() if is_linear else self.in_an_array(flags), sampler
         )
 
-
-@cache
-def _kernel(code: str) -> Any:
-    return cupy.RawKernel(code, "program")
+    def run(self, operation: str, kernel: Any, count: int, arrays: list[Any]) -> Any:
+        """The last of the arrays is the output."""
+        table = self.make_object(operation)
+        kernel((-(-count // BLOCK),), (BLOCK,), (cupy.int64(count), table, *arrays))
+        if operation == "surface_write":
+            self.memory.copy_to(arrays[-1].reshape(self.rows.shape))
+        runtime.deviceSynchronize()  # before the object goes
+        return arrays[-1]
 
 
 def _code(program: Program) -> str:
@@ -147,43 +148,5 @@ def _code(program: Program) -> str:
         }}"""
 
 
-def build(program: Program) -> Callable[..., Any]:
-    kernel: Callable[..., Any] = _kernel(_code(program))
-    return kernel
-
-
-def run(kernel: Callable[..., Any], program: Program, arguments: list[Any], out: Any) -> Any:
-    texels, *arrays = arguments
-    operation = program.last_step.operation
-    table = texels.make_object(operation == "sample_corners")
-    kernel((-(-program.count // BLOCK),), (BLOCK,), (cupy.int64(program.count), table, *arrays, out))
-    if operation == "surface_write":
-        texels.memory.copy_to(out.reshape(texels.rows.shape))
-    runtime.deviceSynchronize()  # before the object goes
-    return out
-
-
-def spell_build(program: Program) -> list[str]:
-    """A stand-alone program gets `Texels` and `run` as they stand here, and plain records for the kit's."""
-    return [
-        "from collections.abc import Callable",
-        "from types import SimpleNamespace as Record",
-        "from typing import Any",
-        "import cupy",
-        "from cupy.cuda import runtime, texture",
-        "Array = Input = Program = Any",
-        f"ADDRESS_MODES = {ADDRESS_MODES}",
-        f"LAYERED, SURFACE, GATHERED, BLOCK = {LAYERED}, {SURFACE}, {GATHERED}, {BLOCK}",
-        f"\n\n{inspect.getsource(Texels)}\n\n{inspect.getsource(run)}\n",
-        f"program = cupy.RawKernel('''{_code(program)}''', 'program')",
-    ]
-
-
-def spell_texels(given: Input, array: str) -> str:
-    fields = f"texture={given.texture}, surface={given.surface}, type={given.type!r}"
-    return f"Texels(Record({fields}, place=Record(lanes={given.place.lanes})), {array})"
-
-
-def spell_run(program: Program, arguments: list[str], out: str) -> str:
-    asked = f"Record(count={program.count}, last_step=Record(operation={program.last_step.operation!r}))"
-    return f"results = [run(program, {asked}, [{', '.join(arguments)}], {out})]"
+def source(program: Program) -> list[str]:
+    return [f"program = xp.RawKernel('''{_code(program)}''', 'program')"]

@@ -1,6 +1,6 @@
 """CuPy's arrays, and its texture objects."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from lockstep_binding.channel import refuse
@@ -25,6 +25,7 @@ from bindings import cupy_releases
 # isort: split
 import cupy_textures  # only once the release is known to be supported
 from common import NUMPY_TABLE, ROUNDED_INTEGERS, SCIPY_SPECIAL, UFUNC_AT, LikeNumPy, merged, type_names
+from cupy_textures import Texels
 
 if not WANTS_GPU:
     refuse("CuPy has no CPU mode, and needs a GPU")
@@ -44,7 +45,6 @@ class CuPy(LikeNumPy):
     types = type_names("xp") | ({"bf16": "ml_dtypes.bfloat16"} if HAS_BF16 else {})
     slices_are_views = True
     boxed = "xp.asarray({value}, {T})"
-    alone = Alone(upload="xp.asarray({array}{view})", scalar="{array}{view}[()]", download="{result}.get()")
     spellings = merged(
         NUMPY_TABLE,
         UFUNC_AT,
@@ -76,41 +76,25 @@ class CuPy(LikeNumPy):
     def features(self) -> list[str]:
         return [*super().features(), "textures"]
 
-    def argument(self, given: Input, values: Array) -> Any:
-        if given.texture or given.surface:
-            return cupy_textures.Texels(given, values)
-        return super().argument(given, values)
-
-    def build(self, program: Program) -> Callable[..., Any]:
-        return cupy_textures.build(program) if cupy_textures.is_for(program) else super().build(program)
-
-    def call(
-        self,
-        function: Callable[..., Any],
-        program: Program,
-        arguments: list[Any],
-        blank: Callable[[Output], Any],
-    ) -> Sequence[Any]:
-        if cupy_textures.is_for(program):
-            return [cupy_textures.run(function, program, arguments, blank(program.outputs[0]))]
-        return super().call(function, program, arguments, blank)
-
-    def spell_build(self, alone: Alone, program: Program) -> list[str]:
-        if cupy_textures.is_for(program):
-            return cupy_textures.spell_build(program)
-        return super().spell_build(alone, program)
+    def source(self, program: Program) -> list[str]:
+        return cupy_textures.source(program) if cupy_textures.is_for(program) else super().source(program)
 
     def spell_argument(self, alone: Alone, given: Input, array: str) -> str:
-        if given.texture or given.surface:
-            return cupy_textures.spell_texels(given, array)
+        if described := given.texture or given.surface:
+            return f"adapter.texels({array}, {given.place.lanes}, {described})"
         return super().spell_argument(alone, given, array)
 
     def spell_call(
         self, alone: Alone, program: Program, arguments: list[str], blank: Callable[[Output], str]
     ) -> list[str]:
-        if cupy_textures.is_for(program):
-            return [cupy_textures.spell_run(program, arguments, blank(program.outputs[0]))]
-        return super().spell_call(alone, program, arguments, blank)
+        if not cupy_textures.is_for(program):
+            return super().spell_call(alone, program, arguments, blank)
+        texels, *arrays = [*arguments, blank(program.outputs[0])]
+        asked = f"{program.last_step.operation!r}, program, {program.count}"
+        return [f"results = [{texels}.run({asked}, [{', '.join(arrays)}])]"]
+
+    def texels(self, values: Array, lanes: int, described: dict[str, Any]) -> Any:
+        return Texels(values, lanes, described)
 
     def join(self, arrays: list[Any]) -> Any:
         return cupy.concatenate(arrays)

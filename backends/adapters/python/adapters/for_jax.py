@@ -13,7 +13,6 @@ from lockstep_kit import (
     TYPES,
     WANTS_GPU,
     WIDE,
-    Alone,
     Array,
     Input,
     calls,
@@ -45,12 +44,6 @@ from common import (
 
 jax.config.update("jax_enable_x64", True)
 DEVICE = jax.devices()[0]
-
-SETUP = f"""\
-os.environ["JAX_PLATFORMS"] = "{os.environ["JAX_PLATFORMS"]}"
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-import jax
-jax.config.update("jax_enable_x64", True)"""
 
 TABLE = merged(
     NUMPY_TABLE,
@@ -88,12 +81,6 @@ class Jax(LikeNumPy):
     types = type_names("xp", bf16="bfloat16", f8e4m3="float8_e4m3fn", f8e5m2="float8_e5m2")
     boxed = "xp.asarray({value}, {T})"
     assign = ""  # Its arrays cannot be changed.
-    alone = Alone(
-        setup=SETUP,
-        upload="jax.device_put({array}{view}, jax.devices()[0])",
-        scalar="jax.device_put({array}{view}, jax.devices()[0])",
-        compile="jax.jit(program, static_argnums=0)",
-    )
     spellings = merged(TABLE, {FP8: OF_FP8})
 
     def spell_literal(self, given: Input) -> str:

@@ -1,8 +1,7 @@
 """Numba's CUDA kernels. Its CPU mode is its simulator."""
 
 import os
-from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
@@ -13,7 +12,6 @@ from lockstep_kit import (
     TYPES,
     WANTS_GPU,
     WIDE,
-    Alone,
     Array,
     KernelAdapter,
     Program,
@@ -58,13 +56,6 @@ KERNEL = """\
 def program({parameters}):
     for i in range(cuda.grid(1), n, cuda.gridsize(1)):
         {body}"""
-
-SETUP = f"""\
-os.environ["NUMBA_ENABLE_CUDASIM"] = "{os.environ["NUMBA_ENABLE_CUDASIM"]}"
-os.environ.setdefault("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")
-vars(np).setdefault("row_stack", np.vstack)  # which numba-cuda 0.30 needs, and NumPy 2.5 lacks
-import numba_cuda"""
-GRID = f"-(-{{count}} // {BLOCK}), {BLOCK}" if WANTS_GPU else "1, 1"
 
 atomics = partial(atomic_calls, "cuda.atomic.", operands="{a}, {b}, {c}")
 
@@ -128,11 +119,6 @@ DEVICE_FUNCTIONS: Table = {
 }
 
 
-@cache
-def reducer_for(spelling: str) -> Any:
-    return cuda.reduce(eval(f"lambda a, b: {spelling}"))
-
-
 class Numba(KernelAdapter):
     name = "numba"
     dialect = expectations = "numba" if WANTS_GPU else "numba-cpu"
@@ -149,12 +135,6 @@ class Numba(KernelAdapter):
     index = "{T}(np.int64(i) * {step} + {start})"
     step = "{T}({value})"  # as a store does, where Numba has widened
     spellings = merged(PYTHON, DEVICE_FUNCTIONS) if WANTS_GPU else PYTHON
-    alone = Alone(
-        setup=SETUP,
-        upload="cuda.to_device({array})",
-        download="{result}.copy_to_host()",
-        launch=f"program[{GRID}]({{count}}, {{arguments}})",
-    )
 
     def upload(self, array: Array, kind: str) -> Any:
         return cuda.to_device(array.copy())
@@ -173,32 +153,17 @@ class Numba(KernelAdapter):
             whole[end - array.size : end].copy_to_device(array)
         return whole
 
-    def fold(self, program: Program) -> Callable[..., Any]:
+    def source(self, program: Program) -> list[str]:
         root = program.last_step
+        if not root.is_fold:
+            return super().source(program)
         if (
             len(program.shape) != 1
             or len(program.steps) != 1
             or program.inputs[root.operands[0]].form != "array"
         ):
             raise Unsupported("cuda.reduce takes a whole array of one dimension")
-        reducer = reducer_for(self.table[root.operation, root.type])
-
-        def reduce(_: Program, arguments: list[Any]) -> None:
-            array, out = arguments
-            first = (
-                array[:1].copy_to_host()[0]
-                if root.operation in ("amin", "amax")
-                else int(root.operation == "prod")
-            )
-            out.copy_to_device(np.array([reducer(array, init=first)]).astype(array.dtype))
-
-        return reduce
-
-    def spell_build(self, alone: Alone, program: Program) -> list[str]:
-        root = program.last_step
-        if root.is_fold:
-            return [f"program = cuda.reduce(lambda a, b: {self.table[root.operation, root.type]})"]
-        return super().spell_build(alone, program)
+        return [f"program = cuda.reduce(lambda a, b: {self.table[root.operation, root.type]})"]
 
     def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
         (array, out), operation = arguments, program.last_step.operation

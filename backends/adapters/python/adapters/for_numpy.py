@@ -3,7 +3,7 @@
 from typing import Any
 
 from lockstep_binding.versions import release_of, require_supported
-from lockstep_kit import INTEGERS, NUMBERS, UNSIGNED, Alone, calls, serve
+from lockstep_kit import INTEGERS, NUMBERS, UNSIGNED, calls, serve
 
 import numpy as np
 
@@ -16,7 +16,6 @@ class NumPy(LikeNumPy):
     imports = "import numpy as xp"
     types = type_names("xp")
     boxed = "{T}({value})"
-    alone = Alone()
     spellings = merged(
         NUMPY_TABLE,
         UFUNC_AT,

@@ -20,7 +20,7 @@ from lockstep_kit import (
 import torch
 
 from common import ALONG, ARITHMETIC, BITS, BOOL, COMPARISONS, LOGIC, PYTHON_DIVISION, TWO
-from tensors import ALONE, DEVICE, TORCH_TYPES, OnTensors, refuse_other_overflow, tensor_of
+from tensors import DEVICE, TORCH_TYPES, OnTensors, refuse_other_overflow, tensor_of
 
 TENSORS = "{A}, {B}"
 
@@ -84,7 +84,6 @@ class Torch(OnTensors):
     boxed = f"torch.as_tensor({{value}}, dtype={{T}}, device='{DEVICE}')"
     index = f"(torch.arange(n, device='{DEVICE}') * {{step}} + {{start}}).to({{T}})"
     spellings = TABLE
-    alone = ALONE
     flip = "{value}.flip({axis})"  # which copies, since a tensor's strides cannot be negative
     broadcast = "{value}.expand({shape})"
     stack = "torch.stack([{values}], -1)"

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +15,7 @@ from lockstep_kit import Program, Step, Unsupported, serve
 import torch
 
 from for_torch import Torch
-from tensors import ALONE, DEVICE, refuse_far_from_fp8, skip_types_that_triton_lacks, triton_capability
+from tensors import DEVICE, refuse_far_from_fp8, skip_types_that_triton_lacks, triton_capability
 
 # isort: split
 from torch._inductor.graph import GraphLowering  # only once the release is known to be supported
@@ -41,13 +40,6 @@ class TorchCompile(Torch):
     compiles_each_count = True
     byte_view = ""  # Inductor leaves that to an eager kernel,
     into = {}  # and the tracer refuses an `out` that is not contiguous.
-    alone = replace(
-        ALONE,
-        setup='os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")\n'
-        "import torch._inductor.config\n"
-        "torch._inductor.config.triton.autotune_pointwise = False",
-        compile="torch.compile(program, fullgraph=True, dynamic=False)",
-    )
 
     def spell(self, program: Program, step: Step, operands: list[str]) -> str:
         """PyTorch documents casts of fp8 as supported only case by case, and here Triton decides."""
@@ -55,21 +47,20 @@ class TorchCompile(Torch):
             refuse_far_from_fp8(program, step)
         return super().spell(program, step, operands)
 
-    def build(self, program: Program) -> Callable[..., Any]:
-        function = super().build(program)
-        if self.gpu:
-            skip_types_that_triton_lacks(program, triton_capability())
-        return function
-
     def source(self, program: Program) -> list[str]:
         head, *body = super().source(program)
+        if self.gpu:
+            skip_types_that_triton_lacks(program, triton_capability())
         # Only the tracer gets past this, so no result can come from eager mode, whatever made it fall back.
         guard = "    if not torch.compiler.is_compiling(): raise RuntimeError('it ran in eager mode')"
         return [head, guard, *body]
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         # Static shapes are what the first call gets by default, so a verdict does not depend on earlier ones.
-        compiled = torch.compile(function, fullgraph=True, dynamic=False)
+        compiled: Callable[..., Any] = torch.compile(function, fullgraph=True, dynamic=False)
+        return compiled
+
+    def checked(self, compiled: Callable[..., Any]) -> Callable[..., Any]:
         # One function serves many types and shapes, and Inductor makes other code for each.
         made: defaultdict[tuple[Any, ...], list[str]] = defaultdict(list)
 
@@ -85,14 +76,15 @@ class TorchCompile(Torch):
 
     @cached_property
     def inversion(self) -> Callable[..., Any]:
-        return self.compile(self.define("def invert(n, to, source):\n    to.copy_(~source)").invert)
+        invert = self.define("def invert(n, to, source):\n    to.copy_(~source)").invert
+        return self.checked(self.compile(invert))
 
     def queue_inversion(self, to: Any, source: Any) -> None:
         self.inversion(to.numel(), to, source)
 
     def compile_call(self, callee: str) -> None:
         trial = self.define(f"def trial(n, a):\n    return torch.{callee}(a)").trial
-        self.compile(trial)(8, torch.zeros(8, dtype=torch.int32, device=DEVICE))
+        self.checked(self.compile(trial))(8, torch.zeros(8, dtype=torch.int32, device=DEVICE))
 
 
 torch._dynamo.config.recompile_limit = MOST_COMPILES

@@ -1,8 +1,6 @@
 """Triton kernels. Its CPU mode is its interpreter."""
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,7 +14,6 @@ from lockstep_kit import (
     TYPES,
     WANTS_GPU,
     WIDE,
-    Adapter,
     Input,
     KernelAdapter,
     Program,
@@ -36,7 +33,6 @@ require_supported("Triton", triton.__version__)
 import triton_folds
 from common import ARITHMETIC, BITS, BOOL, COMPARISONS, LOGIC, TWO, WORDS, atomic_calls, merged, type_names
 from tensors import (
-    ALONE,
     BESIDE_FP8,
     DEVICE,
     OnTensors,
@@ -117,8 +113,8 @@ class Triton(KernelAdapter, OnTensors):
     versions = {"torch": str(torch.__version__)}
     programs = 5
     imports = (
-        "import triton\nimport triton.language as tl\nfrom triton.language.extra import libdevice"
-        + triton_folds.HELPERS
+        "import torch\nimport triton\nimport triton.language as tl\n"
+        "from triton.language.extra import libdevice" + triton_folds.HELPERS
     )
     types = type_names("tl", bool="int1", f8e4m3="float8e4nv", f8e5m2="float8e5")
     if WANTS_GPU:  # The interpreter is documented to lack it.
@@ -131,12 +127,6 @@ class Triton(KernelAdapter, OnTensors):
     step = "({value}).to({T})"  # as a store does, where Triton has promoted
     spellings = merged(
         LANGUAGE, triton_folds.TABLE, *([LIBDEVICE, triton_folds.COMPILED_ONLY] if WANTS_GPU else [])
-    )
-    alone = replace(
-        ALONE,
-        setup=f'os.environ["TRITON_INTERPRET"] = "{os.environ["TRITON_INTERPRET"]}"\nimport torch',
-        scalar="{value}",
-        launch=f"program[(triton.cdiv({{count}}, {BLOCK}),)]({{count}}, {{arguments}})",
     )
 
     def spell_index(self, given: Input) -> str:
@@ -159,9 +149,6 @@ class Triton(KernelAdapter, OnTensors):
             if program.is_huge
             else lines
         )
-
-    def fold(self, program: Program) -> Callable[..., Any]:
-        return triton_folds.launcher(Adapter.build(self, program))
 
     def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
         lines, *numbers = triton_folds.lines_of(program)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from lockstep_binding.versions import require_supported
-from lockstep_kit import FP8, WANTS_GPU, Adapter, Alone, Array, Program, Skipped, Step, Unsupported
+from lockstep_kit import FP8, WANTS_GPU, Adapter, Array, Program, Skipped, Step, Unsupported
 
 import torch
 
@@ -21,13 +21,6 @@ DTYPES = {kind: getattr(torch, name.removeprefix("torch.")) for kind, name in TO
 # Triton supports cards from 8.0, and its compiler refuses f8e4m3 before 8.9.
 # Its other types work on older ones.
 _LEAST_CAPABILITY = {"bf16": 80, "f8e5m2": 80, "f8e4m3": 89}
-
-ALONE = Alone(
-    upload=f"torch.from_numpy({{array}}){{view}}.to('{DEVICE}')",
-    scalar="torch.from_numpy({array}){view}",
-    download="{result}.cpu().view(torch.int{bits}).numpy()",
-    types=TORCH_TYPES,
-)
 
 
 def refuse_far_from_fp8(program: Program, step: Step) -> None:
@@ -65,6 +58,7 @@ def tensor_of(array: Array, kind: str) -> Any:
 
 class OnTensors(Adapter):
     gpu = WANTS_GPU
+    array_types = TORCH_TYPES
 
     def upload(self, array: Array, kind: str) -> Any:
         return tensor_of(array, kind).to(DEVICE)
@@ -74,9 +68,6 @@ class OnTensors(Adapter):
             raise RuntimeError(f"the result was computed on {result.device}, not on {DEVICE}")
         values: Array = result.cpu().view(getattr(torch, f"int{8 * result.element_size()}")).numpy()
         return values
-
-    def type_of(self, result: Any) -> str:
-        return next((kind for kind, dtype in DTYPES.items() if result.dtype == dtype), str(result.dtype))
 
     def join(self, arrays: list[Any]) -> Any:
         return torch.cat(arrays)

@@ -1,8 +1,5 @@
 """Reductions and scans in Triton. As in its tutorials, one program takes a line, a block at a time."""
 
-from collections.abc import Callable
-from typing import Any
-
 from lockstep_kit import FLOATS, NUMBERS, SIGNED, KernelAdapter, Program, Table, Unsupported
 
 BLOCK = 1024
@@ -121,12 +118,3 @@ def lines_of(program: Program) -> tuple[int, int, int, int]:
         return 1, program.count, 0, 1
     height, width = program.shape
     return (width, height, 1, width) if program.last_step.axis == 0 else (height, width, width, 1)
-
-
-def launcher(kernel: Any) -> Callable[..., Any]:
-    def launch(program: Program, arguments: list[Any]) -> None:
-        lines, *numbers = lines_of(program)
-        if lines != 0:
-            kernel[(lines,)](program.count, *arguments, *numbers)
-
-    return launch

@@ -1,16 +1,17 @@
-"""Turns a program into Python source for one library, and runs that."""
+"""Turns a program into Python source for one library. A run and a stand-alone program both execute that."""
 
 import hashlib
 import linecache
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property
-from types import ModuleType
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from lockstep_binding import Unsupported
 from lockstep_binding.glue import GENERATED
-from lockstep_kit.alone import Alone
+from lockstep_kit.alone import BY_METHODS, Alone
 from lockstep_kit.program import HOST_TYPES, Array, Input, Output, Program, Step
 from lockstep_kit.views import NUMPYS_TRANSPOSE, spell_view
 
@@ -24,6 +25,12 @@ def calls(prefix: str, names: str, operands: str = "{a}") -> dict[str, str]:
     """Spellings that are plain calls. `atan2=arctan2` is for a function that the library names otherwise."""
     pairs = (word.partition("=") for word in names.split())
     return {name: f"{prefix}{other or name}({operands})" for name, _, other in pairs}
+
+
+@lru_cache(maxsize=1024)
+def _compiled(text: str, caller: str) -> CodeType:
+    """An error in it is blamed as one in a function of the kit that is named `caller`."""
+    return compile(text, str(Path(__file__).resolve().with_name("<run>")), "exec").replace(co_name=caller)
 
 
 class Adapter:
@@ -56,7 +63,10 @@ class Adapter:
     into: Mapping[str, str] = {}
     in_place: Collection[str] = ()
 
+    array_types: Mapping[str, str] = {}
     alone: Alone | None = None
+
+    _caller = "call"  # since it calls the library with no frame between
 
     def upload(self, array: Array, kind: str) -> Any:
         return array.copy()
@@ -69,6 +79,10 @@ class Adapter:
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function
+
+    def checked(self, compiled: Callable[..., Any]) -> Callable[..., Any]:
+        """With any proof that the library did not fall back. A stand-alone program does without that."""
+        return compiled
 
     def lacks(self, error: Exception) -> bool:
         """Whether the library's exception says that it has no such operation."""
@@ -98,20 +112,31 @@ class Adapter:
         """Compiles a kernel that calls the library's function of that name on an i32, or raises."""
         raise NotImplementedError
 
+    def overrides(self, method: str) -> bool:
+        kits = self._kits(method)
+        return kits is not None and getattr(type(self), method) is not kits
+
+    @classmethod
+    @cache
+    def _kits(cls, method: str) -> Any:
+        """The kit's own method of that name, if it has one."""
+        owners = (one for one in cls.__mro__ if one.__module__.startswith("lockstep_kit."))
+        return next((vars(owner)[method] for owner in owners if method in vars(owner)), None)
+
     def features(self) -> list[str]:
         has = {
             "views": self.flip and self.broadcast,
             "output_views": self.assign,
             "lanes": self.stack,
-            "huge": type(self).join is not Adapter.join,
-            "reproduce": self.alone,
+            "huge": self.overrides("join"),
+            "reproduce": True,
         }
         return [feature for feature, spelled in has.items() if spelled]
 
     @cached_property
     def slices_are_views(self) -> bool:
         """If so, each array is uploaded with guards, and a slice of it is passed."""
-        if type(self).argument is not Adapter.argument:
+        if self.overrides("argument") or self.overrides("spell_argument"):
             return False
         return "output_views" in self.features() or isinstance(self.upload_zeros(), np.ndarray)
 
@@ -152,8 +177,12 @@ class Adapter:
     @cached_property
     def dtypes(self) -> dict[str, Any]:
         """The library's own object for each type."""
-        spelled = self.define(f"types = [{', '.join(self.types.values())}]").types
-        return dict(zip(self.types, spelled, strict=True))
+        dtypes: dict[str, Any] = self.define(f"dtypes = {self.spell_dtypes()}").dtypes
+        return dtypes
+
+    def spell_dtypes(self) -> str:
+        pairs = (f"{kind!r}: {text}" for kind, text in (self.array_types or self.types).items())
+        return f"{{{', '.join(pairs)}}}"
 
     def type_of(self, result: Any) -> str:
         """The protocol's name for the type that the library returned, or else the library's own."""
@@ -231,7 +260,7 @@ class Adapter:
             map(program.is_constant, [*values, *(n for output in program.outputs for n in output.sources)])
         ):
             raise Unsupported(f"with no array among its operands, {self.name} would not run this itself")
-        passed = [f"v{n}" for n, given in enumerate(program.inputs) if given.is_passed and not given.in_place]
+        passed = [f"v{n}" for n in program.uploaded]
         views = [
             f"v{n} = {self.spell_array(program, 'out' if given.in_place else f'v{n}', given)}"
             for n, given in enumerate(program.inputs)
@@ -266,15 +295,15 @@ class Adapter:
             map(program.is_constant, root.operands)
         ):
             raise Unsupported(f"the kit spells {root.operation} only for operands that vary")
-        code = "\n".join(self.source(program))
+        code = "\n".join(self._spelling("build")(self, BY_METHODS, program))
         if code not in self._functions:
-            self._functions[code] = self.compile(self.define(code).program)
+            self._functions[code] = self.checked(self.define(code, adapter=self).program)
         return self._functions[code]
 
     def argument(self, given: Input, values: Array) -> Any:
         """An array or a table, in the library's memory."""
-        word = self.word_for(given)
-        return self.upload(values.view(HOST_TYPES[word]), word) if word else self.upload(values, given.type)
+        text = self._spelling("argument")(self, BY_METHODS, given, "values")
+        return self._execute(f"results = {text}", "argument", {"values": values})
 
     def call(
         self,
@@ -284,11 +313,29 @@ class Adapter:
         blank: Callable[[Output], Any],
     ) -> Sequence[Any]:
         """`blank` uploads an output's buffer, with the poison that Lockstep chose."""
-        buffers = [blank(output) for output in program.outputs if output.place.strides]
-        results: Sequence[Any] = function(program.count, *arguments, *buffers)
+        passed = [f"v{n}" for n in program.uploaded]
+        names = {"program": function, "asked": program, **dict(zip(passed, arguments, strict=True))}
+
+        def named(output: Output) -> str:
+            name = f"out{program.outputs.index(output)}"
+            names[name] = blank(output)
+            return name
+
+        lines = self._spelling("call")(self, BY_METHODS, program, passed, named)
+        results: Sequence[Any] = self._execute("\n".join(lines), self._caller, names)
         return results
 
-    # These three say in a stand-alone program what `build`, `argument` and `call` do.
+    def _spelling(self, method: str) -> Any:
+        """An adapter that overrides a method spells its own part for stand-alone programs only."""
+        twin = f"spell_{method}"
+        return self._kits(twin) if self.overrides(method) else getattr(type(self), twin)
+
+    def _execute(self, text: str, caller: str, names: dict[str, Any]) -> Any:
+        scope = {"adapter": self, "np": np, **names}
+        exec(_compiled(text, caller), scope)
+        return scope["results"]
+
+    # `build`, `argument` and `call` execute what these three write.
 
     def spell_build(self, alone: Alone, program: Program) -> list[str]:
         return [*self.source(program), *(["", "", f"program = {alone.compile}"] if alone.compile else [])]
@@ -309,12 +356,13 @@ class Adapter:
     def _functions(self) -> dict[str, Callable[..., Any]]:
         return {}
 
-    def define(self, code: str) -> ModuleType:
+    def define(self, code: str, **names: Any) -> ModuleType:
         """Runs code after `imports`. Compilers read its source back, and look its module up by name."""
         source = f"{self.imports}\n{code}\n"
         module = ModuleType(GENERATED + hashlib.sha256(source.encode()).hexdigest()[:16])
         file = f"<{module.__name__}>"
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         sys.modules[module.__name__] = module
+        vars(module).update(names)
         exec(compile(source, file, "exec"), module.__dict__)
         return module

@@ -1,4 +1,4 @@
-"""How a library's stand-alone programs are spelled. docs/repro.md describes each field."""
+"""How the text of a run moves arrays and starts its program. docs/adapters.md describes each field."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,4 +22,14 @@ class Alone:
 
     def spell(self, pattern: str, array: str, kind: str, types: Mapping[str, str], value: str = "") -> str:
         view = f".view({(self.types or types)[kind]})" if kind in HELD_AS_BITS else ""
-        return pattern.format(array=array, view=view, value=value)
+        return pattern.format(array=array, view=view, value=value, kind=kind)
+
+
+# In a run, `adapter` is the adapter itself. A stand-alone program has a copy of its source.
+BY_METHODS = Alone(
+    upload="adapter.upload({array}, {kind!r})",
+    scalar="adapter.scalar(SimpleNamespace(type={kind!r}, value={value}, as_array=lambda: {array}))",
+    download="adapter.download({result})",
+    compile="adapter.compile(program)",
+    launch="adapter.launch(program, {count}, [{arguments}])",
+)

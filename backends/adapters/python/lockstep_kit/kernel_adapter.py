@@ -1,12 +1,12 @@
 """The same for a library in which one writes kernels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from lockstep_binding import Unsupported
 from lockstep_kit.adapter import Adapter
-from lockstep_kit.alone import Alone
+from lockstep_kit.alone import BY_METHODS, Alone
 from lockstep_kit.program import Input, Output, Place, Program, Step
 
 
@@ -16,6 +16,8 @@ class KernelAdapter(Adapter):
     kernel: str  # with {parameters}, and a line that is {body} at its depth
     load: str  # element {place} of {array}, for the run's element i
     store: str  # {value} there
+
+    _caller = "bind"  # since only `launch` calls the library
 
     def parameter(self, name: str, given: Input) -> str:
         """A scalar's place in the kernel's signature."""
@@ -27,6 +29,10 @@ class KernelAdapter(Adapter):
     def fold(self, program: Program) -> Callable[..., Any]:
         """A function that reduces or scans, given the program and a kernel's arguments but the count."""
         raise Unsupported(f"{self.name} has no {program.last_step.operation}")
+
+    def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
+        """In place of `fold`: statements that reduce or scan with the `program` that `source` defines."""
+        raise Unsupported(f"{self.name} writes no stand-alone {program.last_step.operation}")
 
     def features(self) -> list[str]:
         placed = (
@@ -109,19 +115,16 @@ class KernelAdapter(Adapter):
         return self.fill(self.kernel, parameters, lines + stores)
 
     def build(self, program: Program) -> Callable[..., Any]:
-        return self.fold(program) if program.last_step.is_fold else super().build(program)
+        is_spelled = self.overrides("spell_fold") and not self.overrides("fold")
+        return self.fold(program) if program.last_step.is_fold and not is_spelled else super().build(program)
 
     def bind(
-        self,
-        program: Program,
-        arguments: list[Any],
-        blank: Callable[[Output], Any],
-        sliced: Callable[[Any, int], Any],
-    ) -> tuple[list[Any], list[Any]]:
+        self, program: Program, arguments: list[str], blank: Callable[[Output], str]
+    ) -> tuple[list[str], list[str]]:
         """The kernel's arguments after the count, and the arrays that will hold its results."""
 
-        def from_lowest(array: Any, place: Place) -> Any:
-            return sliced(array, place.lowest(program.shape) * place.lanes) if place.strides else array
+        def from_lowest(array: str, place: Place) -> str:
+            return f"{array}[{place.lowest(program.shape) * place.lanes}:]" if place.strides else array
 
         # Outputs start as the poison, so an element that the kernel misses shows.
         root = program.last_step
@@ -135,35 +138,18 @@ class KernelAdapter(Adapter):
         outputs = [
             from_lowest(array, output.place) for array, output in zip(results, program.outputs, strict=False)
         ]
-        passed = [*inputs.values(), *outputs, *self.view_numbers(program).values()]
+        passed = [*inputs.values(), *outputs, *map(str, self.view_numbers(program).values())]
         return passed, [inputs[root.operands[0]]] if root.kind == "scatter" else results
-
-    def call(
-        self,
-        function: Callable[..., Any],
-        program: Program,
-        arguments: list[Any],
-        blank: Callable[[Output], Any],
-    ) -> Sequence[Any]:
-        passed, results = self.bind(program, arguments, blank, lambda array, start: array[start:])
-        if program.last_step.is_fold:
-            function(program, passed)
-        elif program.count != 0:
-            self.launch(function, program.count, passed)
-        return results
-
-    def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
-        """What the function from `fold` does, for a stand-alone program."""
-        raise Unsupported(f"{self.name} writes no stand-alone {program.last_step.operation}")
 
     def spell_call(
         self, alone: Alone, program: Program, arguments: list[str], blank: Callable[[Output], str]
     ) -> list[str]:
-        passed, results = self.bind(program, arguments, blank, lambda array, start: f"{array}[{start}:]")
-        passed = [str(one) for one in passed]
-        lines = []
-        if program.last_step.is_fold:
+        passed, results = self.bind(program, arguments, blank)
+        if not program.last_step.is_fold:
+            launch = alone.launch.format(count=program.count, arguments=", ".join(passed))
+            lines = [launch] if program.count != 0 else []
+        elif alone is BY_METHODS and self.overrides("fold"):
+            lines = [f"program(asked, [{', '.join(passed)}])"]
+        else:
             lines = self.spell_fold(program, passed)
-        elif program.count != 0:
-            lines = [alone.launch.format(count=program.count, arguments=", ".join(passed))]
         return [*lines, f"results = [{', '.join(results)}]"]

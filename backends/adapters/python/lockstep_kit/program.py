@@ -116,6 +116,11 @@ class Program:
     def types(self) -> set[str]:
         return {one.type for one in self.inputs} | {one.type for one in self.steps}
 
+    @property
+    def uploaded(self) -> list[int]:
+        """The inputs that reach the library as arguments of their own."""
+        return [n for n, given in enumerate(self.inputs) if given.is_passed and not given.in_place]
+
     def type_of(self, value: int) -> str:
         values: tuple[Input | Step, ...] = self.inputs + self.steps
         return values[value].type

@@ -120,11 +120,7 @@ class _Server:
         if not program.shape:
             self.functions[message["program"]] = function
         read_back = ReadBack(adapter, self.memory.view, message.get("guard", 0))
-        arguments = [
-            self.argument(program, number, read_back)
-            for number, given in enumerate(program.inputs)
-            if given.is_passed and not given.in_place
-        ]
+        arguments = [self.argument(program, number, read_back) for number in program.uploaded]
         results = adapter.call(
             function, program, arguments, lambda output: self.blank(program, output, read_back)
         )

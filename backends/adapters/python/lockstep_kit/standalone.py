@@ -8,7 +8,8 @@ from typing import Any
 
 from lockstep_binding import Unsupported
 from lockstep_kit.adapter import Adapter
-from lockstep_kit.alone import HELD_AS_BITS, Alone
+from lockstep_kit.alone import BY_METHODS, HELD_AS_BITS
+from lockstep_kit.excerpt import excerpt
 from lockstep_kit.program import HOST_TYPES, Array, Input, Output, Place, read_program
 
 import numpy as np
@@ -77,8 +78,8 @@ def _spell_values(values: Array, kind: str, count: int | None = None) -> str:
     return (text if few.size == count else f"np.resize({text}, {count})") + view
 
 
-def _needed(imports: str, user: str) -> str:
-    """The imports and functions that `user` needs. Each may need those before it."""
+def _needed(imports: str, user: str, done: list[str]) -> str:
+    """The imports and functions that `user` needs and are not `done`. Each may need those before it."""
     lines, kept = imports.splitlines(), []
     for node in reversed(ast.parse(imports).body):
         first = min(one.lineno for one in [node, *getattr(node, "decorator_list", [])])
@@ -91,14 +92,15 @@ def _needed(imports: str, user: str) -> str:
         if names is None or names & set(re.findall(r"(?<![.\w])\w+", user)):
             kept.append(text)
             user += "\n" + text
-    return "\n".join(one for one in reversed(kept) if one not in _START.splitlines())
+    return "\n".join(one for one in reversed(kept) if one not in done)
 
 
 class _Writer:
     def __init__(
-        self, adapter: Adapter, alone: Alone, message: dict[str, Any], array: Callable[[str, Place], Array]
+        self, adapter: Adapter, message: dict[str, Any], array: Callable[[str, Place], Array]
     ) -> None:
-        self.adapter, self.alone, self.message, self.array = adapter, alone, message, array
+        self.adapter, self.message, self.array = adapter, message, array
+        self.alone = adapter.alone or BY_METHODS
         self.program = read_program(message)
         self.uploads: list[str] = []
 
@@ -137,11 +139,7 @@ class _Writer:
     def run(self) -> list[str]:
         """The statements that fill the library's memory, and those that compute and fetch the results."""
         program = self.program
-        arguments = [
-            self.argument(f"v{n}", given)
-            for n, given in enumerate(program.inputs)
-            if given.is_passed and not given.in_place
-        ]
+        arguments = [self.argument(f"v{n}", program.inputs[n]) for n in program.uploaded]
         lines = self.adapter.spell_call(self.alone, program, arguments, self.blank)
         if (n := self.message.get("changed_input")) is not None:
             now = f"{self.download(f'v{n}', program.inputs[n].type)}.tobytes()"
@@ -152,18 +150,22 @@ class _Writer:
                 "    sys.exit('FAULT: it changes its input')",
             ]
         for n, output in enumerate(program.outputs):
-            if self.message["minds_errors"]:
-                dtype = (self.alone.types or self.adapter.types)[output.type]
-                size = output.place.length * output.place.lanes
-                lines += [
-                    f"if results[{n}].dtype != {dtype} or np.prod(results[{n}].shape) != {size}:",
-                    f"    sys.exit(f'FAULT: it gives {{results[{n}].dtype}}, {{results[{n}].shape}}')",
-                ]
+            lines += self.check_result(f"results[{n}]", output) if self.message["minds_errors"] else []
             if program.is_huge:
                 lines.append(f"got{n} = results[{n}] if results[{n}].ndim == 1 else results[{n}].reshape(-1)")
             else:
                 lines.append(f"got{n} = {self.download(f'results[{n}]', output.type)}")
         return [*self.uploads, "", *self.guarded(lines)]
+
+    def check_result(self, result: str, output: Output) -> list[str]:
+        wrong_type = f"adapter.type_of({result}) != {output.type!r}"
+        if self.alone is not BY_METHODS:
+            wrong_type = f"{result}.dtype != {(self.alone.types or self.adapter.types)[output.type]}"
+        wrong_shape = f"np.prod({result}.shape) != {output.place.length * output.place.lanes}"
+        return [
+            f"if {wrong_type} or {wrong_shape}:",
+            f"    sys.exit(f'FAULT: it gives {{{result}.dtype}}, {{{result}.shape}}')",
+        ]
 
     def guarded(self, lines: list[str]) -> list[str]:
         if not self.message["minds_errors"]:
@@ -195,19 +197,27 @@ class _Writer:
         rest = "\n\n\n".join(
             [
                 "\n".join(self.adapter.spell_build(self.alone, self.program)),
-                _EXPECT.replace("{values[place]!s} ", "") if as_bits else _EXPECT,
+                _EXPECT.replace("{value!s} ", "") if as_bits else _EXPECT,
                 "\n".join([*self.run(), "checks = [", *map(self.check, self.message["probes"]), "]", _END]),
             ]
         )
-        start = [_START, self.alone.setup, _needed(self.adapter.imports, rest)]
+        setup = [self.alone.setup]
+        if self.alone is BY_METHODS:
+            setup, methods = excerpt(self.adapter, rest)
+            setup += ["from types import SimpleNamespace"] if "SimpleNamespace" in rest else []
+            rest = f"{methods}\n\n\n{rest}"
+        setup = [one for one in setup if one not in _START.splitlines()]
+        start = [_START, *setup, _needed(self.adapter.imports, rest, [*_START.splitlines(), *setup])]
         return "\n".join(filter(None, start)) + "\n\n\n" + rest
 
 
 def write(adapter: Adapter, message: dict[str, Any], array: Callable[[str, Place], Array]) -> str:
     """`array` gives those of the memory file."""
-    if adapter.alone is None:
-        raise Unsupported(f"{adapter.name} writes no stand-alone programs")
-    source = _Writer(adapter, adapter.alone, message, array).text()
+    # These take the kit's own objects, so no copy of them could run without it.
+    for method in ("build", "argument", "call", "fold"):
+        if adapter.alone is None and adapter.overrides(method):
+            raise Unsupported(f"{adapter.name} overrides {method}, and has no `alone`")
+    source = _Writer(adapter, message, array).text()
     if len(source) > _LONGEST_SOURCE:
         raise Unsupported(f"it would have more than {_LONGEST_SOURCE} characters")
     return source

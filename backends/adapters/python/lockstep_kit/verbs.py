@@ -56,6 +56,6 @@ def verbs_of(adapter: Adapter) -> dict[str, Verb]:
         name: verb
         for method, group in by_method.items()
         for name, verb in group.items()
-        if adapter.gpu and getattr(type(adapter), method) is not getattr(Adapter, method)
+        if adapter.gpu and adapter.overrides(method)
     }
     return verbs and {**verbs, "probe": process.probe}
