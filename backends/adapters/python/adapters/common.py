@@ -1,6 +1,6 @@
 """Spellings that several libraries share."""
 
-from lockstep_kit import FLOATS, INTEGERS, NUMBERS, TYPES, Adapter, Table, calls
+from lockstep_kit import FLOATS, INTEGERS, NUMBERS, TYPES, StatementAdapter, Table, calls
 
 TWO = "{a}, {b}"
 ALONG = "{a}, {axis}"
@@ -45,7 +45,13 @@ def merged(*tables: Table) -> Table:
 
 # For NumPy and its look-alikes, imported as xp.
 NUMPY_TABLE: Table = {
-    TYPES: {"cast": "{a}.astype({T})", "gather": "{a}[{b}]"},
+    TYPES: {
+        "cast": "{a}.astype({T})",
+        "gather": "{a}[{b}]",
+        "copy": "{a}.copy()",
+        "slice": "{a}[{slices}]",
+        "transpose": "{a}.transpose({axes})",
+    },
     BOOL + NUMBERS: {
         **calls("xp.", "any all amin amax argmin argmax", ALONG),
         **COMPARISONS,
@@ -90,8 +96,8 @@ def ufunc_at(names: str) -> dict[str, str]:
     return {f"atomic_{name}": f"({call.replace('(', '.at(')}, {{a}})[1]" for name, call in rows}
 
 
-UFUNC_AT: Table = {
-    TYPES: {"scatter": "({a}.__setitem__({b}, {c}), {a})[1]"},
+IN_PLACE: Table = {
+    TYPES: {"assign": "{a}[...] = {b}", "scatter": "({a}.__setitem__({b}, {c}), {a})[1]"},
     BOOL + NUMBERS: ufunc_at("add min=minimum max=maximum"),
     NUMBERS: ufunc_at("sub=subtract"),
     BOOL + INTEGERS: ufunc_at("and=bitwise_and or=bitwise_or xor=bitwise_xor"),
@@ -107,7 +113,7 @@ def compose(a, b):
 """
 
 
-class LikeNumPy(Adapter):
+class LikeNumPy(StatementAdapter):
     index = "(xp.arange(n, dtype=xp.int64) * {step} + {start}).astype({T})"
     flip = "xp.flip({value}, {axis})"
     broadcast = "xp.broadcast_to({value}, {shape})"

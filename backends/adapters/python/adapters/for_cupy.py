@@ -24,7 +24,7 @@ from bindings import cupy_releases
 
 # isort: split
 import cupy_textures  # only once the release is known to be supported
-from common import NUMPY_TABLE, ROUNDED_INTEGERS, SCIPY_SPECIAL, UFUNC_AT, LikeNumPy, merged, type_names
+from common import IN_PLACE, NUMPY_TABLE, ROUNDED_INTEGERS, SCIPY_SPECIAL, LikeNumPy, merged, type_names
 from cupy_textures import Texels
 
 if not WANTS_GPU:
@@ -47,7 +47,7 @@ class CuPy(LikeNumPy):
     boxed = "xp.asarray({value}, {T})"
     spellings = merged(
         NUMPY_TABLE,
-        UFUNC_AT,
+        IN_PLACE,
         ROUNDED_INTEGERS if cupy_releases.IS_14_OR_NEWER else {},
         cupy_textures.TABLE,
         {WIDE: calls("special.", SCIPY_SPECIAL + " erfcinv exp10")},
@@ -72,6 +72,13 @@ class CuPy(LikeNumPy):
     def download(self, result: Any) -> Array:
         values: Array = result.get()  # which only an array on the card has
         return values
+
+    def strided(self, buffer: Any, first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        """Forwards from its lowest element, and then reversed by slices as a user would."""
+        lowest = first + sum(min(by, 0) * (extent - 1) for extent, by in zip(shape, strides, strict=True))
+        in_bytes = tuple(buffer.itemsize * abs(by) for by in strides)
+        forwards = cupy.lib.stride_tricks.as_strided(buffer[lowest:], shape, in_bytes)
+        return forwards[tuple(slice(None, None, -1 if by < 0 else 1) for by in strides)]
 
     def features(self) -> list[str]:
         return [*super().features(), "textures"]

@@ -94,6 +94,11 @@ class Jax(LikeNumPy):
     def scalar(self, given: Input) -> Any:
         return self.upload(given.as_array(), given.type)
 
+    def strided(self, buffer: Any, first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        """Its arrays have no strides and never change, so the view's values are all that it could see."""
+        places = first + np.tensordot(strides, np.indices(shape), 1)
+        return jax.device_put(np.asarray(buffer)[places], DEVICE)
+
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         if jax.config.jax_disable_jit:
             raise RuntimeError("jit is disabled")

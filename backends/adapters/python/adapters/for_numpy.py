@@ -7,7 +7,7 @@ from lockstep_kit import INTEGERS, NUMBERS, UNSIGNED, calls, serve
 
 import numpy as np
 
-from common import ALONG, BOOL, NUMPY_TABLE, ROUNDED_INTEGERS, UFUNC_AT, LikeNumPy, merged, type_names
+from common import ALONG, BOOL, IN_PLACE, NUMPY_TABLE, ROUNDED_INTEGERS, LikeNumPy, merged, type_names
 
 
 class NumPy(LikeNumPy):
@@ -16,9 +16,10 @@ class NumPy(LikeNumPy):
     imports = "import numpy as xp"
     types = type_names("xp")
     boxed = "{T}({value})"
+    assigns_overlapping = True
     spellings = merged(
         NUMPY_TABLE,
-        UFUNC_AT,
+        IN_PLACE,
         ROUNDED_INTEGERS if release_of(version) >= (2, 1) else {},
         {BOOL + NUMBERS: calls("xp.", "cummin=minimum.accumulate cummax=maximum.accumulate", ALONG)},
         # For a signed type, bitwise_count is documented to count the bits of the absolute value.
@@ -27,6 +28,11 @@ class NumPy(LikeNumPy):
             UNSIGNED: {"popcount": "xp.bitwise_count({a}).astype({T})"},
         },
     )
+
+    def strided(self, buffer: Any, first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        return np.lib.stride_tricks.as_strided(
+            buffer[first:], shape, [buffer.itemsize * by for by in strides]
+        )
 
     def join(self, arrays: list[Any]) -> Any:
         return np.concatenate(arrays)

@@ -10,6 +10,7 @@ from lockstep_kit import (
     TYPES,
     Input,
     Program,
+    StatementAdapter,
     Step,
     Table,
     Unsupported,
@@ -29,7 +30,15 @@ SATURATING = ("f8e4m3",) if release_of(torch.__version__) >= (2, 12) else ()
 
 # The 8-bit floats are documented as types for storage, with casts and little else.
 TABLE: Table = {
-    TYPES: {"cast": "{a}.to({T})", "gather": "{a}[{b}]", "scatter": "{a}.index_put(({b},), {c})"},
+    TYPES: {
+        "cast": "{a}.to({T})",
+        "gather": "{a}[{b}]",
+        "scatter": "{a}.index_put(({b},), {c})",
+        "copy": "{a}.clone()",
+        "slice": "{a}[{slices}]",
+        "transpose": "{a}.permute({axes})",
+        "assign": "{a}[...] = {b}",
+    },
     BOOL + NUMBERS: {
         **calls("torch.", "amin amax", ALONG),
         "cummin": "torch.cummin({a}, {axis}).values",
@@ -75,7 +84,7 @@ TABLE: Table = {
 }
 
 
-class Torch(OnTensors):
+class Torch(OnTensors, StatementAdapter):
     name = "torch"
     dialect = expectations = "torch" if OnTensors.gpu else "torch-cpu"
     version = torch.__version__
@@ -90,6 +99,14 @@ class Torch(OnTensors):
     byte_view = "{value}.view({T})"
     assign = "{out}.copy_({value})"
     into = calls("torch.", "xor=bitwise_xor sub", TWO + ", out={out}")
+    keepdims = "keepdim=True"
+    has_negative_strides = False
+    scatters = {
+        "scatter": "{a}.index_put_(({b},), {c})",
+        "atomic_add": "{a}.index_add_(0, {b}, {c})",
+        "atomic_min": "{a}.scatter_reduce_(0, {b}.long(), {c}, 'amin')",
+        "atomic_max": "{a}.scatter_reduce_(0, {b}.long(), {c}, 'amax')",
+    }
 
     def spell(self, program: Program, step: Step, operands: list[str]) -> str:
         refuse_other_overflow(program, step, SATURATING)
@@ -107,6 +124,9 @@ class Torch(OnTensors):
     def scalar(self, given: Input) -> Any:
         """A tensor of no dimensions on the CPU is PyTorch's typed scalar: kernels get it as an argument."""
         return tensor_of(given.as_array(), given.type)
+
+    def strided(self, buffer: Any, first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        return buffer.as_strided(shape, strides, buffer.storage_offset() + first)
 
     def lacks(self, error: Exception) -> bool:
         # Newer releases raise its subclass NotImplementedError.

@@ -21,6 +21,7 @@ from lockstep_kit.program import (
     Step,
 )
 from lockstep_kit.serve import WANTS_GPU, Skipped, serve
+from lockstep_kit.statement_adapter import StatementAdapter
 
 __all__ = [
     "FLOATS",
@@ -41,6 +42,7 @@ __all__ = [
     "Output",
     "Program",
     "Skipped",
+    "StatementAdapter",
     "Step",
     "Table",
     "Unsupported",

@@ -195,10 +195,14 @@ class Adapter:
     def spell_index(self, given: Input) -> str:
         return self.index.format(start=given.start, step=given.step, T=self.types[given.type])
 
-    def spell(self, program: Program, step: Step, operands: list[str]) -> str:
+    def spelling_of(self, program: Program, step: Step) -> str:
         spelling = self.table.get((step.operation, program.operand_type(step)))
         if spelling is None:
             raise Unsupported(f"{self.name} has no {step.operation} for {program.operand_type(step)}")
+        return spelling
+
+    def spell(self, program: Program, step: Step, operands: list[str]) -> str:
+        spelling = self.spelling_of(program, step)
         fields = {"T": self.types[step.type], "axis": str(step.axis or 0)}
         for letter, value, text in zip("abcd", step.operands, operands, strict=False):
             boxed = self.boxed.format(value=text, T=self.types[program.type_of(value)])
@@ -290,6 +294,8 @@ class Adapter:
             raise Unsupported(f"{self.name} has no type {kind}")
         for form in {given.form for given in program.inputs} - set(self.forms):
             raise Unsupported(f"{self.name} takes no {form} operands")
+        if program.has_statements and "statements" not in self.features():
+            raise Unsupported(f"{self.name} takes no statements")
         root = program.last_step
         if any(one.form == "table" for one in program.inputs) and any(
             map(program.is_constant, root.operands)

@@ -50,7 +50,8 @@ class Blame:
 
     def _is_in_upload(self, error: Exception) -> bool:
         return self.is_shipped and any(
-            call.co_name in ("upload", "scalar") and is_shipped(call.co_filename) for call in calls_in(error)
+            call.co_name in ("upload", "scalar", "strided") and is_shipped(call.co_filename)
+            for call in calls_in(error)
         )
 
     def _fault_of_glue(self, error: Exception, message: Message) -> str:

@@ -100,10 +100,8 @@ class KernelAdapter(Adapter):
         root = program.last_step
         if root.kind == "scatter":
             operands = dict(zip("abcd", (names[n] for n in root.operands), strict=False))
-            if (root.operation, root.type) not in self.table:
-                raise Unsupported(f"{self.name} has no {root.operation} for {root.type}")
             return self.fill(
-                self.kernel, parameters, [*lines, self.table[root.operation, root.type].format(**operands)]
+                self.kernel, parameters, [*lines, self.spelling_of(program, root).format(**operands)]
             )
         stores = [
             self.store.format(

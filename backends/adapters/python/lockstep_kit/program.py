@@ -34,6 +34,7 @@ class Place:
     lanes: int = 1
     first: int = 0
     strides: tuple[int, ...] = ()  # none, if it holds just the run's elements in order
+    shape: tuple[int, ...] = ()  # only among statements
 
     def lowest(self, shape: tuple[int, ...]) -> int:
         """The lowest place that its view reaches."""
@@ -54,6 +55,7 @@ class Input:
     in_place: bool = False
     texture: dict[str, Any] | None = None
     surface: dict[str, Any] | None = None
+    is_written: bool = False
 
     @property
     def is_passed(self) -> bool:
@@ -80,6 +82,9 @@ class Step:
     axis: int | None = None
     lane: int = 0
     kind: str = "map"
+    keepdims: bool = False
+    slices: tuple[tuple[int | None, int | None, int | None], ...] = ()  # each start, stop and step
+    axes: tuple[int, ...] = ()
 
     @property
     def is_fold(self) -> bool:
@@ -88,7 +93,7 @@ class Step:
     @property
     def writes(self) -> bool:
         """Whether it changes its first operand."""
-        return self.kind in ("scatter", "fetch", "surface_write")
+        return self.kind in ("scatter", "fetch", "surface_write", "assign")
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,7 @@ class Program:
     count: int
     shape: tuple[int, ...] = ()  # none, for a flat row of elements with no root
     is_huge: bool = False
+    has_statements: bool = False
 
     @property
     def last_step(self) -> Step:
@@ -118,8 +124,23 @@ class Program:
 
     @property
     def uploaded(self) -> list[int]:
-        """The inputs that reach the library as arguments of their own."""
-        return [n for n, given in enumerate(self.inputs) if given.is_passed and not given.in_place]
+        """The inputs that are put in the library's memory. The first view of a buffer stands for all."""
+        passed = (n for n, given in enumerate(self.inputs) if given.is_passed and not given.in_place)
+        return [n for n in passed if self.buffer_of(n) == n]
+
+    def buffer_of(self, number: int) -> int:
+        """The first input that is a view of the same buffer as that one."""
+        given = self.inputs[number]
+        if not self.has_statements or given.form != "array" or given.place.length == 0:
+            return number
+        return next(
+            n
+            for n, one in enumerate(self.inputs)
+            if one.form == "array" and one.place.length != 0 and one.place.offset == given.place.offset
+        )
+
+    def is_written(self, buffer: int) -> bool:
+        return any(given.is_written and self.buffer_of(n) == buffer for n, given in enumerate(self.inputs))
 
     def type_of(self, value: int) -> str:
         values: tuple[Input | Step, ...] = self.inputs + self.steps
@@ -143,6 +164,7 @@ def read_place(given: dict[str, Any], count: int) -> Place:
         given.get("lanes", 1),
         given.get("first", 0),
         tuple(given.get("strides", ())),
+        tuple(given.get("shape", ())),
     )
 
 
@@ -163,17 +185,21 @@ def read_input(given: dict[str, Any], count: int) -> Input:
         given.get("in_place", False),
         given.get("texture"),
         given.get("surface"),
+        given.get("written", False),
     )
 
 
-def read_step(given: dict[str, Any]) -> Step:
+def read_step(given: dict[str, Any], earlier: list[Input | Step]) -> Step:
     return Step(
         given["operation"],
-        given["type"],
+        given.get("type") or earlier[given["operands"][0]].type,
         tuple(given["operands"]),
         given.get("axis"),
         given.get("lane", 0),
         given.get("kind", "map"),
+        bool(given.get("keepdims")),
+        tuple(zip(given["start"], given["stop"], given["step"], strict=True)) if "start" in given else (),
+        tuple(given.get("axes", ())),
     )
 
 
@@ -184,11 +210,16 @@ def read_output(given: dict[str, Any], count: int) -> Output:
 
 def read_program(message: dict[str, Any]) -> Program:
     count = message["count"]
+    inputs = [read_input(given, count) for given in message["inputs"]]
+    steps: list[Step] = []
+    for given in message["steps"]:
+        steps.append(read_step(given, [*inputs, *steps]))
     return Program(
-        tuple(read_input(given, count) for given in message["inputs"]),
-        tuple(map(read_step, message["steps"])),
+        tuple(inputs),
+        tuple(steps),
         tuple(read_output(given, count) for given in message["outputs"]),
         count,
         tuple(message.get("shape", ())),
         message.get("huge", False),
+        message.get("statements", False),
     )

@@ -35,6 +35,7 @@ class ReadBack:
     def __init__(self, adapter: Adapter, memory: memoryview, guard: int) -> None:
         self.adapter, self.memory, self.guard = adapter, memory, guard
         self.uploaded: list[_Uploaded] = []
+        self.results: list[_Uploaded] = []
         self.repeated: list[tuple[Any, Array, int]] = []
 
     def _upload(self, kind: str, place: Place, send: Callable[[Array], Any], unit: str, is_kept: bool) -> Any:
@@ -55,6 +56,13 @@ class ReadBack:
         return self._upload(
             given.type, given.place, lambda values: self.adapter.argument(given, values), unit, is_kept
         )
+
+    def written(self, given: Input) -> Any:
+        """A buffer that is judged as the call leaves it."""
+        array = self.argument(given, is_kept=True)
+        if given.place.length != 0:
+            self.results.append(self.uploaded.pop())
+        return array
 
     def blank(self, output: Output) -> Any:
         kind = output.type
@@ -96,6 +104,8 @@ class ReadBack:
 
     def copy_back(self) -> None:
         """Puts in the memory file whatever the library has changed."""
+        for one in self.results:
+            one.sent[:] = _bytes_of(self.adapter.download(one.array))
         for one in self.uploaded:
             self._copy_back(one)
         for array, values, count in self.repeated:

@@ -48,6 +48,10 @@ class Skipped(Exception):
     """This machine or its card lacks something."""
 
 
+class _WrongShape(Exception):
+    """The protocol's answer has room only for a count, which two shapes may share."""
+
+
 def _require_room(adapter: Adapter, program: Program) -> None:
     """For every value at once, as a library of arrays holds them, and for one more of the largest."""
     kinds = [one.type for one in program.inputs if one.form in ("array", "index")] + [
@@ -63,7 +67,7 @@ def _require_room(adapter: Adapter, program: Program) -> None:
 class _Server:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
-        self.functions: dict[int, Callable[..., Any]] = {}
+        self.functions: dict[int | None, Callable[..., Any]] = {}
         self.verbs = verbs_of(adapter)
         self.memory = Memory()
         self.blame = Blame(adapter)
@@ -86,6 +90,8 @@ class _Server:
         values = self.array(given.type, given.place)
         if given.texture or given.surface:
             return self.adapter.argument(given, values)
+        if program.has_statements:
+            return read_back.written(given) if program.is_written(number) else read_back.argument(given, True)
         if not program.is_huge:
             return read_back.argument(given, is_kept)
         array = self.repeated(values, given.type, program.count)
@@ -114,11 +120,11 @@ class _Server:
         self.kept = (None, "")
         if program.is_huge:
             _require_room(adapter, program)
-        # With a shape, the source may depend on that too.
-        function = None if program.shape else self.functions.get(message["program"])
-        function = function or adapter.build(program)
-        if not program.shape:
-            self.functions[message["program"]] = function
+        # Where there are shapes, the source may depend on them too.
+        key = None if program.shape or program.has_statements else message["program"]
+        function = self.functions.get(key) or adapter.build(program)
+        if key is not None:
+            self.functions[key] = function
         read_back = ReadBack(adapter, self.memory.view, message.get("guard", 0))
         arguments = [self.argument(program, number, read_back) for number in program.uploaded]
         results = adapter.call(
@@ -135,6 +141,9 @@ class _Server:
                 program.outputs[0].type,
             )
             return [{"type": self.adapter.type_of(results[0]), "count": self.kept[0].shape[0]}]
+        for output, result in zip(program.outputs, results, strict=True):
+            if program.has_statements and tuple(result.shape) != output.place.shape:
+                raise _WrongShape(f"wrong shape: {tuple(result.shape)}, not {output.place.shape}")
         return [
             self.deliver(result, output.type, output.place)
             for output, result in zip(program.outputs, results, strict=True)
@@ -159,6 +168,8 @@ class _Server:
             return {"kind": "done", "outputs": (self.run if message["kind"] == "run" else self.read)(message)}
         except Skipped as lack:
             return {"kind": "skipped", "message": str(lack)}
+        except _WrongShape as fault:
+            return {"kind": "error", "message": str(fault)}
         except Unsupported as lack:
             return {"kind": "unsupported", "message": str(lack)}
         except Exception as error:

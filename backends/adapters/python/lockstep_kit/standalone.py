@@ -136,13 +136,17 @@ class _Writer:
         text = self.alone.download.format(result=result, bits=8 * HOST_TYPES[kind].itemsize)
         return f"np.ascontiguousarray({text}).reshape(-1).view('{HOST_TYPES[kind]}')"
 
+    def buffer(self, number: int) -> str:
+        """All that an input is a view of, as it is by then."""
+        return self.download(f"v{self.program.buffer_of(number)}", self.program.inputs[number].type)
+
     def run(self) -> list[str]:
         """The statements that fill the library's memory, and those that compute and fetch the results."""
         program = self.program
         arguments = [self.argument(f"v{n}", program.inputs[n]) for n in program.uploaded]
         lines = self.adapter.spell_call(self.alone, program, arguments, self.blank)
         if (n := self.message.get("changed_input")) is not None:
-            now = f"{self.download(f'v{n}', program.inputs[n].type)}.tobytes()"
+            now = f"{self.buffer(n)}.tobytes()"
             lines = [
                 f"before = {now}",
                 *lines,
@@ -155,6 +159,8 @@ class _Writer:
                 lines.append(f"got{n} = results[{n}] if results[{n}].ndim == 1 else results[{n}].reshape(-1)")
             else:
                 lines.append(f"got{n} = {self.download(f'results[{n}]', output.type)}")
+        probed = sorted({probe["input"] for probe in self.message["probes"] if "input" in probe})
+        lines += [f"left{n} = {self.buffer(n)}" for n in probed]
         return [*self.uploads, "", *self.guarded(lines)]
 
     def check_result(self, result: str, output: Output) -> list[str]:
@@ -162,6 +168,8 @@ class _Writer:
         if self.alone is not BY_METHODS:
             wrong_type = f"{result}.dtype != {(self.alone.types or self.adapter.types)[output.type]}"
         wrong_shape = f"np.prod({result}.shape) != {output.place.length * output.place.lanes}"
+        if self.program.has_statements:
+            wrong_shape = f"tuple({result}.shape) != {output.place.shape}"
         return [
             f"if {wrong_type} or {wrong_shape}:",
             f"    sys.exit(f'FAULT: it gives {{{result}.dtype}}, {{{result}.shape}}')",
@@ -185,7 +193,8 @@ class _Writer:
         return ["import faulthandler", hang, *lines]
 
     def check(self, probe: dict[str, Any]) -> str:
-        values, place = f"got{probe['output']}", probe["place"]
+        values = f"left{probe['input']}" if "input" in probe else f"got{probe['output']}"
+        place = probe["place"]
         if self.program.is_huge:
             kind = self.program.outputs[probe["output"]].type
             values, place = self.download(f"{values}[{place}:{place + 1}]", kind), 0
@@ -193,7 +202,11 @@ class _Writer:
         return f"    is_right({probe['name']!r}, {values}, {place}, {probe['expected']!r}, [{ranges}]),"
 
     def text(self) -> str:
-        as_bits = any(output.type in HELD_AS_BITS for output in self.program.outputs)
+        judged: list[Input | Output] = [
+            *self.program.outputs,
+            *(one for one in self.program.inputs if one.is_written),
+        ]
+        as_bits = any(one.type in HELD_AS_BITS for one in judged)
         rest = "\n\n\n".join(
             [
                 "\n".join(self.adapter.spell_build(self.alone, self.program)),
@@ -202,8 +215,9 @@ class _Writer:
             ]
         )
         setup = [self.alone.setup]
-        if self.alone is BY_METHODS:
-            setup, methods = excerpt(self.adapter, rest)
+        if self.alone is BY_METHODS or self.program.has_statements:  # `Alone` has no field for `strided`.
+            copied, methods = excerpt(self.adapter, rest)
+            setup += copied
             setup += ["from types import SimpleNamespace"] if "SimpleNamespace" in rest else []
             rest = f"{methods}\n\n\n{rest}"
         setup = [one for one in setup if one not in _START.splitlines()]
