@@ -97,7 +97,7 @@ def ufunc_at(names: str) -> dict[str, str]:
 
 
 IN_PLACE: Table = {
-    TYPES: {"assign": "{a}[...] = {b}", "scatter": "({a}.__setitem__({b}, {c}), {a})[1]"},
+    TYPES: {"assign": "{a}[{slices}] = {b}", "scatter": "({a}.__setitem__({b}, {c}), {a})[1]"},
     BOOL + NUMBERS: ufunc_at("add min=minimum max=maximum"),
     NUMBERS: ufunc_at("sub=subtract"),
     BOOL + INTEGERS: ufunc_at("and=bitwise_and or=bitwise_or xor=bitwise_xor"),

@@ -16,7 +16,6 @@ class NumPy(LikeNumPy):
     imports = "import numpy as xp"
     types = type_names("xp")
     boxed = "{T}({value})"
-    assigns_overlapping = True
     spellings = merged(
         NUMPY_TABLE,
         IN_PLACE,

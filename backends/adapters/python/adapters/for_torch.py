@@ -37,7 +37,7 @@ TABLE: Table = {
         "copy": "{a}.clone()",
         "slice": "{a}[{slices}]",
         "transpose": "{a}.permute({axes})",
-        "assign": "{a}[...] = {b}",
+        "assign": "{a}[{slices}] = {b}",
     },
     BOOL + NUMBERS: {
         **calls("torch.", "amin amax", ALONG),

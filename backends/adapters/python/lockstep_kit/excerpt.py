@@ -147,7 +147,8 @@ def _needed(statements: list[_Statement], names: set[str]) -> list[str]:
         kept, names = more, names.union(*(one.reads for one in more))
     for name in sorted(names & of_kit):
         raise Unsupported(f"the adapter's methods use {name}, which needs the kit; set its `alone`")
-    return list(dict.fromkeys(one.text for one in kept))
+    texts = dict.fromkeys(one.text for one in kept)
+    return [f"\n\n{text}\n\n" if text.startswith(("def ", "class ", "@")) else text for text in texts]
 
 
 class _Members:

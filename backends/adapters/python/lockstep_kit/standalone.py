@@ -222,7 +222,7 @@ class _Writer:
             rest = f"{methods}\n\n\n{rest}"
         setup = [one for one in setup if one not in _START.splitlines()]
         start = [_START, *setup, _needed(self.adapter.imports, rest, [*_START.splitlines(), *setup])]
-        return "\n".join(filter(None, start)) + "\n\n\n" + rest
+        return re.sub("\n{4,}", "\n\n\n", "\n".join(filter(None, start)) + "\n\n\n") + rest
 
 
 def write(adapter: Adapter, message: dict[str, Any], array: Callable[[str, Place], Array]) -> str:

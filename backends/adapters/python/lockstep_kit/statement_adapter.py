@@ -24,7 +24,6 @@ class StatementAdapter(Adapter):
     keepdims: str = "keepdims=True"
     scatters: Mapping[str, str] = {}
     has_negative_strides: bool = True
-    assigns_overlapping: bool = False
 
     def strided(self, buffer: Any, first: int, shape: Shape, strides: Shape) -> Any:
         """That view of an uploaded array. `first` and `strides` count elements."""
@@ -70,6 +69,15 @@ class StatementAdapter(Adapter):
         return [f"results = program({', '.join([str(count), *inputs])})"]
 
 
+def _slices_only_assigned_to(program: Program) -> dict[int, Step]:
+    """Users write x[1:] = y, which slices x after y is made. A compiler makes other code for a named view."""
+    targets = {step.operands[0] for step in program.steps if step.kind == "assign"}
+    read = {n for step in program.steps for n in step.operands[step.kind == "assign" :]}
+    read |= {output.sources[0] for output in program.outputs}
+    steps = enumerate(program.steps, len(program.inputs))
+    return {value: step for value, step in steps if step.slices and value in targets - read}
+
+
 class _Function:
     """The source of one program."""
 
@@ -77,6 +85,7 @@ class _Function:
         self.adapter, self.program = adapter, program
         self.shapes, self.bases = shapes_of(program), bases_of(program)
         self.written = {self.bases[step.operands[0]] for step in program.steps if step.writes}
+        self.targets = _slices_only_assigned_to(program)
         self.names = [
             adapter.spell_literal(given) if given.form == "literal" else f"v{n}"
             for n, given in enumerate(program.inputs)
@@ -86,7 +95,8 @@ class _Function:
         program = self.program
         passed = [f"v{n}" for n, given in enumerate(program.inputs) if given.is_passed]
         body = [line for n in range(len(program.inputs)) for line in self.input(n)]
-        body += map(self.statement, program.steps)
+        statements = enumerate(map(self.statement, program.steps), len(program.inputs))
+        body += [line for value, line in statements if value not in self.targets]
         body.append(f"return [{', '.join(map(self.output, program.outputs))}]")
         return [f"def program({', '.join(['n', *passed])}):", *(f"    {line}" for line in body)]
 
@@ -188,7 +198,7 @@ class _Function:
         return text
 
     def read_first(self, operand: int, target: int) -> str:
-        """A copy if it may overlap the target, since it is read in full before anything is written."""
+        """A copy if it may overlap the target. No library promises to read it in full before it writes."""
         name = self.names[operand]
         return self.copy(name, operand) if self.bases[operand] == self.bases[target] else name
 
@@ -207,6 +217,7 @@ class _Function:
         target, source = step.operands
         if not self.shapes[target]:
             raise Unsupported("a result of no dimensions may be a scalar, which cannot be assigned to")
-        if self.adapter.assigns_overlapping:
-            return self.spell(step)
+        if target in self.targets:
+            view = self.targets[target]
+            step, target = replace(step, slices=view.slices), view.operands[0]
         return self.spell(step, self.names[target], self.read_first(source, target))
