@@ -1,4 +1,4 @@
-lockstep_library(abi *.cpp PUBLIC lockstep_base PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+lockstep_library(abi *.cpp PUBLIC lockstep_base clang_headers PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 lockstep_embed(lockstep_abi stand_in.h)
 
 lockstep_unit_tests(abi tests/abi_test.cpp tests/reader_test.cpp LINK lockstep_abi)

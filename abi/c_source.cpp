@@ -11,33 +11,34 @@ namespace lockstep::abi {
 namespace {
 
 using Kind = Type::Kind;
-using Cursors = std::vector<clang::Cursor>;
+using Cursors = std::vector<CXCursor>;
 
-bool is_function(clang::Type type) {
-  return type.kind == clang::kPrototype || type.kind == clang::kNoPrototype;
+bool is_function(CXType type) {
+  return type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto;
 }
 
-std::string_view convention_named(int number) {
-  switch (number) {
-    case 1: return "cdecl";
-    case 2: return "stdcall";
-    case 3: return "fastcall";
-    case 4: return "thiscall";
-    case 10: return "win64";
-    case 11: return "sysv64";
-    case 12: return "vectorcall";
+std::string_view convention_named(CXCallingConv convention) {
+  switch (convention) {
+    case CXCallingConv_C: return "cdecl";
+    case CXCallingConv_X86StdCall: return "stdcall";
+    case CXCallingConv_X86FastCall: return "fastcall";
+    case CXCallingConv_X86ThisCall: return "thiscall";
+    case CXCallingConv_Win64: return "win64";
+    case CXCallingConv_X86_64SysV: return "sysv64";
+    case CXCallingConv_X86VectorCall: return "vectorcall";
     default: return "an unusual one";
   }
 }
 
-int gather(clang::Cursor cursor, void* into) {
+CXVisitorResult gather(CXCursor cursor, void* into) {
   static_cast<Cursors*>(into)->push_back(cursor);
-  return clang::kContinue;
+  return CXVisit_Continue;
 }
 
 class Reader {
  public:
-  Reader(void* unit, const Target& target, Owner owner) : unit_(unit), target_(target), owner_(owner) {}
+  Reader(CXTranslationUnit unit, const Target& target, Owner owner)
+      : unit_(unit), target_(target), owner_(owner) {}
 
   Declarations run() {
     read_children(api_.root(unit_));
@@ -66,22 +67,27 @@ class Reader {
     std::string body;
   };
 
-  [[nodiscard]] Cursors children(clang::Cursor parent) const {
+  [[nodiscard]] Cursors children(CXCursor parent) const {
     Cursors found;
     api_.visit(
-        parent, [](clang::Cursor one, clang::Cursor, void* into) { return gather(one, into); }, &found);
+        parent,
+        [](CXCursor one, CXCursor, void* into) {
+          gather(one, into);
+          return CXChildVisit_Continue;
+        },
+        &found);
     return found;
   }
 
   // Empty for what has none, which libclang describes in words.
-  [[nodiscard]] std::string name_of(clang::Cursor cursor) const {
+  [[nodiscard]] std::string name_of(CXCursor cursor) const {
     const std::string name = api_.text(api_.spelling(cursor));
     return is_identifier(name) ? name : "";
   }
 
   // Empty for what the compiler itself defines.
-  [[nodiscard]] std::string place_of(clang::Cursor cursor) const {
-    void* file = nullptr;
+  [[nodiscard]] std::string place_of(CXCursor cursor) const {
+    CXFile file = nullptr;
     unsigned line = 0;
     api_.position(api_.location(cursor), &file, &line, nullptr, nullptr);
     if (file == nullptr) return "";
@@ -89,13 +95,14 @@ class Reader {
     return fmt::format("{}:{}", owner_ == Owner::Toolkit ? path.substr(path.rfind('/') + 1) : path, line);
   }
 
-  void read_children(clang::Cursor parent) {
-    for (const clang::Cursor& cursor : children(parent)) {
-      const bool is_declaration = cursor.kind <= clang::kAlias || cursor.kind == clang::kMacro;
+  void read_children(CXCursor parent) {
+    for (const CXCursor& cursor : children(parent)) {
+      const bool is_declaration =
+          cursor.kind <= CXCursor_TypeAliasDecl || cursor.kind == CXCursor_MacroDefinition;
       if (!is_declaration ||
           (owner_ == Owner::Binding && api_.is_in_system_header(api_.location(cursor)) != 0))
         continue;
-      void* file = nullptr;
+      CXFile file = nullptr;
       api_.position(api_.location(cursor), &file, nullptr, nullptr, nullptr);
       if (file == nullptr || api_.text(api_.file_name(file)).starts_with(kStandInFolder)) continue;
       // The loader may be in a header that the source includes.
@@ -104,34 +111,35 @@ class Reader {
     }
   }
 
-  [[nodiscard]] std::string_view contents_of(void* file) const {
+  [[nodiscard]] std::string_view contents_of(CXFile file) const {
     std::size_t size = 0;
     const char* contents = api_.contents(unit_, file, &size);
     return contents == nullptr ? std::string_view() : std::string_view(contents, size);
   }
 
-  void read(clang::Cursor cursor, const std::string& name, const std::string& place) {
+  void read(CXCursor cursor, const std::string& name, const std::string& place) {
     switch (cursor.kind) {
-      case clang::kStruct:
-      case clang::kUnion:
-      case clang::kClass:
-      case clang::kEnum:
+      case CXCursor_StructDecl:
+      case CXCursor_UnionDecl:
+      case CXCursor_ClassDecl:
+      case CXCursor_EnumDecl:
         if (api_.is_definition(cursor) == 0) break;
         named_type(cursor, name, place);
         read_children(cursor);
-        if (cursor.kind == clang::kEnum && !made_.constants.empty()) made_.constants.back().ends_enum = true;
+        if (cursor.kind == CXCursor_EnumDecl && !made_.constants.empty())
+          made_.constants.back().ends_enum = true;
         break;
-      case clang::kUnexposed:
-      case clang::kNamespace:
-      case clang::kLinkageBlock: read_children(cursor); break;
-      case clang::kTypedef:
-      case clang::kAlias: named_type(cursor, name, place); break;
-      case clang::kEnumerator: constant(name, place, api_.enumerator_value(cursor)); break;
-      case clang::kFunction: function(cursor, name, place); break;
-      case clang::kField:
-      case clang::kVariable: variable(cursor, name, place); break;
-      case clang::kMacro: macro(cursor, name, place); break;
-      case clang::kClassTemplate: made_.unread.push_back({name, place, "it is a template"}); break;
+      case CXCursor_UnexposedDecl:
+      case CXCursor_Namespace:
+      case CXCursor_LinkageSpec: read_children(cursor); break;
+      case CXCursor_TypedefDecl:
+      case CXCursor_TypeAliasDecl: named_type(cursor, name, place); break;
+      case CXCursor_EnumConstantDecl: constant(name, place, api_.enumerator_value(cursor)); break;
+      case CXCursor_FunctionDecl: function(cursor, name, place); break;
+      case CXCursor_FieldDecl:
+      case CXCursor_VarDecl: variable(cursor, name, place); break;
+      case CXCursor_MacroDefinition: macro(cursor, name, place); break;
+      case CXCursor_ClassTemplate: made_.unread.push_back({name, place, "it is a template"}); break;
       default: break;
     }
   }
@@ -141,9 +149,9 @@ class Reader {
     values_[name] = value;
   }
 
-  void named_type(clang::Cursor cursor, const std::string& name, const std::string& place) {
+  void named_type(CXCursor cursor, const std::string& name, const std::string& place) {
     if (name.empty()) return;
-    const clang::Type written = api_.type(cursor);
+    const CXType written = api_.type(cursor);
     Type type = convert(written, Follow::All);
     if (type.record) {
       // An untagged struct has its typedef's name, and any struct may get its alignment there.
@@ -154,8 +162,8 @@ class Reader {
     made_.types.push_back({name, place, std::move(type)});
   }
 
-  void function(clang::Cursor cursor, const std::string& name, const std::string& place) {
-    if (api_.linkage(cursor) != clang::kExternalLinkage || api_.is_inline(cursor) != 0) return;
+  void function(CXCursor cursor, const std::string& name, const std::string& place) {
+    if (api_.linkage(cursor) != CXLinkage_External || api_.is_inline(cursor) != 0) return;
     std::string symbol = name;
     if (owner_ == Owner::Binding) {
       symbol = replace_all(api_.text(api_.mangling(cursor)), "\1", "");
@@ -172,12 +180,11 @@ class Reader {
                                signature(api_.canonical(api_.type(cursor)), Follow::All)});
   }
 
-  void variable(clang::Cursor cursor, const std::string& name, const std::string& place) {
-    const clang::Type written = api_.type(cursor);
-    if (cursor.kind == clang::kVariable && api_.is_const(api_.canonical(written)) != 0) {
-      if (void* result = api_.evaluate(cursor)) {
-        if (api_.result_kind(result) == clang::kIntegerResult)
-          constant(name, place, api_.result_value(result));
+  void variable(CXCursor cursor, const std::string& name, const std::string& place) {
+    const CXType written = api_.type(cursor);
+    if (cursor.kind == CXCursor_VarDecl && api_.is_const(api_.canonical(written)) != 0) {
+      if (CXEvalResult result = api_.evaluate(cursor)) {
+        if (api_.result_kind(result) == CXEval_Int) constant(name, place, api_.result_value(result));
         api_.dispose_result(result);
       }
     }
@@ -196,8 +203,8 @@ class Reader {
   }
 
   // cuda.h's macros turn a pointer called cuMemAlloc into cuMemAlloc_v2, but not the string that fills it.
-  [[nodiscard]] std::string as_written(clang::Cursor cursor, const std::string& name) const {
-    void* file = nullptr;
+  [[nodiscard]] std::string as_written(CXCursor cursor, const std::string& name) const {
+    CXFile file = nullptr;
     unsigned offset = 0;
     api_.position(api_.location(cursor), &file, nullptr, nullptr, &offset);
     const std::string_view contents = contents_of(file);
@@ -207,9 +214,9 @@ class Reader {
     return is_function_name(word) && word == stem_of(name) ? word : name;
   }
 
-  void macro(clang::Cursor cursor, const std::string& name, const std::string& place) {
+  void macro(CXCursor cursor, const std::string& name, const std::string& place) {
     if (api_.has_parameters(cursor) != 0) return;
-    void* file = nullptr;
+    CXFile file = nullptr;
     unsigned begin = 0;
     unsigned end = 0;
     api_.position(api_.location(cursor), &file, nullptr, nullptr, &begin);
@@ -225,8 +232,8 @@ class Reader {
     macros_.push_back({name, place, std::move(body)});
   }
 
-  Signature signature(clang::Type function, Follow follow) {
-    const bool has_prototype = function.kind == clang::kPrototype;
+  Signature signature(CXType function, Follow follow) {
+    const bool has_prototype = function.kind == CXType_FunctionProto;
     Signature made{.convention = convention_on(target_, convention_named(api_.convention(function))),
                    .is_variadic = has_prototype && api_.is_variadic(function) != 0,
                    .has_prototype = has_prototype};
@@ -238,7 +245,7 @@ class Reader {
     return made;
   }
 
-  Type pointer_to(clang::Type pointee, Follow follow) {
+  Type pointer_to(CXType pointee, Follow follow) {
     Type made{Kind::Pointer, target_.pointer_size(), target_.pointer_size()};
     if (is_function(pointee) && follow != Follow::None) {
       const bool is_outermost = follow == Follow::All && signatures_ == 0;
@@ -249,39 +256,39 @@ class Reader {
     return made;
   }
 
-  Type convert(clang::Type written, Follow follow) {
-    const clang::Type type = api_.canonical(written);
+  Type convert(CXType written, Follow follow) {
+    const CXType type = api_.canonical(written);
     if (is_function(type)) return pointer_to(type, follow);
-    if (type.kind == clang::kPointer || type.kind == clang::kReference)
+    if (type.kind == CXType_Pointer || type.kind == CXType_LValueReference)
       return pointer_to(api_.canonical(api_.pointee(type)), follow);
-    if (type.kind == clang::kVoid) return {Kind::Void};
+    if (type.kind == CXType_Void) return {Kind::Void};
     if (api_.size(type) < 0) return {Kind::Opaque};
-    if (type.kind == clang::kRecordType) return record(type);
+    if (type.kind == CXType_Record) return record(type);
     Type made{Kind::Integer, static_cast<std::uint64_t>(api_.size(type)),
               static_cast<std::uint64_t>(api_.align(type))};
-    if (type.kind >= clang::kFloat && type.kind <= clang::kLongDouble) {
+    if (type.kind >= CXType_Float && type.kind <= CXType_LongDouble) {
       made.kind = Kind::Float;
-    } else if (type.kind == clang::kArray) {
+    } else if (type.kind == CXType_ConstantArray) {
       made.kind = Kind::Array;
       made.inner = std::make_shared<Type>(convert(api_.element(type), Follow::None));
-    } else if (type.kind != clang::kEnumType && (type.kind < clang::kBool || type.kind > clang::kInt128)) {
+    } else if (type.kind != CXType_Enum && (type.kind < CXType_Bool || type.kind > CXType_Int128)) {
       return unknown_type("it has a type that CUDA does not use");
     }
     return made;
   }
 
-  [[nodiscard]] const void* key_of(clang::Type record) const { return api_.declaration(record).data[0]; }
+  [[nodiscard]] const void* key_of(CXType record) const { return api_.declaration(record).data[0]; }
 
-  Type record(clang::Type type) {
+  Type record(CXType type) {
     std::shared_ptr<Record>& slot = records_[key_of(type)];
     if (slot) return type_of(slot);
-    const clang::Cursor declaration = api_.declaration(type);
+    const CXCursor declaration = api_.declaration(type);
     slot = std::make_shared<Record>(
         Record{name_of(declaration), place_of(declaration), static_cast<std::uint64_t>(api_.size(type)),
-               static_cast<std::uint64_t>(api_.align(type)), declaration.kind == clang::kUnion});
+               static_cast<std::uint64_t>(api_.align(type)), declaration.kind == CXCursor_UnionDecl});
     Cursors fields;
     api_.visit_fields(type, gather, &fields);
-    for (const clang::Cursor& field : fields) {
+    for (const CXCursor& field : fields) {
       const bool is_bits = api_.is_bit_field(field) != 0;
       add_field(*slot,
                 {name_of(field), static_cast<std::uint64_t>(api_.offset_in_bits(field)) / 8,
@@ -291,11 +298,11 @@ class Reader {
   }
 
   const clang::Library& api_ = clang::library();
-  void* unit_;
+  CXTranslationUnit unit_;
   const Target& target_;
   Owner owner_;
   Declarations made_;
-  std::set<void*> files_;
+  std::set<CXFile> files_;
   std::vector<Macro> macros_;
   std::map<std::string, std::int64_t> values_;
   std::map<const void*, std::shared_ptr<Record>> records_;

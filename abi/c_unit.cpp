@@ -69,20 +69,21 @@ Attempt attempt(const CSource& source, const Target& target, bool is_cpp, bool h
   for (const std::string& word : words) arguments.push_back(word.c_str());
 
   const std::string file = source.file.starts_with('-') ? "./" + source.file : source.file;
-  std::vector<clang::UnsavedFile> files{{file.c_str(), source.text.data(), source.text.size()}};
+  std::vector<CXUnsavedFile> files{{file.c_str(), source.text.data(), source.text.size()}};
   for (const auto& [name, text] : stand_ins()) files.push_back({name.c_str(), text.data(), text.size()});
 
-  void* unit = nullptr;
-  const int failure =
+  CXTranslationUnit unit = nullptr;
+  const CXErrorCode failure =
       api.parse(api.index, file.c_str(), arguments.data(), static_cast<int>(arguments.size()), files.data(),
-                static_cast<unsigned>(files.size()), clang::kKeepMacros | clang::kSkipBodies, &unit);
-  if (failure != 0) throw Error("libclang failed on {} for {}, with code {}", file, target.name, failure);
+                static_cast<unsigned>(files.size()),
+                CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_SkipFunctionBodies, &unit);
+  if (failure != CXError_Success)
+    throw Error("libclang failed on {} for {}, with code {}", file, target.name, static_cast<int>(failure));
   Attempt made{Unit(unit, api.dispose_unit)};
   for (unsigned n = 0; n < api.diagnostic_count(unit); ++n) {
-    void* diagnostic = api.diagnostic(unit, n);
-    constexpr unsigned kWithItsLine = 1;
-    if (api.severity(diagnostic) >= clang::kError && made.errors++ == 0)
-      made.first_error = api.text(api.format_diagnostic(diagnostic, kWithItsLine));
+    CXDiagnostic diagnostic = api.diagnostic(unit, n);
+    if (api.severity(diagnostic) >= CXDiagnostic_Error && made.errors++ == 0)
+      made.first_error = api.text(api.format_diagnostic(diagnostic, CXDiagnostic_DisplaySourceLocation));
     api.dispose_diagnostic(diagnostic);
   }
   return made;

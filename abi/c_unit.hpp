@@ -25,7 +25,7 @@ class ConventionError : public Error {
   using Error::Error;
 };
 
-using Unit = std::unique_ptr<void, void (*)(void*)>;
+using Unit = std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)>;
 
 // Throws an Error with the compiler's first, since what libclang gives after an error is only its guess. One
 // thread at a time.

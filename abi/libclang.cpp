@@ -48,13 +48,13 @@ Library load() {
 
 }  // namespace
 
-Library::Symbol Library::need(const char* name) const {
+Library::Address Library::address_of(const char* name) const {
   auto* address = library_.find<void()>(name);
   if (address == nullptr) throw Error("{} has no {}", path_, name);
-  return {address};
+  return address;
 }
 
-std::string Library::text(String string) const {
+std::string Library::text(CXString string) const {
   const char* letters = c_string(string);
   std::string copy = letters == nullptr ? "" : letters;
   dispose_string(string);

@@ -1,73 +1,20 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <clang-c/Index.h>
+
 #include <string>
 
 #include "base/system/shared_library.hpp"
 
-// The part of libclang's C interface that is used here. That interface is kept stable from one release to the
-// next, and declaring it spares the build a package of several hundred megabytes.
+// libclang is loaded at run time, so that Lockstep starts where it is missing. Its C interface is stable, so
+// the library may be of another release than the header.
 namespace lockstep::abi::clang {
 
-struct String {
-  const void* data;
-  unsigned flags;
-};
-
-struct Cursor {
-  int kind;
-  int extra;
-  std::array<const void*, 3> data;
-};
-
-struct Type {
-  int kind;
-  std::array<void*, 2> data;
-};
-
-struct Location {
-  std::array<const void*, 2> data;
-  unsigned number;
-};
-
-struct Range {
-  std::array<const void*, 2> data;
-  unsigned begin;
-  unsigned end;
-};
-
-struct UnsavedFile {
-  const char* name;
-  const char* contents;
-  unsigned long size;
-};
-
-// Kinds of cursor.
-inline constexpr int kUnexposed = 1, kStruct = 2, kUnion = 3, kClass = 4, kEnum = 5, kField = 6,
-                     kEnumerator = 7, kFunction = 8, kVariable = 9, kTypedef = 20, kNamespace = 22,
-                     kLinkageBlock = 23, kClassTemplate = 31, kAlias = 36, kMacro = 501;
-
-// Kinds of type. The integers are those from kBool to kInt128.
-inline constexpr int kVoid = 2, kBool = 3, kInt128 = 20, kFloat = 21, kLongDouble = 23, kPointer = 101,
-                     kReference = 103, kRecordType = 105, kEnumType = 106, kNoPrototype = 110,
-                     kPrototype = 111, kArray = 112;
-
-inline constexpr unsigned kKeepMacros = 0x01, kSkipBodies = 0x40;
-inline constexpr int kContinue = 1, kError = 3, kExternalLinkage = 4, kIntegerResult = 1;
-
 class Library {
-  // Converts to whichever pointer it initialises.
-  struct Symbol {
-    void (*address)();
+  using Address = void (*)();
 
-    template <class Function>
-    operator Function*() const {
-      return reinterpret_cast<Function*>(address);
-    }
-  };
-
-  [[nodiscard]] Symbol need(const char* name) const;
+  // Throws an Error if the library has no such function.
+  [[nodiscard]] Address address_of(const char* name) const;
 
   std::string path_;
   SharedLibrary library_{path_};
@@ -75,64 +22,67 @@ class Library {
  public:
   explicit Library(std::string path) : path_(std::move(path)) {}
 
-  // Disposes of it.
-  [[nodiscard]] std::string text(String string) const;
+  // Disposes of the string.
+  [[nodiscard]] std::string text(CXString string) const;
 
-  const char* (*c_string)(String) = need("clang_getCString");
-  void (*dispose_string)(String) = need("clang_disposeString");
-  void* (*create_index)(int, int) = need("clang_createIndex");
-  void (*recover_from_crashes)(unsigned) = need("clang_toggleCrashRecovery");
-  int (*parse)(void*, const char*, const char* const*, int, UnsavedFile*, unsigned, unsigned,
-               void**) = need("clang_parseTranslationUnit2");
-  void (*dispose_unit)(void*) = need("clang_disposeTranslationUnit");
-  Cursor (*root)(void*) = need("clang_getTranslationUnitCursor");
-  const char* (*contents)(void*, void*, std::size_t*) = need("clang_getFileContents");
-  String (*file_name)(void*) = need("clang_getFileName");
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `member`
+#define LOCKSTEP_FUNCTION(member, name) \
+  decltype(&name) member = reinterpret_cast<decltype(&name)>(address_of(#name))
+  LOCKSTEP_FUNCTION(c_string, clang_getCString);
+  LOCKSTEP_FUNCTION(dispose_string, clang_disposeString);
+  LOCKSTEP_FUNCTION(create_index, clang_createIndex);
+  LOCKSTEP_FUNCTION(recover_from_crashes, clang_toggleCrashRecovery);
+  LOCKSTEP_FUNCTION(parse, clang_parseTranslationUnit2);
+  LOCKSTEP_FUNCTION(dispose_unit, clang_disposeTranslationUnit);
+  LOCKSTEP_FUNCTION(root, clang_getTranslationUnitCursor);
+  LOCKSTEP_FUNCTION(contents, clang_getFileContents);
+  LOCKSTEP_FUNCTION(file_name, clang_getFileName);
 
-  unsigned (*diagnostic_count)(void*) = need("clang_getNumDiagnostics");
-  void* (*diagnostic)(void*, unsigned) = need("clang_getDiagnostic");
-  int (*severity)(void*) = need("clang_getDiagnosticSeverity");
-  String (*format_diagnostic)(void*, unsigned) = need("clang_formatDiagnostic");
-  void (*dispose_diagnostic)(void*) = need("clang_disposeDiagnostic");
+  LOCKSTEP_FUNCTION(diagnostic_count, clang_getNumDiagnostics);
+  LOCKSTEP_FUNCTION(diagnostic, clang_getDiagnostic);
+  LOCKSTEP_FUNCTION(severity, clang_getDiagnosticSeverity);
+  LOCKSTEP_FUNCTION(format_diagnostic, clang_formatDiagnostic);
+  LOCKSTEP_FUNCTION(dispose_diagnostic, clang_disposeDiagnostic);
 
-  unsigned (*visit)(Cursor, int (*)(Cursor, Cursor, void*), void*) = need("clang_visitChildren");
-  String (*spelling)(Cursor) = need("clang_getCursorSpelling");
-  String (*mangling)(Cursor) = need("clang_Cursor_getMangling");
-  Type (*type)(Cursor) = need("clang_getCursorType");
-  int (*linkage)(Cursor) = need("clang_getCursorLinkage");
-  unsigned (*is_inline)(Cursor) = need("clang_Cursor_isFunctionInlined");
-  unsigned (*is_definition)(Cursor) = need("clang_isCursorDefinition");
-  unsigned (*is_bit_field)(Cursor) = need("clang_Cursor_isBitField");
-  unsigned (*has_parameters)(Cursor) = need("clang_Cursor_isMacroFunctionLike");
-  long long (*offset_in_bits)(Cursor) = need("clang_Cursor_getOffsetOfField");
-  long long (*enumerator_value)(Cursor) = need("clang_getEnumConstantDeclValue");
-  void* (*evaluate)(Cursor) = need("clang_Cursor_Evaluate");
-  int (*result_kind)(void*) = need("clang_EvalResult_getKind");
-  long long (*result_value)(void*) = need("clang_EvalResult_getAsLongLong");
-  void (*dispose_result)(void*) = need("clang_EvalResult_dispose");
+  LOCKSTEP_FUNCTION(visit, clang_visitChildren);
+  LOCKSTEP_FUNCTION(spelling, clang_getCursorSpelling);
+  LOCKSTEP_FUNCTION(mangling, clang_Cursor_getMangling);
+  LOCKSTEP_FUNCTION(type, clang_getCursorType);
+  LOCKSTEP_FUNCTION(linkage, clang_getCursorLinkage);
+  LOCKSTEP_FUNCTION(is_inline, clang_Cursor_isFunctionInlined);
+  LOCKSTEP_FUNCTION(is_definition, clang_isCursorDefinition);
+  LOCKSTEP_FUNCTION(is_bit_field, clang_Cursor_isBitField);
+  LOCKSTEP_FUNCTION(has_parameters, clang_Cursor_isMacroFunctionLike);
+  LOCKSTEP_FUNCTION(offset_in_bits, clang_Cursor_getOffsetOfField);
+  LOCKSTEP_FUNCTION(enumerator_value, clang_getEnumConstantDeclValue);
+  LOCKSTEP_FUNCTION(evaluate, clang_Cursor_Evaluate);
+  LOCKSTEP_FUNCTION(result_kind, clang_EvalResult_getKind);
+  LOCKSTEP_FUNCTION(result_value, clang_EvalResult_getAsLongLong);
+  LOCKSTEP_FUNCTION(dispose_result, clang_EvalResult_dispose);
 
-  Location (*location)(Cursor) = need("clang_getCursorLocation");
-  Range (*extent)(Cursor) = need("clang_getCursorExtent");
-  Location (*end_of)(Range) = need("clang_getRangeEnd");
-  int (*is_in_system_header)(Location) = need("clang_Location_isInSystemHeader");
-  void (*position)(Location, void**, unsigned*, unsigned*, unsigned*) = need("clang_getExpansionLocation");
+  LOCKSTEP_FUNCTION(location, clang_getCursorLocation);
+  LOCKSTEP_FUNCTION(extent, clang_getCursorExtent);
+  LOCKSTEP_FUNCTION(end_of, clang_getRangeEnd);
+  LOCKSTEP_FUNCTION(is_in_system_header, clang_Location_isInSystemHeader);
+  LOCKSTEP_FUNCTION(position, clang_getExpansionLocation);
 
-  Type (*canonical)(Type) = need("clang_getCanonicalType");
-  Type (*pointee)(Type) = need("clang_getPointeeType");
-  Type (*element)(Type) = need("clang_getArrayElementType");
-  Type (*result)(Type) = need("clang_getResultType");
-  int (*argument_count)(Type) = need("clang_getNumArgTypes");
-  Type (*argument)(Type, unsigned) = need("clang_getArgType");
-  unsigned (*is_variadic)(Type) = need("clang_isFunctionTypeVariadic");
-  unsigned (*is_const)(Type) = need("clang_isConstQualifiedType");
-  int (*convention)(Type) = need("clang_getFunctionTypeCallingConv");
-  long long (*size)(Type) = need("clang_Type_getSizeOf");
-  long long (*align)(Type) = need("clang_Type_getAlignOf");
-  String (*type_spelling)(Type) = need("clang_getTypeSpelling");
-  Cursor (*declaration)(Type) = need("clang_getTypeDeclaration");
-  unsigned (*visit_fields)(Type, int (*)(Cursor, void*), void*) = need("clang_Type_visitFields");
+  LOCKSTEP_FUNCTION(canonical, clang_getCanonicalType);
+  LOCKSTEP_FUNCTION(pointee, clang_getPointeeType);
+  LOCKSTEP_FUNCTION(element, clang_getArrayElementType);
+  LOCKSTEP_FUNCTION(result, clang_getResultType);
+  LOCKSTEP_FUNCTION(argument_count, clang_getNumArgTypes);
+  LOCKSTEP_FUNCTION(argument, clang_getArgType);
+  LOCKSTEP_FUNCTION(is_variadic, clang_isFunctionTypeVariadic);
+  LOCKSTEP_FUNCTION(is_const, clang_isConstQualifiedType);
+  LOCKSTEP_FUNCTION(convention, clang_getFunctionTypeCallingConv);
+  LOCKSTEP_FUNCTION(size, clang_Type_getSizeOf);
+  LOCKSTEP_FUNCTION(align, clang_Type_getAlignOf);
+  LOCKSTEP_FUNCTION(type_spelling, clang_getTypeSpelling);
+  LOCKSTEP_FUNCTION(declaration, clang_getTypeDeclaration);
+  LOCKSTEP_FUNCTION(visit_fields, clang_Type_visitFields);
+#undef LOCKSTEP_FUNCTION
 
-  void* index = create_index(0, 0);
+  CXIndex index = create_index(0, 0);
 };
 
 // The file that LOCKSTEP_LIBCLANG names, or else the newest that is installed. Throws an Error if there is

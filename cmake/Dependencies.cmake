@@ -20,6 +20,20 @@ pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
+# libclang is loaded at run time, so only its headers are needed, of any release from 14 on. They depend on no
+# particular glibc, so a portable build takes this machine's too. The link keeps their neighbours off the search path.
+file(GLOB llvm_headers /usr/lib/llvm-*/include)
+list(SORT llvm_headers COMPARE NATURAL ORDER DESCENDING)
+find_path(LOCKSTEP_CLANG_INCLUDE_DIR clang-c/Index.h PATHS ${llvm_headers} NO_CMAKE_FIND_ROOT_PATH)
+if(NOT LOCKSTEP_CLANG_INCLUDE_DIR)
+  message(FATAL_ERROR "Building needs libclang's header clang-c/Index.h: libclang-19-dev on Debian and Ubuntu, "
+                      "clang-devel on Fedora. -DLOCKSTEP_CLANG_INCLUDE_DIR=FOLDER names the folder that holds clang-c.")
+endif()
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/clang-headers")
+file(CREATE_LINK "${LOCKSTEP_CLANG_INCLUDE_DIR}/clang-c" "${PROJECT_BINARY_DIR}/clang-headers/clang-c" SYMBOLIC)
+add_library(clang_headers INTERFACE)
+target_include_directories(clang_headers SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/clang-headers")
+
 # Only the toolkit's headers are needed to build: its libraries are loaded at run time.
 include(Toolkit)
 add_library(cuda_headers INTERFACE)

@@ -50,7 +50,8 @@ set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/bundle/FinishBundle.cmake
 set(CPACK_LOCKSTEP_PORTABLE "${LOCKSTEP_PORTABLE}")
 # One path from each static or header-only library, by which to find its copyright file.
 set(CPACK_LOCKSTEP_COMPILED_IN "${CLI11_DIR}" "${GTest_DIR}" "${nlohmann_json_DIR}" "${rapidcheck_DIR}"
-                               "${tomlplusplus_DIR}" "${RAPIDJSON_INCLUDE_DIR}/rapidjson")
+                               "${tomlplusplus_DIR}" "${RAPIDJSON_INCLUDE_DIR}/rapidjson"
+                               "${LOCKSTEP_CLANG_INCLUDE_DIR}/clang-c/Index.h")
 if(TARGET lockstep-binding-haskell)
   list(APPEND CPACK_LOCKSTEP_COMPILED_IN "${LOCKSTEP_GHC}")
 endif()

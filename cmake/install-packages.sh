@@ -5,11 +5,11 @@ set -euo pipefail
 # PROGRAM:PACKAGE is wanted only if the program is not on the PATH.
 declare -A groups=(
   [build]="g++:g++ cmake:cmake ninja:ninja-build pkg-config:pkgconf
-           libbenchmark-dev libcli11-dev libexif-dev libfmt-dev libgmock-dev libgmp-dev libgtest-dev libjpeg-dev
-           libmpfr-dev libpng-dev librapidcheck-dev libsleef-dev libtomlplusplus-dev libxxhash-dev libzip-dev
-           nlohmann-json3-dev rapidjson-dev"
-  [test]="clang++-19:clang-19 libclang1-19"
-  [haskell]="ghc:ghc"
+           libbenchmark-dev libclang-19-dev libcli11-dev libexif-dev libfmt-dev libgmock-dev libgmp-dev libgtest-dev
+           libjpeg-dev libmpfr-dev libpng-dev librapidcheck-dev libsleef-dev libtomlplusplus-dev libxxhash-dev
+           libzip-dev nlohmann-json3-dev rapidjson-dev"
+  [test]="clang++-19:clang-19"
+  [haskell]="ghc:ghc libghc-aeson-dev"
   [sanitize]="clang++-19:clang-19 libclang-rt-19-dev"
   [format]="git:git python3:python3 clang-format-19:clang-format-19"
   [lint]="git:git python3:python3 clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22
