@@ -53,7 +53,7 @@ set(CPACK_LOCKSTEP_COMPILED_IN "${CLI11_DIR}" "${GTest_DIR}" "${nlohmann_json_DI
                                "${tomlplusplus_DIR}" "${RAPIDJSON_INCLUDE_DIR}/rapidjson"
                                "${LOCKSTEP_CLANG_INCLUDE_DIR}/clang-c/Index.h")
 if(TARGET lockstep-binding-haskell)
-  list(APPEND CPACK_LOCKSTEP_COMPILED_IN "${LOCKSTEP_GHC}")
+  get_target_property(CPACK_LOCKSTEP_HASKELL_LINKED_FILES lockstep-binding-haskell LINKED_FILES)
 endif()
 include(CPack)
 

@@ -5,22 +5,22 @@ module Main (main) where
 
 import Control.Exception (SomeException, catch, displayException, fromException, throwIO)
 import Control.Monad (when)
+import Data.Aeson (Value (Null, String), decodeStrict, encode, object, toJSON, (.=))
+import Data.Aeson.Types (Pair)
 import Data.ByteString.Char8 (ByteString)
 import qualified Data.ByteString.Char8 as Bytes
+import Data.ByteString.Lazy (toStrict)
 import Data.Maybe (fromMaybe, isNothing)
 import Data.Version (showVersion)
 import System.Environment (lookupEnv)
 import System.Exit (die)
 import System.Info (fullCompilerVersion)
 
-import Adapter.Json
 import Adapter.Process
 import Adapter.Read
 import Adapter.Verbs
 import Cuda.Call
 import Cuda.Driver (errorName)
-
-type Members = [(ByteString, Json)]
 
 main :: IO ()
 main = do
@@ -31,39 +31,38 @@ main = do
   memory <- newMemory
   bound <- newVerbs cu
   let verbs = bound ++ [("probe", const probing), ("threads", const threads)]
-      probing json = Whole . toInteger <$> (probe =<< key "request" bytes json)
-      threads json = List <$> (together . map (fmap List . mapM answered) =<< key "calls" (list (list pure)) json)
+      probing json = toJSON . toInteger <$> (probe =<< key "request" bytes json)
+      threads json = toJSON <$> (together . map (mapM answered) =<< key "calls" (list (list pure)) json)
       answered = answer cu memory verbs
-  send . encode $
-    Object
-      [ ("kind", Text "ready")
-      , ("protocol", Whole 1)
-      , ("role", Text "binding")
-      , ("name", Text "haskell")
-      , ("version", text (showVersion fullCompilerVersion))
-      , ("verbs", List (map Text ("fork" : map fst verbs)))
-      , ("features", List [Text "load_log"])
+  sendJson $
+    object
+      [ ("kind", String "ready")
+      , "protocol" .= (1 :: Int)
+      , ("role", String "binding")
+      , ("name", String "haskell")
+      , "version" .= showVersion fullCompilerVersion
+      , "verbs" .= ("fork" : map (Bytes.unpack . fst) verbs)
+      , "features" .= [String "load_log"]
       ]
   serve answered
 
-serve :: (Json -> IO Json) -> IO ()
-serve answered = receive >>= maybe (pure ()) (maybe (die "a call is not JSON") respond . decode)
+sendJson :: Value -> IO ()
+sendJson = send . toStrict . encode
+
+serve :: (Value -> IO Value) -> IO ()
+serve answered = receive >>= maybe (pure ()) (maybe (die "a call is not JSON") respond . decodeStrict)
   where
     respond json = do
       kind <- key "kind" bytes json
       if kind == "fork"
         then forkInto (continue (replyTo json "done" []))
         else continue =<< answered json
-    continue reply = send (encode reply) >> serve answered
+    continue reply = sendJson reply >> serve answered
 
-replyTo :: Json -> ByteString -> Members -> Json
-replyTo json kind members = Object (("kind", Text kind) : [("id", it) | Just it <- [optional "id" json]] ++ members)
+replyTo :: Value -> String -> [Pair] -> Value
+replyTo json kind members = object (("kind" .= kind) : [("id", it) | Just it <- [optional "id" json]] ++ members)
 
-optional :: ByteString -> Json -> Maybe Json
-optional name (Object members) = lookup name members
-optional _ _ = Nothing
-
-answer :: Driver -> Memory -> [(ByteString, Verb)] -> Json -> IO Json
+answer :: Driver -> Memory -> [(ByteString, Verb)] -> Value -> IO Value
 answer cu memory verbs json = (replyTo json "done" . valued <$> perform) `catch` failed
   where
     perform = do
@@ -74,19 +73,19 @@ answer cu memory verbs json = (replyTo json "done" . valued <$> perform) `catch`
         Nothing -> throwIO (Unsupported ("there is no verb " ++ Bytes.unpack kind))
     valued Null = []
     valued value = [("value", value)]
-    saying kind message = pure (replyTo json kind [("message", text message)])
-    failed :: SomeException -> IO Json
+    saying kind message = pure (replyTo json kind ["message" .= (message :: String)])
+    failed :: SomeException -> IO Value
     failed failure
       | Just (Failed code driverLog) <- fromException failure = replyTo json "refused" <$> refusal cu code driverLog
       | Just (MissingSymbol symbol) <- fromException failure = saying "unsupported" ("the driver has no " ++ symbol)
       | Just (Unsupported message) <- fromException failure = saying "unsupported" message
       | otherwise = saying "error" (displayException failure)
 
-refusal :: Driver -> Int -> String -> IO Members
+refusal :: Driver -> Int -> String -> IO [Pair]
 refusal cu code driverLog = do
   name <- errorName cu (fromIntegral code) `catch` unnamed
   pure $
-    ("code", Whole (toInteger code)) : [(it, text said) | (it, said@(_ : _)) <- [("name", name), ("log", driverLog)]]
+    ("code" .= code) : [it .= said | (it, said@(_ : _)) <- [("name", name), ("log", driverLog)]]
   where
     unnamed :: CudaError -> IO String
     unnamed _ = pure ""

@@ -4,14 +4,18 @@
 module Adapter.Read where
 
 import Control.Exception (Exception, throwIO)
+import Data.Aeson (FromJSON (..), Key, Value (Object), encode)
+import qualified Data.Aeson.Key as Key
+import qualified Data.Aeson.KeyMap as KeyMap
+import Data.Aeson.Types (parseMaybe)
 import Data.ByteString.Char8 (ByteString)
 import qualified Data.ByteString.Char8 as Bytes
+import qualified Data.ByteString.Lazy.Char8 as Lazy
 import Data.Char (toLower)
 import Foreign
 import GHC.Float (castWord32ToFloat, castWord64ToDouble, double2Float)
 import Numeric (readHex)
 
-import Adapter.Json
 import Cuda.Call (Address (..))
 import Cuda.Driver
 import Cuda.Texture
@@ -20,37 +24,38 @@ newtype Unsupported = Unsupported String deriving (Show)
 
 instance Exception Unsupported
 
-type Reader a = Json -> IO a
+type Reader a = Value -> IO a
 
 expected :: String -> Reader a
-expected what json = fail ("expected " ++ what ++ " in " ++ Bytes.unpack (encode json))
+expected what json = fail ("expected " ++ what ++ " in " ++ Lazy.unpack (encode json))
 
-key :: ByteString -> Reader a -> Reader a
-key name reader (Object members) | Just json <- lookup name members = reader json
-key name _ json = expected ("the key " ++ Bytes.unpack name) json
+optional :: Key -> Value -> Maybe Value
+optional name (Object members) = KeyMap.lookup name members
+optional _ _ = Nothing
+
+key :: Key -> Reader a -> Reader a
+key name reader json = maybe (expected ("the key " ++ Key.toString name) json) reader (optional name json)
+
+parsed :: FromJSON a => String -> Reader a
+parsed what json = maybe (expected what json) pure (parseMaybe parseJSON json)
 
 whole :: Num a => Reader a
-whole (Whole n) = pure (fromInteger n)
-whole json = expected "a whole number" json
+whole = fmap fromInteger . parsed "a whole number"
 
 float :: Reader Float
-float (Fraction x) = pure (double2Float x)
-float json = whole json
+float = fmap double2Float . parsed "a number"
 
 flag :: Reader Bool
-flag (Flag is) = pure is
-flag json = expected "true or false" json
-
-bytes :: Reader ByteString
-bytes (Text it) = pure it
-bytes json = expected "a string" json
+flag = parsed "true or false"
 
 string :: Reader String
-string = fmap Bytes.unpack . bytes
+string = parsed "a string"
+
+bytes :: Reader ByteString
+bytes = fmap Bytes.pack . string
 
 list :: Reader a -> Reader [a]
-list reader (List items) = mapM reader items
-list _ json = expected "a list" json
+list reader json = mapM reader =<< parsed "a list" json
 
 -- | A constructor, by its name in lower case.
 named :: (Bounded a, Enum a, Show a) => Reader a
@@ -66,8 +71,9 @@ address :: Reader Address
 address = fmap Address . whole
 
 dim :: Reader Dim
-dim (List [x, y, z]) = Dim <$> whole x <*> whole y <*> whole z
-dim json = expected "three numbers" json
+dim json = do
+  (x, y, z) <- parsed "three numbers" json
+  Dim <$> whole x <*> whole y <*> whole z
 
 argument :: Reader Argument
 argument json = do
@@ -80,8 +86,11 @@ argument json = do
     _ -> throwIO (Unsupported ("there is no type " ++ Bytes.unpack kind))
   where
     field one = (,) <$> key "offset" whole one <*> argument one
-    hex (Text digits) | [(bits, "")] <- readHex (drop 2 (Bytes.unpack digits)) = pure bits
-    hex other = expected "hex digits" other
+    hex one = do
+      digits <- string one
+      case readHex (drop 2 digits) of
+        [(bits, "")] -> pure bits
+        _ -> expected "hex digits" one
 
 -- | Narrow floats go by their bits. So does a bool, since a 'Bool' is stored in four bytes.
 scalars :: [(ByteString, Integer -> Argument)]

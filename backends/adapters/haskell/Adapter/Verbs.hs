@@ -5,25 +5,25 @@ module Adapter.Verbs (Verb, newVerbs) where
 
 import Control.Concurrent.MVar
 import Control.Monad (join, when)
+import Data.Aeson (Key, Value (Null), object, toJSON)
 import Data.ByteString.Builder (byteStringHex, toLazyByteString)
 import Data.ByteString.Char8 (ByteString)
-import Data.ByteString.Lazy (toStrict)
+import Data.ByteString.Lazy.Char8 (unpack)
 import Data.Maybe (isJust, listToMaybe)
 import Foreign
 import Foreign.C
 import GHC.Float (float2Double)
 
-import Adapter.Json
 import Adapter.Read
 import Cuda.Call
 import Cuda.Driver
 import Cuda.Texture
 
 -- | From the start of the memory file and a call, to its value or 'Null'.
-type Verb = Ptr () -> Json -> IO Json
+type Verb = Ptr () -> Value -> IO Value
 
 -- | Something that a call gives.
-newtype Given a = Given (Ptr () -> Json -> IO a)
+newtype Given a = Given (Ptr () -> Value -> IO a)
 
 instance Functor Given where
   fmap f (Given get) = Given $ \start json -> f <$> get start json
@@ -32,25 +32,25 @@ instance Applicative Given where
   pure x = Given $ \_ _ -> pure x
   Given getF <*> Given getX = Given $ \start json -> getF start json <*> getX start json
 
-given :: ByteString -> Reader a -> Given a
+given :: Key -> Reader a -> Given a
 given name reader = Given $ \_ -> key name reader
 
-number :: Num a => ByteString -> Given a
+number :: Num a => Key -> Given a
 number name = given name whole
 
 host :: Given (Ptr ())
 host = Given $ \start json -> plusPtr start <$> key "offset" whole json
 
-giving :: (a -> Json) -> Given (IO a) -> Verb
+giving :: (a -> Value) -> Given (IO a) -> Verb
 giving value (Given get) start json = value <$> join (get start json)
 
 doing :: Given (IO ()) -> Verb
 doing = giving (const Null)
 
-integer :: Integral a => a -> Json
-integer = Whole . toInteger
+integer :: Integral a => a -> Value
+integer = toJSON . toInteger
 
-pointer :: Ptr () -> Json
+pointer :: Ptr () -> Value
 pointer = integer . ptrToWordPtr
 
 -- | The primary contexts that have been retained, once each, with the one last used first.
@@ -85,10 +85,10 @@ devices cu primaries =
   [ ("init", doing $ pure (initialise cu))
   , ("use_device", doing . onOrdinal cu $ pure (useDevice cu primaries))
   , ("reset", doing $ pure (reset cu primaries))
-  , ("error_name", giving text $ errorName cu <$> number "code")
+  , ("error_name", giving toJSON $ errorName cu <$> number "code")
   , ("driver_version", giving integer $ pure (driverVersion cu))
   , ("device_count", giving integer $ pure (deviceCount cu))
-  , ("device_name", giving text . onOrdinal cu $ pure (deviceName cu))
+  , ("device_name", giving toJSON . onOrdinal cu $ pure (deviceName cu))
   , ("device_uuid", giving hex . onOrdinal cu $ pure (deviceUuid cu))
   , ("device_memory", giving integer . onOrdinal cu $ pure (deviceMemory cu))
   , ("memory_info", giving amounts $ pure (memoryInfo cu))
@@ -96,10 +96,10 @@ devices cu primaries =
   , ("properties", giving record . onOrdinal cu $ pure (properties cu))
   ]
   where
-    hex = Text . toStrict . toLazyByteString . byteStringHex
-    amounts (left, total) = Object [("free", integer left), ("total", integer total)]
+    hex = toJSON . unpack . toLazyByteString . byteStringHex
+    amounts (left, total) = object [("free", integer left), ("total", integer total)]
     record it =
-      Object
+      object
         [ ("TOTAL_MEMORY", integer (totalBytes it))
         , ("MULTIPROCESSOR_COUNT", integer (multiprocessors it))
         , ("WARP_SIZE", integer (warpSize it))
@@ -134,7 +134,7 @@ memory cu =
     hostRows = Rows <$> host <*> number "host_pitch"
     between function = function cu <$> given "to" address <*> given "from" address <*> size
     place (Address it) = integer it
-    pitched (Rows it pitch) = Object [("address", place it), ("pitch", integer pitch)]
+    pitched (Rows it pitch) = object [("address", place it), ("pitch", integer pitch)]
     fillWords :: Int -> Address -> Integer -> CSize -> IO ()
     fillWords 2 to = fill16 cu to . fromInteger
     fillWords _ to = fill32 cu to . fromInteger
@@ -169,7 +169,7 @@ ordering cu =
   , ("query_event", doing $ queryEvent cu <$> event "event")
   , ("synchronize_event", doing $ synchronizeEvent cu <$> event "event")
   , ("destroy_event", doing $ destroyEvent cu <$> event "event")
-  , ("elapsed", giving (Fraction . float2Double) $ milliseconds cu <$> event "start" <*> event "end")
+  , ("elapsed", giving (toJSON . float2Double) $ milliseconds cu <$> event "start" <*> event "end")
   , ("create_context", givingContext . onOrdinal cu $ pure (createContext cu))
   , ("destroy_context", doing $ destroyContext cu <$> context)
   , ("push_context", doing $ pushContext cu <$> context)
