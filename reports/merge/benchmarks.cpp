@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
-#include "reports/merge/rapid.hpp"
+#include "reports/merge/json_file.hpp"
 
 namespace lockstep::merge {
 namespace {
@@ -23,9 +24,10 @@ void pool(Measure& all, const Measure& more) {
   all.count = count;
 }
 
-double rate_in(const rapidjson::Value& row) {
-  const double rate = row["items_per_second"].GetDouble();
-  if (std::isnan(rate) || rate < 0 || rate > 1e30) throw Error("a throughput is {}", rate);
+double rate_in(JsonValue row) {
+  if (row["items_per_second"].is_null()) throw Error("a throughput is not a finite number");
+  const double rate = row["items_per_second"].number();
+  if (rate < 0 || rate > 1e30) throw Error("a throughput is {}", rate);
   return rate;
 }
 
@@ -35,14 +37,14 @@ struct Rows {
   Measure aggregate;
   std::string error;
 
-  void add(const rapidjson::Value& row) {
-    if (row.HasMember("error_message")) error = first_line(text_of(row["error_message"]));
-    if (!row.HasMember("items_per_second") || row.HasMember("error_message")) return;
-    const std::string kind = text_at(row, "aggregate_name");
+  void add(JsonValue row) {
+    if (row.has("error_message")) error = first_line(row["error_message"].text());
+    if (!row.has("items_per_second") || row.has("error_message")) return;
+    const std::string kind = row.text_at("aggregate_name");
     if (kind.empty()) pool(repetitions, {.count = 1, .mean = rate_in(row)});
     if (kind == "mean") aggregate.mean = rate_in(row);
     if (kind != "stddev") return;
-    aggregate.count = std::max(row["repetitions"].GetUint(), 1U);
+    aggregate.count = std::max(row["repetitions"].u32(), 1U);
     aggregate.squares = rate_in(row) * rate_in(row) * (aggregate.count - 1);
   }
 };
@@ -66,20 +68,21 @@ void judge(BenchmarkChange& benchmark) {
 }  // namespace
 
 void add_measures(Measures& measures, const fs::path& file) {
-  const rapidjson::Document document = read_document(file);
-  const rapidjson::Value& context = document["context"];
-  std::string target = text_at(context, "target");
+  const JsonFile json(file);
+  const JsonValue document = json.root();
+  const JsonValue context = document["context"];
+  std::string target = context.text_at("target");
   // Only a card's name says which machine it is in.
   if (!any_glob_matches({"*-GPU-*", "*-MIG-*"}, target))
-    target += (target.empty() ? "" : " on ") + text_at(context, "host_name");
+    target += (target.empty() ? "" : " on ") + context.text_at("host_name");
   std::map<std::string, Rows> benchmarks;
-  for (const rapidjson::Value& row : document["benchmarks"].GetArray()) {
-    const std::string name = text_of(row[row.HasMember("run_name") ? "run_name" : "name"]);
+  for (const JsonValue row : document["benchmarks"].elements()) {
+    const std::string name = row[row.has("run_name") ? "run_name" : "name"].text();
     benchmarks[replace_all(name, "/real_time", "")].add(row);
   }
   for (const auto& [name, rows] : benchmarks) {
     Measure& measure = measures[{target, name}];
-    measure.jobs = text_at(context, "jobs");
+    measure.jobs = context.text_at("jobs");
     if (!rows.error.empty()) measure.error = rows.error;
     pool(measure, rows.repetitions.count != 0 ? rows.repetitions : rows.aggregate);
   }

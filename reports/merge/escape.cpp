@@ -1,9 +1,9 @@
 #include "reports/merge/escape.hpp"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
-
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -15,16 +15,36 @@ namespace {
 
 constexpr std::size_t kLongestLine = 400;
 
+struct Character {
+  unsigned code = 0;
+  std::size_t size = 0;
+};
+
+// Nothing for what UTF-8 forbids: a stray or missing byte, a longer form than needed, or a surrogate.
+std::optional<Character> first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size == 0) return Character{lead, 1};
+  if (size == 1 || size > 4 || size > text.size()) return std::nullopt;
+  unsigned code = lead & (0x7fU >> size);
+  for (const char c : text.substr(1, size - 1)) {
+    if (!continues_character(c)) return std::nullopt;
+    code = (code << 6U) | (static_cast<unsigned char>(c) & 0x3fU);
+  }
+  constexpr std::array kLeastCodes{0x80U, 0x800U, 0x10000U};
+  if (code < kLeastCodes.at(size - 2) || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+    return std::nullopt;
+  return Character{code, size};
+}
+
 // With U+FFFD for each byte that is no part of a character, and for the characters that `is_barred`.
 std::string valid(std::string_view text, bool (*is_barred)(unsigned)) {
   if (std::ranges::all_of(text, is_ascii)) return std::string(text);
   std::string result;
   while (!text.empty()) {
-    rapidjson::MemoryStream stream(text.data(), text.size());
-    unsigned code = 0;
-    const bool is_valid = rapidjson::UTF8<>::Decode(stream, &code);
-    const std::size_t size = is_valid ? stream.Tell() : 1;
-    result += is_valid && !is_barred(code) ? text.substr(0, size) : "\xef\xbf\xbd";
+    const std::optional<Character> character = first_character(text);
+    const std::size_t size = character ? character->size : 1;
+    result += character && !is_barred(character->code) ? text.substr(0, size) : "\xef\xbf\xbd";
     text.remove_prefix(size);
   }
   return result;
@@ -41,6 +61,10 @@ std::string backticks_around(std::string_view text, std::size_t fewest) {
 }
 
 }  // namespace
+
+std::string valid_utf8(std::string_view text) {
+  return valid(text, [](unsigned) { return false; });
+}
 
 std::string plain(std::string_view text) {
   // Some terminals obey the second set of control characters too.
@@ -68,7 +92,7 @@ std::string xml_text(std::string_view text) {
 
 std::string json_text(std::string_view text) {
   std::string result = "\"";
-  for (const char c : valid(text, [](unsigned) { return false; })) {
+  for (const char c : valid_utf8(text)) {
     if (is_one_of(c, "\"\\<") || static_cast<unsigned char>(c) < ' ') {
       result += fmt::format("\\u{:04x}", static_cast<unsigned>(c));
     } else {

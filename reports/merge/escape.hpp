@@ -6,6 +6,9 @@
 // Text from devices, adapters and case files, made to stay text in each format.
 namespace lockstep::merge {
 
+// With U+FFFD for each byte that is no part of a character.
+std::string valid_utf8(std::string_view text);
+
 // Valid UTF-8 with no control character but the line feed, and nothing that XML forbids.
 std::string plain(std::string_view text);
 

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "reports/merge/rapid.hpp"
+#include "reports/merge/json_file.hpp"
 
 namespace lockstep::merge {
 namespace {
 
-constexpr int kExpectedSchema = 1;
+constexpr unsigned kExpectedSchema = 1;
 
 bool takes_over(const Report& later, const Report& stopped) {
   return later.stopped.empty() && later.target.name == stopped.target.name && later.shard == stopped.shard &&
@@ -51,21 +52,20 @@ std::map<std::string, std::string> fields_of(const Report& head) {
           {"host", head.host},   {"shard", head.shard},       {"target", target.name}};
 }
 
-ExpectedRun read_expected(const rapidjson::Value& entry) {
+ExpectedRun read_expected(JsonValue entry) {
   std::vector<std::string> keys{"cards", "folder", "lost", "node", "note"};
   for (const auto& [key, value] : fields_of({})) keys.push_back(key);
   ExpectedRun expected;
-  for (const auto& field : entry.GetObject()) {
-    const std::string key = text_of(field.name);
+  for (const auto& [key, value] : entry.fields()) {
     if (std::ranges::count(keys, key) == 0) throw Error("{}", unknown_name("key", shortened(key), keys));
     if (key == "cards") {
-      expected.cards = field.value.GetUint64();
+      expected.cards = value.u64();
     } else if (key == "lost") {
-      expected.lost = text_of(field.value);
+      expected.lost = value.text();
     } else if (key == "node") {
-      expected.node = text_of(field.value);
+      expected.node = value.text();
     } else {
-      (key == "note" ? expected.note : expected.fields[key]) = text_of(field.value);
+      (key == "note" ? expected.note : expected.fields[key]) = value.text();
     }
   }
   if (expected.fields.empty() && expected.cards == 0) throw Error("an entry asks for nothing");
@@ -159,9 +159,10 @@ void add_unmet_expectations(Night& night, const fs::path& file) {
     if (run.counts_tonight()) reported_runs.push_back({fields_of(run.head), spellings_of(run.file)});
   }
   try {
-    const rapidjson::Document document = read_document(file);
-    if (document["schema"].GetInt() != kExpectedSchema) throw Error("its schema is not {}", kExpectedSchema);
-    for (const rapidjson::Value& entry : document["expected"].GetArray())
+    const JsonFile json(file);
+    const JsonValue document = json.root();
+    if (document["schema"].u32() != kExpectedSchema) throw Error("its schema is not {}", kExpectedSchema);
+    for (const JsonValue entry : document["expected"].elements())
       check_expected(night, reported_runs, read_expected(entry), file);
   } catch (const Error& error) {
     night.gaps.push_back({file, fmt::format("the list of what was to run is damaged: {}", error.what())});

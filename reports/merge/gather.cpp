@@ -5,12 +5,12 @@
 #include <span>
 #include <utility>
 
+#include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "reports/merge/benchmarks.hpp"
 #include "reports/merge/gaps.hpp"
-#include "reports/merge/rapid.hpp"
 #include "reports/merge/run_stamps.hpp"
 #include "reports/merge/scan.hpp"
 #include "reports/merge/shards.hpp"

@@ -1,15 +1,23 @@
 #include "reports/merge/scan.hpp"
 
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <algorithm>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
 #include "reports/json.hpp"
-#include "reports/merge/rapid.hpp"
 
 namespace lockstep::merge {
 namespace {
 
+constexpr std::uint64_t kLargestFile = 256U << 20U;
 constexpr int kDeepest = 32;
 constexpr std::size_t kLongestId = 1024;
 constexpr std::size_t kLongestHeadline = 200;
@@ -18,6 +26,17 @@ constexpr std::size_t kLongestHeadline = 200;
 constexpr int kInReport = 1;
 constexpr int kInCases = 2;
 constexpr int kInCase = 3;
+
+std::string without_mark(const std::string& text) {
+  rapidjson::MemoryStream bytes(text.data(), text.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> in(bytes);
+  rapidjson::StringBuffer out;
+  while (in.Peek() != 0) {
+    if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(in, out))
+      throw Error("it is not text");
+  }
+  return {out.GetString(), out.GetSize()};
+}
 
 // `whole`, with `other` in the place of its `part`.
 std::string replaced(std::string_view whole, std::string_view part, std::string_view other) {
@@ -148,6 +167,22 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
 
 }  // namespace
 
+std::string read_json_text(const fs::path& file) {
+  // Opening a pipe would wait for ever.
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) throw Error("it is not a file");
+  std::string text = read_file(file, kLargestFile);
+  if (!text.empty() && !is_ascii(text[0])) text = without_mark(text);
+  if (trimmed(text).empty()) throw Error("it is empty");
+  // A machine that loses power can leave these, and the parser would take the first for the end.
+  if (text.find('\0') != std::string::npos) throw Error("it holds zero bytes");
+  return text;
+}
+
+void refuse_syntax(std::string_view text, std::size_t offset, std::string_view why) {
+  if (offset >= text.size()) throw Error("it is cut short after {} bytes", text.size());
+  throw Error("line {} is not JSON: {}", std::ranges::count(text.substr(0, offset), '\n') + 1, why);
+}
+
 CaseResult ScannedCase::in_full() const {
   return plot.empty() ? parse_case_result(text) : parse_case_result(replaced(text, plot, "null"));
 }
@@ -155,7 +190,8 @@ CaseResult ScannedCase::in_full() const {
 Scanned scan_report(const std::string& text) {
   rapidjson::StringStream stream(text.c_str());
   Scanner scanner(stream);
-  if (const auto result = rapidjson::Reader().Parse(stream, scanner); result.IsError()) refuse(result, text);
+  if (const auto result = rapidjson::Reader().Parse(stream, scanner); result.IsError())
+    refuse_syntax(text, result.Offset(), rapidjson::GetParseError_En(result.Code()));
   if (scanner.scanned.cases.empty()) throw Error("it has no cases");
   scanner.scanned.head = parse_report(replaced(text, scanner.cases, "[]"), "it");
   if (scanner.scanned.head.target.backend.empty()) throw Error("it names no backend");

@@ -6,11 +6,20 @@
 #include <string_view>
 #include <vector>
 
+#include "base/files.hpp"
 #include "reports/result.hpp"
 
+// The one user of RapidJSON. A night has millions of results, and building nlohmann-json's tree of them would
+// take several times as long as this scan. The Errors from here do not name the file.
 namespace lockstep::merge {
 
-// The little that a merge needs of every case.
+// In UTF-8, with no byte order mark.
+std::string read_json_text(const fs::path& file);
+
+// Throws the Error for a text that a parser refused at `offset`.
+[[noreturn]] void refuse_syntax(std::string_view text, std::size_t offset, std::string_view why);
+
+// The few fields that a merge needs from every case.
 struct ScannedCase {
   std::string id;
   Status status = Status::Skipped;

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "reports/merge/escape.hpp"
-#include "reports/merge/rapid.hpp"
+#include "reports/merge/json_file.hpp"
 
 namespace lockstep::merge {
 namespace {
 
-constexpr int kSnapshotSchema = 1;
+constexpr unsigned kSnapshotSchema = 1;
 
 constexpr std::array<std::pair<const char*, std::string TargetFacts::*>, 9> kFacts{
     {{"name", &TargetFacts::name},
@@ -31,11 +32,10 @@ std::string reason_json(const Reason& reason) {
                      }));
 }
 
-Reason read_reason(const rapidjson::Value& json) {
-  Reason reason{.text = text_of(json["text"]), .is_vague = json["vague"].GetBool()};
-  for (const rapidjson::Value& cause : json["causes"].GetArray())
-    reason.causes.push_back(
-        {text_of(cause[0]), text_of(cause[1]), text_of(cause[2]), "", cause[3].GetBool()});
+Reason read_reason(JsonValue json) {
+  Reason reason{.text = json["text"].text(), .is_vague = json["vague"].flag()};
+  for (const JsonValue cause : json["causes"].elements())
+    reason.causes.push_back({cause[0].text(), cause[1].text(), cause[2].text(), "", cause[3].flag()});
   return reason;
 }
 
@@ -47,9 +47,9 @@ std::string extent_json(const Extent& extent) {
                      extent.is_whole);
 }
 
-Extent read_extent(const rapidjson::Value& json) {
-  if (json[2].GetUint() > static_cast<unsigned>(Depth::Judged)) throw Error("a number is out of range");
-  return {json[0].GetUint64(), json[1].GetUint(), static_cast<Depth>(json[2].GetUint()), json[3].GetBool()};
+Extent read_extent(JsonValue json) {
+  if (json[2].u32() > static_cast<unsigned>(Depth::Judged)) throw Error("a number is out of range");
+  return {json[0].u64(), json[1].u32(), static_cast<Depth>(json[2].u32()), json[3].flag()};
 }
 
 std::string symptoms_json(const Failure::Symptoms& one) {
@@ -60,11 +60,11 @@ std::string symptoms_json(const Failure::Symptoms& one) {
                      errors, json_text(one.wrong));
 }
 
-Failure::Symptoms read_symptoms(const rapidjson::Value& json) {
-  Failure::Symptoms one{json[0].GetBool(), json[1].GetBool(), json[2].GetUint64(), json[3].GetUint64()};
-  for (const rapidjson::Value& error : json[4].GetArray())
-    one.errors.push_back({text_of(error[0]), error[1].GetUint64(), error[2].GetUint64()});
-  one.wrong = text_of(json[5]);
+Failure::Symptoms read_symptoms(JsonValue json) {
+  Failure::Symptoms one{json[0].flag(), json[1].flag(), json[2].u64(), json[3].u64()};
+  for (const JsonValue error : json[4].elements())
+    one.errors.push_back({error[0].text(), error[1].u64(), error[2].u64()});
+  one.wrong = json[5].text();
   return one;
 }
 
@@ -73,19 +73,18 @@ std::string stamp_json(const RunStamp& one) {
                      one.start, one.results, one.sample, one.is_leftover);
 }
 
-RunStamp read_stamp(const rapidjson::Value& json) {
-  return {text_of(json[0]),    text_of(json[1]),    json[2].GetUint64(), json[3].GetUint64(),
-          json[4].GetUint64(), json[5].GetUint64(), json[6].GetBool()};
+RunStamp read_stamp(JsonValue json) {
+  return {json[0].text(), json[1].text(), json[2].u64(), json[3].u64(),
+          json[4].u64(),  json[5].u64(),  json[6].flag()};
 }
 
 std::string gap_json(const Gap& gap) {
   return json_list(std::array{gap.what, gap.why, gap.target, gap.shard, gap.node, gap.kind}, json_text);
 }
 
-Gap read_gap(const rapidjson::Value& json) {
-  if (json.Size() == 3) return {text_of(json[0]), text_of(json[1]), text_of(json[2])};
-  return {text_of(json[0]), text_of(json[1]), text_of(json[2]),
-          text_of(json[3]), text_of(json[4]), text_of(json[5])};
+Gap read_gap(JsonValue json) {
+  if (json.size() == 3) return {json[0].text(), json[1].text(), json[2].text()};
+  return {json[0].text(), json[1].text(), json[2].text(), json[3].text(), json[4].text(), json[5].text()};
 }
 
 std::string measure_json(const Measures::value_type& named) {
@@ -196,74 +195,72 @@ class Writer {
 // The first release wrote only `ids`, `reasons`, `missing`, `benchmarks`, and the targets' facts and `cases`.
 class Reader {
  public:
-  Reader(const rapidjson::Value& json, Names& names) : json_(json), names_(names) {
-    if (json["schema"].GetInt() != kSnapshotSchema) throw Error("its schema is not {}", kSnapshotSchema);
+  Reader(JsonValue json, Names& names) : json_(json), names_(names) {
+    if (json["schema"].u32() != kSnapshotSchema) throw Error("its schema is not {}", kSnapshotSchema);
   }
 
   Night head() {
     Night night;
-    if (!json_.HasMember("runs")) return night;
-    for (const rapidjson::Value& stamp : json_["runs"].GetArray()) night.stamps.push_back(read_stamp(stamp));
-    for (const rapidjson::Value& node : json_["nodes"].GetArray()) night.nodes.insert(text_of(node));
-    for (const rapidjson::Value& one : json_["accepted"].GetArray())
-      night.accepted.push_back(read_acceptance(one));
-    night.baseline = json_["baseline"].GetUint64();
-    night.copy = text_of(json_["copy"]);
+    if (!json_.has("runs")) return night;
+    for (const JsonValue stamp : json_["runs"].elements()) night.stamps.push_back(read_stamp(stamp));
+    for (const JsonValue node : json_["nodes"].elements()) night.nodes.insert(node.text());
+    for (const JsonValue one : json_["accepted"].elements()) night.accepted.push_back(read_acceptance(one));
+    night.baseline = json_["baseline"].u64();
+    night.copy = json_["copy"].text();
     return night;
   }
 
   Night night() {
-    for (const rapidjson::Value& id : json_["ids"].GetArray()) ids_.push_back(names_.number(text_of(id)));
+    for (const JsonValue id : json_["ids"].elements()) ids_.push_back(names_.number(id.text()));
     last_coverages_.resize(ids_.size());
-    for (const rapidjson::Value& reason : json_["reasons"].GetArray())
+    for (const JsonValue reason : json_["reasons"].elements())
       reasons_.push_back(names_.number(read_reason(reason)));
     Night night = head();
-    for (const rapidjson::Value& target : json_["targets"].GetArray())
-      night.targets[text_of(target["name"])] = read_target(target);
-    for (const rapidjson::Value& gap : json_["missing"].GetArray()) night.gaps.push_back(read_gap(gap));
-    for (const rapidjson::Value& row : json_["benchmarks"].GetArray()) {
-      night.measures[{text_of(row[0]), text_of(row[1])}] = {text_of(row[2]), "", row[3].GetDouble(),
-                                                            row[4].GetDouble(), row[5].GetDouble()};
+    for (const JsonValue target : json_["targets"].elements())
+      night.targets[target["name"].text()] = read_target(target);
+    for (const JsonValue gap : json_["missing"].elements()) night.gaps.push_back(read_gap(gap));
+    for (const JsonValue row : json_["benchmarks"].elements()) {
+      night.measures[{row[0].text(), row[1].text()}] = {row[2].text(), "", row[3].number(), row[4].number(),
+                                                        row[5].number()};
     }
     return night;
   }
 
  private:
-  static std::size_t below(std::size_t end, const rapidjson::Value& number) {
-    if (number.GetUint() >= end) throw Error("a number is out of range");
-    return number.GetUint();
+  static std::size_t below(std::size_t end, JsonValue number) {
+    if (number.u32() >= end) throw Error("a number is out of range");
+    return number.u32();
   }
 
-  std::uint32_t read_coverage(const rapidjson::Value& number, std::uint32_t id) {
-    const rapidjson::Value& json = json_["coverages"][number.GetUint()];
+  std::uint32_t read_coverage(JsonValue number, std::uint32_t id) {
+    const JsonValue json = json_["coverages"][number.u32()];
     return names_.number(Coverage{read_extent(json[0]), read_extent(json[1])}, id);
   }
 
-  std::uint32_t read_failure(const rapidjson::Value& number) {
-    const rapidjson::Value& json = json_["failures"][number.GetUint()];
-    Failure failure{status_named(text_of(json[0])), reasons_[below(reasons_.size(), json[1])],
-                    text_of(json[2])};
-    if (!json[3].IsNull()) failure.symptoms = read_symptoms(json[3]);
+  std::uint32_t read_failure(JsonValue number) {
+    const JsonValue json = json_["failures"][number.u32()];
+    Failure failure{status_named(json[0].text()), reasons_[below(reasons_.size(), json[1])], json[2].text()};
+    if (!json[3].is_null()) failure.symptoms = read_symptoms(json[3]);
     return names_.number(failure);
   }
 
-  Acceptance read_acceptance(const rapidjson::Value& json) {
-    Acceptance one{text_of(json[0]), text_of(json[1]), text_of(json[2]), text_of(json[3])};
-    for (rapidjson::SizeType at = 0; at < json[4].Size(); at += 2) {
-      const std::uint32_t id = names_.number(text_of(json_["ids"][json[4][at].GetUint()]));
+  Acceptance read_acceptance(JsonValue json) {
+    Acceptance one{json[0].text(), json[1].text(), json[2].text(), json[3].text()};
+    for (std::size_t at = 0; at < json[4].size(); at += 2) {
+      const std::uint32_t id = names_.number(json_["ids"][json[4][at].u32()].text());
       one.cases.push_back({id, read_coverage(json[4][at + 1], id)});
     }
     return one;
   }
 
-  void read_cases(Target& target, const rapidjson::Value& cases) {
+  void read_cases(Target& target, JsonValue cases) {
     std::size_t end = 0;
-    for (rapidjson::SizeType at = 0; at < cases.Size(); at += 5) {
+    for (std::size_t at = 0; at < cases.size(); at += 5) {
       const std::size_t first = below(ids_.size(), cases[at]);
       if (first < end) throw Error("a number is out of range");
       end = first + below(ids_.size() - first + 1, cases[at + 1]);
       const std::size_t state = below(kMissing + 1, cases[at + 2]);
-      const unsigned flags = cases[at + 4].GetUint();
+      const unsigned flags = cases[at + 4].u32();
       Entry entry{.reason = reasons_[below(reasons_.size(), cases[at + 3])],
                   .presence = (flags & IsReduced) != 0 ? Presence::Reduced : Presence::Reported,
                   .blame = (flags & IsSuspect) != 0 ? Blame::Card : Blame::Unknown,
@@ -293,33 +290,32 @@ class Reader {
     }
   }
 
-  Target read_target(const rapidjson::Value& json) {
-    Target target{.facts = {.gpu = json["gpu"].GetBool()}};
-    for (const auto& [key, field] : kFacts) target.facts.*field = text_of(json[key]);
-    for (const rapidjson::Value& pair : json["settings"].GetArray())
-      target.settings[text_of(pair[0])] = text_of(pair[1]);
-    if (!json.HasMember("coverage")) {
+  Target read_target(JsonValue json) {
+    Target target{.facts = {.gpu = json["gpu"].flag()}};
+    for (const auto& [key, field] : kFacts) target.facts.*field = json[key].text();
+    for (const JsonValue pair : json["settings"].elements()) target.settings[pair[0].text()] = pair[1].text();
+    if (!json.has("coverage")) {
       read_cases(target, json["cases"]);
       infer_results(target);
       return target;
     }
-    const rapidjson::Value& coverage = json["coverage"];
-    for (rapidjson::SizeType at = 0; at < coverage.Size(); at += 2) {
+    const JsonValue coverage = json["coverage"];
+    for (std::size_t at = 0; at < coverage.size(); at += 2) {
       const std::size_t id = below(ids_.size(), coverage[at]);
       last_coverages_[id] = read_coverage(coverage[at + 1], ids_[id]);
     }
     read_cases(target, json["cases"]);
-    const rapidjson::Value& failures = json["failures"];
-    for (rapidjson::SizeType at = 0; at < failures.Size(); at += 2)
+    const JsonValue failures = json["failures"];
+    for (std::size_t at = 0; at < failures.size(); at += 2)
       target.failures.push_back({ids_[below(ids_.size(), failures[at])], read_failure(failures[at + 1])});
     std::ranges::sort(target.failures, {}, &FailedCase::id);
-    target.shares_cases = json["shares_cases"].GetBool();
-    for (const rapidjson::Value& machine : json["absent_machines"].GetArray())
-      target.absent_machines.insert(text_of(machine));
+    target.shares_cases = json["shares_cases"].flag();
+    for (const JsonValue machine : json["absent_machines"].elements())
+      target.absent_machines.insert(machine.text());
     return target;
   }
 
-  const rapidjson::Value& json_;
+  JsonValue json_;
   Names& names_;
   // By the file's own numbers.
   std::vector<std::uint32_t> ids_;
@@ -330,7 +326,7 @@ class Reader {
 template <class Read>
 auto read_from(const fs::path& file, Read read) {
   try {
-    return read(read_document(file));
+    return read(JsonFile(file).root());
   } catch (const Error& error) {
     throw Error("{} is damaged: {}", file.string(), error.what());
   }
@@ -370,16 +366,16 @@ std::string snapshot_of(const Night& night, const Names& names, const Night* ear
 }
 
 Night read_snapshot(const fs::path& file, Names& names) {
-  return read_from(file, [&](const rapidjson::Value& json) { return Reader(json, names).night(); });
+  return read_from(file, [&](JsonValue json) { return Reader(json, names).night(); });
 }
 
 Night read_snapshot_head(const fs::path& file, Names& names) {
-  return read_from(file, [&](const rapidjson::Value& json) { return Reader(json, names).head(); });
+  return read_from(file, [&](JsonValue json) { return Reader(json, names).head(); });
 }
 
 std::optional<Night> read_earlier_night(const fs::path& file, Names& names) {
-  return read_from(file, [&](const rapidjson::Value& json) {
-    return json.HasMember("earlier") ? std::optional(Reader(json["earlier"], names).night()) : std::nullopt;
+  return read_from(file, [&](JsonValue json) {
+    return json.has("earlier") ? std::optional(Reader(json["earlier"], names).night()) : std::nullopt;
   });
 }
 

@@ -223,6 +223,8 @@ class Missing(CommandTest):
             ({"host": "node0", "lost": "its job was killed"}, "its job was killed"),
             ({"hosts": "node0"}, "the nearest is 'host'"),
             ({"host": 7}, "has the wrong type"),
+            ({"cards": -1}, "has the wrong type"),
+            ({"cards": 1.5}, "has the wrong type"),
         ]:
             with self.subTest(saying):
                 self.write("now/expected.json", {"schema": 1, "expected": [*met, entry]})
@@ -297,6 +299,16 @@ class Formats(CommandTest):
             self.assertRegex(self.output, r"\n  a on \S+: 20% slower.*\n  b on \S+: 50% faster.*\n\n")
         self.write("now/benchmarks.json", "")
         self.merge("now", 2, "the file of benchmarks is damaged")
+
+    def test_google_benchmarks_nan_is_read_unless_it_is_a_throughput(self) -> None:
+        self.put("now", on_card(0, [case(ADD)]))
+        document = benchmarks({'a \\" NaN': [1.0]})
+        document["benchmarks"][0] |= {"cv": float("nan"), "low": float("-inf")}
+        self.write("now/benchmarks.json", document)
+        self.merge("now", 0)
+        self.assertIn("NaN", (self.folder / "site/site-data/benchmarks.js").read_text())
+        self.write("now/benchmarks.json", benchmarks({"a": [float("nan")]}))
+        self.merge("now", 2, "a throughput is not a finite number")
 
     def test_it_reads_what_lockstep_bench_writes(self) -> None:
         words = "--backend host --benchmark_filter=picture/right --benchmark_repetitions=3"
