@@ -24,3 +24,4 @@ target_link_libraries(lockstep-binding PRIVATE lockstep_backends nlohmann_json::
 set_target_properties(lockstep-binding PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/lockstep")
 
 lockstep_unit_tests(backends tests/*.cpp LINK lockstep_backends)
+target_compile_definitions(backends_tests PRIVATE LOCKSTEP_CUDA_HEADERS="${LOCKSTEP_CUDA_INCLUDE_DIR}")

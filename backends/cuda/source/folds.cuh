@@ -1,6 +1,7 @@
 // Reductions and scans. A block takes one chunk of one line, a tile at a time. A line of several chunks takes
 // two launches: phase 0 leaves each chunk's total in the scratch memory, and phase 1 gives the results.
 
+// @always
 #ifndef LS_HOST
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -16,6 +17,7 @@ struct LsLines {
   u64 count, length, apart, step;
 };
 
+// @snippet LsPlainFold
 template <class T>
 struct LsPlainFold {
   typedef T Held;
@@ -23,6 +25,7 @@ struct LsPlainFold {
   LS_FUNCTION T result(T held) { return held; }
 };
 
+// @snippet ls_fold_add needs LsPlainFold
 // Integers wrap, since the order is not the caller's to choose.
 template <class T>
 struct ls_fold_add : LsPlainFold<T> {
@@ -36,11 +39,13 @@ struct ls_fold_add : LsPlainFold<T> {
 #endif
 };
 
+// @snippet LS_COMBINE
 #define LS_COMBINE(value)                                                            \
   struct Combine {                                                                   \
     __device__ Held operator()(const Held& a, const Held& b) const { return value; } \
   }
 
+// @snippet LS_FOLD needs LsPlainFold LS_COMBINE
 #define LS_FOLD(name, first, value)            \
   template <class T>                           \
   struct ls_fold_##name : LsPlainFold<T> {     \
@@ -49,12 +54,14 @@ struct ls_fold_add : LsPlainFold<T> {
     LS_COMBINE(value);                         \
   }
 
+// @snippet ls_end_of_range needs Ls ls_from_bits
 template <class T>
 LS_FUNCTION T ls_end_of_range(bool upper) {
   if constexpr ((T)0.5 == 0) return upper ? (T)Ls<T>::highest : (T)Ls<T>::lowest;
   return (T)ls_from_bits<f32>(upper ? 0x7f800000 : 0xff800000);
 }
 
+// @snippet ls_compose
 // The upper half of each is m and the lower c, in the map from x to m * x + c. `a` is applied first.
 template <class T>
 LS_FUNCTION T ls_compose(T a, T b) {
@@ -63,13 +70,20 @@ LS_FUNCTION T ls_compose(T a, T b) {
   return (a & ~low) * m | (((a & low) * m + (b & low)) & low);
 }
 
+// @snippet ls_fold_mul needs LS_FOLD
 LS_FOLD(mul, 1, (T)0.5 == 0 ? (T)((u64)a * (u64)b) : (T)(a * b));
+// @snippet ls_fold_min needs LS_FOLD ls_end_of_range ls_extreme
 LS_FOLD(min, ls_end_of_range<T>(true), ls_extreme(a, b, false));
+// @snippet ls_fold_max needs LS_FOLD ls_end_of_range ls_extreme
 LS_FOLD(max, ls_end_of_range<T>(false), ls_extreme(a, b, true));
+// @snippet ls_fold_or needs LS_FOLD
 LS_FOLD(or, false, a || b);
+// @snippet ls_fold_and needs LS_FOLD
 LS_FOLD(and, true, a&& b);
+// @snippet ls_fold_compose needs LS_FOLD ls_compose
 LS_FOLD(compose, (T)1 << 4 * sizeof(T), ls_compose(a, b));
 
+// @snippet ls_fold_argmin ls_fold_argmax needs LS_COMBINE
 template <class T, bool Greater>
 struct LsArgFold {
   struct Held {
@@ -89,6 +103,7 @@ using ls_fold_argmin = LsArgFold<T, false>;
 template <class T>
 using ls_fold_argmax = LsArgFold<T, true>;
 
+// @snippet ls_fold
 constexpr int kLsItems = 4;
 
 // Both take a tile, of which each thread has neighbouring items, and give its total to every thread. The scan

@@ -9,7 +9,7 @@
 #include "backends/cuda/faults/faults.hpp"
 #include "backends/cuda/launcher.hpp"
 #include "backends/cuda/standalone/recorder.hpp"
-#include "backends/cuda/standalone/trim.hpp"
+#include "backends/cuda/standalone/snippets.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::cuda {

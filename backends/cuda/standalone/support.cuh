@@ -1,8 +1,9 @@
-// The host's side of a stand-alone program. It follows kHelpers, kKernel, kOnError and kSeconds, and is
-// trimmed to what `main` uses. LS_HOST is for a kernel that runs on the CPU, LS_BARRIER for one of those
-// whose threads wait for each other, LS_NVRTC for that compiler, and LS_EMPTY_FILES for one that needs
+// The host's side of a stand-alone program. It follows kHelpers, kKernel, kOnError and kSeconds, and holds
+// only the snippets that `main` uses. LS_HOST is for a kernel that runs on the CPU, LS_BARRIER for one of
+// those whose threads wait for each other, LS_NVRTC for that compiler, and LS_EMPTY_FILES for one that needs
 // kEmptyFiles.
 
+// @always
 #ifndef LS_HOST
 #include <cuda.h>
 #endif
@@ -54,12 +55,14 @@ static void watch_for_crashes() {
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM}) std::signal(signal, stop_at_signal);
 }
 
+// @snippet choose
 // The variable's value; or else the file with which this was seen, if it is here; or else the usual name.
 static std::string choose(const char* variable, const char* seen, const char* usual) {
   if (const char* chosen = std::getenv(variable)) return chosen;
   return access(seen, F_OK) == 0 ? seen : usual;
 }
 
+// @always
 static void* load_library(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW);
   if (library == nullptr) stop(2, dlerror());
@@ -77,6 +80,7 @@ static void* symbol(void* library, const char* name) {
 #define CALL(library, function, ...) ((decltype(&function))symbol(library, QUOTE(function)))(__VA_ARGS__)
 
 #ifdef LS_NVRTC
+// @snippet compile
 // `words` are the library, the kind of code and the options. It gives nothing if it fails.
 static std::string compile(const Words& words, const std::string& source) {
   void* nvrtc = load_library(words[0]);
@@ -107,6 +111,7 @@ static std::string compile(const Words& words, const std::string& source) {
   return image;
 }
 #else
+// @snippet compile needs choose
 // Runs a command in which SOURCE and OUTPUT stand for files in FOLDER. It gives nothing if that fails.
 static std::string compile(Words words, const std::string& source) {
   std::string folder = choose("TMPDIR", "/tmp", ".") + "/repro-XXXXXX";
@@ -137,6 +142,7 @@ static std::string compile(Words words, const std::string& source) {
 }
 #endif
 
+// @snippet build needs compile
 static std::string build(const Words& words) {
   alarm(kSeconds);
   const std::string image = compile(words, std::string(kHelpers) + kKernel);
@@ -146,6 +152,7 @@ static std::string build(const Words& words) {
   return image;
 }
 
+// @always
 #ifdef LS_HOST
 static void* module;
 
@@ -161,10 +168,14 @@ static u64 allocate(u64 size) {
   return (u64)memory;
 }
 
+// @snippet fill
 static void fill(u64 to, int byte, u64 size) { std::memset((void*)to, byte, size); }
+// @snippet upload
 static void upload(u64 to, const void* from, u64 size) { std::memcpy((void*)to, from, size); }
+// @snippet download
 static void download(void* to, u64 from, u64 size) { std::memcpy(to, (void*)from, size); }
 
+// @always
 static std::vector<void*> pointers;
 
 static void run_thread() {
@@ -261,10 +272,14 @@ static u64 allocate(u64 size) {
   return address;
 }
 
+// @snippet fill
 static void fill(u64 to, int byte, u64 size) { CU(cuMemsetD8, to, byte, size); }
+// @snippet upload
 static void upload(u64 to, const void* from, u64 size) { CU(cuMemcpyHtoD, to, from, size); }
+// @snippet download
 static void download(void* to, u64 from, u64 size) { CU(cuMemcpyDtoH, to, from, size); }
 
+// @snippet copy_array
 // Between rows that lie `pitch` bytes apart and an array, whose width is in bytes too.
 static void copy_array(bool to_array, CUarray array, const void* rows, size_t pitch, Dim size) {
   CUDA_MEMCPY3D copy = {};
@@ -280,6 +295,7 @@ static void copy_array(bool to_array, CUarray array, const void* rows, size_t pi
   CU(cuMemcpy3D, &copy);
 }
 
+// @always
 // An argument of fewer than 8 bytes is the start of its u64.
 static void launch(Dim grid, Dim block, std::vector<u64> arguments) {
   std::vector<void*> pointers;
@@ -295,11 +311,12 @@ static void synchronize() {
 }
 #endif
 
+static int wrong;
+
+// @snippet expect
 struct Range {
   u64 low, high;
 };
-
-static int wrong;
 
 // The bits of a right value lie in one of the ranges. With no digits, only the bits are shown.
 template <class T, int Digits = 20>
@@ -316,6 +333,7 @@ static void expect(const char* name, const unsigned char* at, const char* right,
   std::printf("(0x%0*llx)\n", 2 * (int)sizeof value, bits);
 }
 
+// @always
 static int verdict() {
   std::puts(wrong != 0 ? "FAULT: it gives wrong values" : "The fault does not show.");
   return wrong != 0;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "backends/cuda/standalone/trim.hpp"
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "engine/repro/probes.hpp"
@@ -321,27 +320,6 @@ TEST(Probes, AcceptJustWhatTheJudgeAccepts) {
       EXPECT_EQ(bits, accepted.size()) << operation << " of " << operands[at];
     }
   }
-}
-
-TEST(Trimming, KeepsWhatIsUsedAndExpandsWhatDeclares) {
-  const std::string helpers = R"(#define PAIR(T, f) \
-  T near_##f(T a) { return far(a); } \
-  T other_##f(T a) { return a; }
-// Unused.
-int unused() { return 0; }
-#ifdef LS_ABSENT
-int far(int);
-#else
-// Why.
-template <class T> T far(T a) { return a; }
-#endif
-#if __CUDA_ARCH__ >= 700
-PAIR(long, wide)
-#endif
-PAIR(int, x)
-)";
-  EXPECT_EQ(cuda::needed_part(helpers, "near_x(1); // unused", true),
-            "// Why.\ntemplate <class T> T far(T a) { return a; }\n\nint near_x(int a) { return far(a); }\n");
 }
 
 }  // namespace
