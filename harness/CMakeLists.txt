@@ -16,14 +16,12 @@ target_link_libraries(lockstep-bench PRIVATE lockstep_harness benchmark::benchma
 configure_file(benchmarks/lockstep-compare-cts "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/lockstep-compare-cts"
                COPYONLY)
 
-add_library(mock_driver MODULE tests/mock_driver.cpp)
-target_link_libraries(mock_driver PRIVATE cuda_headers)
 lockstep_unit_tests(harness tests/adapter_test.cpp tests/expect_test.cpp tests/faults_test.cpp tests/plan_test.cpp tests/program.cpp tests/run_test.cpp
                     tests/supervisor_test.cpp tests/read_back_test.cpp tests/binding_test.cpp abi/tests/*.cpp
                     explain/tests/*.cpp mutation/tests/*.cpp repro/tests/*.cpp
                     LINK lockstep_harness nlohmann_json::nlohmann_json)
-target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
-add_dependencies(harness_tests lockstep lockstep-gtest mock_driver)
+target_compile_definitions(harness_tests PRIVATE LOCKSTEP_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock")
+add_dependencies(harness_tests lockstep lockstep-gtest least_driver simulated_driver)
 lockstep_unit_tests(known tests/known_property_test.cpp tests/recording_test.cpp ../suites/tests/model_backend.cpp
                     LINK lockstep_harness)
 # Its backend does a run's arithmetic thousands of times over.
@@ -36,12 +34,8 @@ set(simulated SIMULATED_LIBCUDA=$<TARGET_FILE:simulated_driver>)
 foreach(name IN ITEMS cards folders glue kills leftovers releases resume simulated stale)
   add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py")
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
-                       "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};MOCK_LIBCUDA=$<TARGET_FILE:mock_driver>;${simulated}")
+                       "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${simulated}")
 endforeach()
-
-set_source_files_properties(tests/binding_test.cpp PROPERTIES COMPILE_DEFINITIONS
-                            LOCKSTEP_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock")
-add_dependencies(harness_tests least_driver simulated_driver)
 
 add_subdirectory(doctor)
 add_subdirectory(farm)

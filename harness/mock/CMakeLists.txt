@@ -1,4 +1,4 @@
-# A simulated driver, on which the runtime suite and the bindings are tested where there is no GPU.
+# A simulated driver, on which all that calls a driver is tested where there is no GPU.
 file(STRINGS "${LOCKSTEP_CUDA_INCLUDE_DIR}/cuda.h" codes REGEX "^ +CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) +=")
 string(REGEX MATCHALL "CUDA_[A-Z0-9_]+" codes "${codes}")
 list(TRANSFORM codes REPLACE ".+" "{\\0, \"\\0\"},\n")
@@ -10,7 +10,6 @@ add_library(simulated_driver SHARED contexts.cpp devices.cpp driver.cpp kernels.
 set_target_properties(simulated_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(simulated_driver PRIVATE "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(simulated_driver PRIVATE cuda_headers ${CMAKE_DL_LIBS})
-target_compile_options(simulated_driver PRIVATE -O0)
 # Its threads may outlive a dlclose, and it must never call another libcuda's functions for its own.
 target_link_options(simulated_driver PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic)
 target_precompile_headers(simulated_driver PRIVATE driver.hpp)

@@ -79,6 +79,13 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
   });
 }
 
+CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
+  return on_device(device, [&](const Card& card) {
+    const auto bus = static_cast<unsigned>(attribute_of(card, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID));
+    require(size > 0 && std::snprintf(&at(id), size, "0000:%02X:00.0", bus) > 0);
+  });
+}
+
 extern "C" CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
   return on_device(device, [&](const Card& card) { at(uuid) = std::bit_cast<CUuuid>(card.uuid); });
 }

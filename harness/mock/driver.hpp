@@ -24,7 +24,7 @@ namespace lockstep::mock {
 
 inline constexpr std::uint64_t kMebibyte = 1 << 20;
 
-// Thrown inside the library, and returned at its edge.
+// Thrown inside the library. Its exported functions return the code.
 struct Refusal {
   CUresult code;
 };
@@ -89,6 +89,9 @@ struct Function {
   std::shared_ptr<Context> context;
   std::string name;
   std::vector<std::size_t> parameters;  // their sizes
+
+  // A unary operation's kernel has a length, an input and an output.
+  [[nodiscard]] bool is_unary() const { return parameters.size() <= 3; }
 };
 
 // One lock guards all of it, and is let go only to wait.
@@ -143,7 +146,7 @@ Value& find(std::map<Handle, Value>& all, const Handle& handle,
 // start.cpp. It refuses before cuInit has succeeded, and after a fork.
 Driver& started();
 
-// driver.cpp. These are the edge of the library. `in_context` needs a sound context on the calling thread.
+// driver.cpp. Each turns a Refusal into a code. `in_context` needs a sound context on the calling thread.
 CUresult result_of(const std::function<void()>& body);
 CUresult with_driver(const std::function<void(Driver&)>& body);
 CUresult in_context(const std::function<void(Driver&)>& body);
@@ -152,7 +155,8 @@ const Card& check_device(CUdevice device);
 // contexts.cpp
 std::shared_ptr<Context> current_context(Driver& driver);
 
-// streams.cpp. `run` is called later, on another thread and with the lock. Its refusal spoils the context.
+// streams.cpp. `run` is called later, on another thread and with the lock. Its Refusal becomes a sticky
+// error.
 Mark enqueue(Driver& driver, CUstream stream, std::function<void()> run, std::vector<Mark> after = {});
 void run_now(Driver& driver, const std::function<void()>& run);
 void drain(Driver& driver, const std::shared_ptr<Context>& context);

@@ -3,6 +3,11 @@
 //   ls_shape  writes the words of its grid, its block and its shared memory there, and then a 1
 //   ls_trap   spoils its context
 
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
 #include "harness/mock/driver.hpp"
 
 namespace lockstep::mock {
@@ -33,6 +38,20 @@ std::function<void()> work_of(Driver& driver, const Function& function, void** p
   };
 }
 
+void play_fault(Driver& driver, const Function& function, CUstream stream) {
+  const Fault fault = driver.card().fault;
+  require(fault != Fault::RunsNothing, CUDA_ERROR_NOT_SUPPORTED);
+  if (fault == Fault::Slow) usleep(100'000);
+  if (!function.is_unary()) return;
+  if (fault == Fault::Sticky) enqueue(driver, stream, [] { throw Refusal{CUDA_ERROR_ILLEGAL_ADDRESS}; });
+  if (fault == Fault::Hangs) sleep(20);
+  static int launches = 0;
+  if (fault == Fault::Crashes || (fault == Fault::CrashesLater && ++launches > 1)) {
+    static_cast<void>(std::fputs("last words\n", stderr));
+    std::abort();
+  }
+}
+
 }  // namespace
 }  // namespace lockstep::mock
 
@@ -48,6 +67,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
     require(is_within(block_x, 1024) && is_within(block_y, 1024) && is_within(block_z, 64));
     require(block_x * block_y * block_z <= 1024 && shared <= 48 << 10);
     require(extra == nullptr, CUDA_ERROR_NOT_SUPPORTED);
+    play_fault(driver, function, stream);
     const std::vector shape{grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, 1U};
     enqueue(driver, stream, work_of(driver, function, parameters, shape));
   });

@@ -20,6 +20,7 @@ constexpr auto kModels = std::to_array<Model>({
     {"a100", "Simulated A100", 80, 108, 40'320, 1410, 1215, 5120, 40, 164, 2048, 32},
     {"rtx3050", "Simulated RTX 3050", 86, 18, 5'800, 1470, 7001, 96, 1, 100, 1536, 16},
     {"l4", "Simulated L4", 89, 58, 22'560, 2040, 6251, 192, 48, 100, 1536, 24},
+    {"h200", "Simulated H200", 90, 132, 143'360, 1980, 3201, 6016, 60, 228, 2048, 32},
     {"b200", "Simulated B200", 100, 148, 182'600, 1965, 3996, 7680, 126, 228, 2048, 32},
     {"rtx5090", "Simulated RTX 5090", 120, 170, 32'100, 2407, 14'001, 512, 96, 100, 1536, 24},
 });
@@ -30,10 +31,20 @@ constexpr Card::Uuid kFirstUuid{0x51, 0x3a, 0x97, 0xe4, 0x0c, 0x00, 0x4d, 0xb8,
 
 constexpr int kFirstReleaseWithManySlices = 570;
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? otherwise : value;
-}
+constexpr auto kFaults = std::to_array<std::pair<std::string_view, Fault>>({
+    {"full", Fault::Full},
+    {"no-jit", Fault::NoJit},
+    {"loads-nothing", Fault::LoadsNothing},
+    {"runs-nothing", Fault::RunsNothing},
+    {"slow", Fault::Slow},
+    {"sticky", Fault::Sticky},
+    {"hangs", Fault::Hangs},
+    {"crashes", Fault::Crashes},
+    {"crashes-later", Fault::CrashesLater},
+    {"crashes-on-load", Fault::CrashesOnLoad},
+});
+
+std::string file_named(const std::string& name) { return setting("SIMULATED_LOCKS", ".") + '/' + name; }
 
 std::vector<std::string> parts_of(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -58,13 +69,20 @@ void add_instance(Board& board, const std::string& word) {
   }
 }
 
-Board board_of(const std::string& text, int number) {
+// `place` is in the list, and `number` among the cards that have not dropped out.
+Board board_of(const std::string& text, int place, int number) {
   const std::vector<std::string> words = parts_of(text, '+');
   require(!words.empty());
   const auto* model = std::ranges::find(kModels, words[0], &Model::key);
   require(model != kModels.end());
   Board board{{.model = model, .number = number, .uuid = kFirstUuid}};
-  board.whole.uuid[0] += number;
+  board.whole.uuid[0] += place;
+  for (const std::string& word : words) {
+    if (word.size() == 3 && word.starts_with("id")) board.whole.uuid.fill(0x11 * (word[2] - '0'));
+  }
+  for (const auto& [word, fault] : kFaults) {
+    if (std::ranges::count(words, word) != 0) board.whole.fault = fault;
+  }
   board.whole.whole_uuid = board.whole.uuid;
   if (std::ranges::count(words, "exclusive") != 0) board.whole.mode = CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
   if (std::ranges::count(words, "prohibited") != 0) board.whole.mode = CU_COMPUTEMODE_PROHIBITED;
@@ -99,6 +117,11 @@ std::vector<Card> named_cards() {
 
 }  // namespace
 
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? otherwise : value;
+}
+
 std::string Card::name() const { return std::string(model->name) + (instance == 0 ? "" : " MIG " + profile); }
 
 std::string Card::uuid_text() const {
@@ -114,8 +137,11 @@ std::string Card::uuid_text() const {
 const std::vector<Board>& boards() {
   static const std::vector<Board> all = [] {
     std::vector<Board> made;
-    for (const std::string& text : parts_of(setting("SIMULATED_CARDS", "small"), ','))
-      made.push_back(board_of(text, static_cast<int>(made.size())));
+    for (int place = 0; const std::string& text : parts_of(setting("SIMULATED_CARDS", "small"), ',')) {
+      Board board = board_of(text, place++, static_cast<int>(made.size()));
+      const bool has_dropped_out = access(file_named("gone-" + board.whole.uuid_text()).c_str(), F_OK) == 0;
+      if (!has_dropped_out) made.push_back(std::move(board));
+    }
     return made;
   }();
   return all;
@@ -136,12 +162,11 @@ std::vector<Card> visible_cards() {
 }
 
 int take_card(const Card& card) {
-  const std::string folder = setting("SIMULATED_LOCKS", ".");
-  const int file = open((folder + '/' + card.uuid_text()).c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+  const int file = open(file_named(card.uuid_text()).c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
   require(file >= 0, CUDA_ERROR_OPERATING_SYSTEM);
   if (flock(file, LOCK_EX | LOCK_NB) == 0) return file;
   close(file);
-  std::ofstream(folder + "/refused", std::ios::app) << getpid() << '\n';
+  std::ofstream(file_named("refused"), std::ios::app) << getpid() << '\n';
   return -1;
 }
 

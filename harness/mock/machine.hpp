@@ -24,6 +24,25 @@ struct Model {
   int blocks;
 };
 
+// How a card misbehaves. Those from Sticky on affect only the kernels of unary operations, so that a test can
+// show that other cases are spared.
+enum class Fault : std::uint8_t {
+  None,
+  Full,          // no allocation of more than a byte succeeds
+  NoJit,         // the driver lacks its compiler for PTX
+  LoadsNothing,  // every module is refused
+  RunsNothing,   // every launch is "not supported"
+  Slow,
+  Sticky,
+  Hangs,
+  Crashes,
+  CrashesLater,  // at the second launch
+  CrashesOnLoad,
+};
+
+// An environment variable's value.
+std::string setting(const char* name, const char* otherwise);
+
 // A whole card, or a compute instance of one in MIG mode.
 struct Card {
   using Uuid = std::array<unsigned char, 16>;
@@ -37,6 +56,7 @@ struct Card {
   Uuid uuid{};
   Uuid whole_uuid{};
   int mode = 0;  // a CUcomputemode
+  Fault fault = Fault::None;
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string uuid_text() const;

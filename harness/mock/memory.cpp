@@ -26,6 +26,7 @@ SparseBytes::Word repeated(std::uint32_t value, unsigned width) {
 
 CUdeviceptr allocate(Driver& driver, std::uint64_t size) {
   require(size > 0);
+  require(size == 1 || driver.card().fault != Fault::Full, CUDA_ERROR_OUT_OF_MEMORY);
   require(size <= free_bytes(driver), CUDA_ERROR_OUT_OF_MEMORY);
   CUdeviceptr start = driver.window;
   for (const auto& [address, allocation] : driver.allocations) {

@@ -1,5 +1,7 @@
 // Modules, which must be PTX.
 
+#include <cstdlib>
+
 #include "harness/mock/driver.hpp"
 #include "harness/mock/ptx.hpp"
 
@@ -28,7 +30,9 @@ CUresult cuModuleLoadDataEx(CUmodule* made, const void* image, unsigned count, C
                             void** values) {
   return in_context([&](Driver& driver) {
     const std::string_view text = &at(static_cast<const char*>(image));
+    require(driver.card().fault != Fault::LoadsNothing, CUDA_ERROR_INVALID_IMAGE);
     require(!text.starts_with("\177ELF"), CUDA_ERROR_NO_BINARY_FOR_GPU);
+    require(driver.card().fault != Fault::NoJit, CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
     require(text.find(".version") != std::string_view::npos, CUDA_ERROR_INVALID_IMAGE);
     const Ptx ptx = read_ptx(text, driver.card().model->arch);
     give_log(ptx.error, {options, count}, values);
@@ -58,5 +62,7 @@ CUresult cuModuleUnload(CUmodule module) {
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   return in_context([&](Driver& driver) {
     at(function) = find(find(driver.modules, module).functions, std::string(&at(name)), CUDA_ERROR_NOT_FOUND);
+    if (driver.card().fault == Fault::CrashesOnLoad && driver.functions.at(*function).is_unary())
+      std::abort();
   });
 }

@@ -72,7 +72,9 @@ const Token* first_mistake(const std::vector<Token>& tokens) {
       const std::string instruction = " " + std::string(word.substr(0, word.find('.'))) + " ";
       if (kInstructions.find(instruction) == std::string_view::npos) return &*place;
     }
-    is_first = word == "{" || word == "}" || word == ";" || word == ":" || word[0] == '@';
+    // A brace in the middle of an instruction opens a vector of operands.
+    const bool opens_block = word == "{" && (is_first || depth == 1);
+    is_first = opens_block || word == "}" || word == ";" || word == ":" || word[0] == '@';
   }
   return depth == 0 ? nullptr : &tokens.back();
 }

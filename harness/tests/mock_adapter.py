@@ -46,7 +46,7 @@ def is_spent():
 def meet():
     """Waits until every card has got this far, which they can only do side by side."""
     Path(f"here-{CARD}").touch()
-    while len(list(Path().glob("here-*"))) < len(os.environ["MOCK_CARDS"]):
+    while len(list(Path().glob("here-*"))) < len(os.environ["SIMULATED_CARDS"].split(",")):
         time.sleep(0.01)
 
 

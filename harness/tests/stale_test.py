@@ -143,7 +143,7 @@ class BuiltInJournals(StaleTest):
 
     def test_so_does_the_driver(self) -> None:
         (self.folder / "driver").mkdir()
-        driver = Path(shutil.copy(os.environ["MOCK_LIBCUDA"], self.folder / "driver/libcuda.so.1"))
+        driver = Path(shutil.copy(os.environ["SIMULATED_LIBCUDA"], self.folder / "driver/libcuda.so.1"))
         self.environment["LD_LIBRARY_PATH"] = str(driver.parent)
         for case, status in ((ADD, 1), ("runtime/compile/i32/source", 0)):
             run = f"run --code ptx --reruns 0 {case} --resume --out {status}"

@@ -11,17 +11,24 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
+constexpr const char* kDriver = LOCKSTEP_MOCKS "/libcuda.so.1";
+
 class Supervisor : public ProgramTest {
  protected:
   // Of these cases only `not` is unary.
-  int run_with_driver(const std::string& ailment, const std::string& options = "--code ptx") {
+  int run_with_driver(const std::string& variables, const std::string& options = "--code ptx") {
     return shell(
-        fmt::format("MOCK_DRIVER={} lockstep run --libcuda {} --jobs 4 {} integer/not/u32/edges "
-                    "'integer/*or/u*/edges' 'integer/add/u*/edges'",
-                    ailment, shell_word(LOCKSTEP_MOCK_DRIVER), options));
+        fmt::format("env -u CUDA_VISIBLE_DEVICES {} lockstep run --libcuda {} --jobs 4 {} "
+                    "integer/not/u32/edges 'integer/*or/u*/edges' 'integer/add/u*/edges'",
+                    variables, shell_word(kDriver), options));
   }
 
-  // The mock runs no kernel, so every case that reaches it in good order must fail for its unwritten output.
+  int run_on_card(const std::string& fault, const std::string& options = "--code ptx") {
+    return run_with_driver("SIMULATED_CARDS=small+" + fault, options);
+  }
+
+  // The driver runs no kernel, so every case that reaches it in good order must fail for its unwritten
+  // output.
   void expect_one(Status status, const std::string& cause) {
     for (const CaseResult& result : results()) {
       if (result.id == "integer/not/u32/edges") {
@@ -36,65 +43,65 @@ class Supervisor : public ProgramTest {
 };
 
 TEST_F(Supervisor, AStickyError) {
-  EXPECT_EQ(run_with_driver("sticky"), 1) << output;
+  EXPECT_EQ(run_on_card("sticky"), 1) << output;
   expect_one(Status::Crash, "error 700");
 }
 
 TEST_F(Supervisor, ACrash) {
-  EXPECT_EQ(run_with_driver("crashes"), 1) << output;
+  EXPECT_EQ(run_on_card("crashes"), 1) << output;
   expect_one(Status::Crash, "last words");
 }
 
 TEST_F(Supervisor, ACrashWhileLoading) {
-  EXPECT_EQ(run_with_driver("crashes-on-load"), 1) << output;
+  EXPECT_EQ(run_on_card("crashes-on-load"), 1) << output;
   expect_one(Status::Crash, "loaded this case's kernels");
 }
 
 TEST_F(Supervisor, AHang) {
-  EXPECT_EQ(run_with_driver("hangs", "--code ptx --timeout 3"), 1) << output;
+  EXPECT_EQ(run_on_card("hangs", "--code ptx --timeout 3"), 1) << output;
   expect_one(Status::Timeout, "after 3 s");
 }
 
 TEST_F(Supervisor, CasesAreNotChargedForEachOthersTurns) {
-  EXPECT_EQ(run_with_driver("slow", "--code ptx --timeout 3"), 1) << output;
+  EXPECT_EQ(run_on_card("slow", "--code ptx --timeout 3"), 1) << output;
   EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "fail")));
 }
 
 TEST_F(Supervisor, AMismatchOutlivesACrashWhileItIsShrunk) {
-  EXPECT_EQ(run_with_driver("crashes-later"), 1) << output;
+  EXPECT_EQ(run_on_card("crashes-later"), 1) << output;
   expect_one(Status::Crash, "signal 6");
   EXPECT_THAT(results(), testing::Each(testing::Field(&CaseResult::mismatched, testing::Gt(0))));
 }
 
 TEST_F(Supervisor, ADriverThatLoadsNothingOrHasNoMemoryAccusesNoCase) {
-  for (const char* ailment : {"loads-nothing", "full"}) {
-    EXPECT_EQ(run_with_driver(ailment), 2) << output;
-    EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "skipped"))) << ailment;
+  for (const char* fault : {"loads-nothing", "full"}) {
+    EXPECT_EQ(run_on_card(fault), 2) << output;
+    EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "skipped"))) << fault;
   }
 }
 
 TEST_F(Supervisor, OneTargetsTroubleLeavesTheNextItsRun) {
-  EXPECT_EQ(run_with_driver("loads-nothing", "--backend nvrtc --backend host"), 2);
+  EXPECT_EQ(run_on_card("loads-nothing", "--backend nvrtc --backend host"), 2);
   EXPECT_THAT(read_file(folder.path() / "lockstep-results/host/report.json"),
               HasSubstr(R"("status":"pass")"));
 }
 
 TEST_F(Supervisor, ADriverThatFailsNeverFallsBackToTheHost) {
-  EXPECT_EQ(run_with_driver("fails-to-start", "--skip-without-gpu"), 2);
+  EXPECT_EQ(run_with_driver("SIMULATED_INIT=803", "--skip-without-gpu"), 2);
   EXPECT_THAT(output, HasSubstr("error 803"));
-  EXPECT_EQ(run_with_driver("crashes-at-start", ""), 2);
+  EXPECT_EQ(run_with_driver("SIMULATED_INIT=abort", ""), 2);
   EXPECT_THAT(output, HasSubstr("signal 6"));
   EXPECT_FALSE(fs::exists(folder.path() / "lockstep-results"));
 }
 
 TEST_F(Supervisor, ADriverThatIsTooOldIsRefusedByName) {
-  EXPECT_EQ(run_with_driver("is-old"), 2);
+  EXPECT_EQ(run_with_driver("SIMULATED_VERSION=11020"), 2);
   EXPECT_THAT(output, HasSubstr("that of CUDA 11.2, and the oldest that Lockstep supports is 11.4"));
 }
 
 TEST_F(Supervisor, NoDeviceIsSkippedOrRefusedAsAsked) {
-  EXPECT_EQ(run_with_driver("no-device", "--skip-without-gpu"), 77);
-  EXPECT_EQ(run_with_driver("no-device", "--require-gpu"), 2);
+  EXPECT_EQ(run_with_driver("SIMULATED_CARDS=", "--skip-without-gpu"), 77);
+  EXPECT_EQ(run_with_driver("SIMULATED_CARDS=", "--require-gpu"), 2);
 }
 
 TEST_F(Supervisor, AHungCompiler) {
@@ -120,11 +127,11 @@ TEST_F(Supervisor, ABrokenCompilerAccusesNoCaseAndReplacesTheOldReport) {
 TEST_F(Supervisor, AnInterruptedRunKeepsWhatItFoundAndCleansUp) {
   // The first failure is printed before the next case hangs.
   const int status =
-      shell(fmt::format("mkdir tmp; MOCK_DRIVER=hangs TMPDIR=$PWD/tmp lockstep run --libcuda {} --code ptx "
-                        "--jobs 1 integer/add/u8/edges "
+      shell(fmt::format("mkdir tmp; unset CUDA_VISIBLE_DEVICES; SIMULATED_CARDS=small+hangs TMPDIR=$PWD/tmp "
+                        "lockstep run --libcuda {} --code ptx --jobs 1 integer/add/u8/edges "
                         "integer/not/u8/edges >log & until grep -qs replay log || ! kill -0 $!; do sleep "
                         "0.05; done; kill $!; wait $!",
-                        shell_word(LOCKSTEP_MOCK_DRIVER)));
+                        shell_word(kDriver)));
   EXPECT_EQ(status, 128 + SIGTERM) << output;
   EXPECT_EQ(statuses(), (std::map<std::string, std::string>{{"integer/add/u8/edges", "fail"},
                                                             {"integer/not/u8/edges", "skipped"}}));

@@ -3,10 +3,6 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-O0" LINK_OPT
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_SKIP_BUILD_RPATH ON)
 
-add_library(mock_libcuda SHARED mock_libcuda.cpp)
-target_link_libraries(mock_libcuda PRIVATE cuda_headers)
-set_target_properties(mock_libcuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY driver)
-
 add_executable(starter starter.cpp)
 
 # Bound at once and with no PLT, which the dynamic linker's own audit of calls would miss.
@@ -14,10 +10,9 @@ add_executable(starter_linked starter.cpp)
 target_compile_definitions(starter_linked PRIVATE LINKED)
 target_compile_options(starter_linked PRIVATE -fno-plt)
 target_link_options(starter_linked PRIVATE LINKER:-z,now)
-target_link_libraries(starter_linked PRIVATE mock_libcuda)
+target_link_libraries(starter_linked PRIVATE simulated_driver)
 
 add_library(hoarder SHARED hoarder.cpp)
-set_target_properties(hoarder PROPERTIES LIBRARY_OUTPUT_DIRECTORY driver)
 add_executable(starter_hoarder starter.cpp)
 target_link_libraries(starter_hoarder PRIVATE -Wl,--no-as-needed hoarder)
 

@@ -15,17 +15,17 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-constexpr const char* kDriverFolder = LOCKSTEP_STARTERS "/driver";
+constexpr const char* kDriverFolder = LOCKSTEP_MOCKS;
 constexpr const char* kReserveLow = " reserve 0x200000000 0x10000000000 ";
 constexpr const char* kLowRange = "0x200000000-0x10200000000, 1 TiB, reserved with no access";
 
 class Doctor : public ProgramTest {
  protected:
-  // With the starters on the PATH, and the mock as the system's driver.
+  // With the starters on the PATH, and the simulated driver as the system's driver.
   int with_driver(const std::string& command) {
     return shell(
-        fmt::format("unset CUDA_VISIBLE_DEVICES; export PATH={}:$PATH LD_LIBRARY_PATH={} "
-                    "ASAN_OPTIONS=protect_shadow_gap=0; {}",
+        fmt::format("unset CUDA_VISIBLE_DEVICES; export PATH={0}:$PATH LD_LIBRARY_PATH={1}:{0} "
+                    "SIMULATED_CARDS=h200 ASAN_OPTIONS=protect_shadow_gap=0; {2}",
                     shell_word(LOCKSTEP_STARTERS), shell_word(kDriverFolder), command));
   }
 
@@ -52,11 +52,11 @@ class Doctor : public ProgramTest {
 };
 
 TEST_F(Doctor, ListsADeviceInTheRightUnits) {
-  EXPECT_EQ(list("MOCK_VERSION=13010"), 0);
+  EXPECT_EQ(list("SIMULATED_VERSION=13010"), 0);
   for (const char* line :
-       {"libcuda.so.1, found through LD_LIBRARY_PATH", "supports +CUDA 13.1\n", "Device 0: Mock H200",
+       {"libcuda.so.1, found through LD_LIBRARY_PATH", "supports +CUDA 13.1\n", "Device 0: Simulated H200",
         "capability +9.0\n", "  clock +1980 MHz", "memory +140 GiB", "memory clock +3201 MHz",
-        "memory bus +6016 bits", "bandwidth +4814 GB/s", "GPU-00112233-4455-6677-8899-aabbccddeeff",
+        "memory bus +6016 bits", "bandwidth +4814 GB/s", "GPU-513a97e4-0c00-4db8-862f-71ca19f563de",
         "numpy: cannot be used", "cuda-python: cannot be used", "CUDA starts"})
     EXPECT_THAT(output, ContainsRegex(line));
 
@@ -69,7 +69,7 @@ TEST_F(Doctor, ListsADeviceInTheRightUnits) {
 TEST_F(Doctor, FindsToolkitsAndWarnsOfOneNewerThanTheDriver) {
   make_toolkit("home", 90020);
   make_toolkit("conda", 11080);
-  EXPECT_EQ(with_driver("MOCK_VERSION=90000 CUDA_HOME=home CUDA_PATH=gone CONDA_PREFIX=conda "
+  EXPECT_EQ(with_driver("SIMULATED_VERSION=90000 CUDA_HOME=home CUDA_PATH=gone CONDA_PREFIX=conda "
                         "lockstep doctor --python false --clang ./none"),
             0);
   for (const char* line : {"CUDA 90.2 +/[^\n]*/home, from CUDA_HOME", "no toolkit seen +gone, from CUDA_PATH",
@@ -80,13 +80,13 @@ TEST_F(Doctor, FindsToolkitsAndWarnsOfOneNewerThanTheDriver) {
 }
 
 TEST_F(Doctor, SaysWhyTheDriverDoesNotStart) {
-  EXPECT_EQ(list("MOCK_INIT=34"), 2);
+  EXPECT_EQ(list("SIMULATED_INIT=34"), 2);
   EXPECT_THAT(output, HasSubstr(fmt::format("Take {} off LD_LIBRARY_PATH", kDriverFolder)));
-  EXPECT_EQ(list("MOCK_INIT=802"), 2);
+  EXPECT_EQ(list("SIMULATED_INIT=802"), 2);
   EXPECT_THAT(output, HasSubstr("Fabric Manager"));
-  EXPECT_EQ(list("MOCK_INIT=abort"), 2);
+  EXPECT_EQ(list("SIMULATED_INIT=abort"), 2);
   EXPECT_THAT(output, HasSubstr("started the driver was killed by signal 6"));
-  EXPECT_EQ(list("MOCK_INIT=hang", "--timeout 0.5"), 2);
+  EXPECT_EQ(list("SIMULATED_INIT=hang", "--timeout 0.5"), 2);
   EXPECT_THAT(output, HasSubstr("started the driver did not answer within 0.5 s"));
   EXPECT_EQ(list("", "--libcuda libm.so.6"), 2);
   EXPECT_THAT(output, HasSubstr("libm.so.6 has no cuInit"));
@@ -131,7 +131,7 @@ TEST_F(Doctor, SeesThroughTheRealRuntimeLibrary) {
   if (!fs::exists(LOCKSTEP_STARTERS "/starter_runtime")) GTEST_SKIP() << "the toolkit has no static runtime";
   EXPECT_EQ(watch(fmt::format("starter_runtime{}runtime", kReserveLow)), 1);
   EXPECT_THAT(output, AllOf(HasSubstr("runtime gave 2"), HasSubstr(kLowRange)));
-  EXPECT_EQ(watch("env MOCK_VERSION=11040 starter_runtime runtime"), 1);
+  EXPECT_EQ(watch("env SIMULATED_VERSION=11040 starter_runtime runtime"), 1);
   EXPECT_THAT(output, AllOf(HasSubstr("runtime gave 35"), HasSubstr("the driver supports only 11.4")));
 }
 
@@ -140,8 +140,9 @@ TEST_F(Doctor, BlamesNothingThatTheProcessDoesNotShow) {
   EXPECT_EQ(watch("starter open libcuda.so.7 dlsym"), 0) << output;
   EXPECT_EQ(watch("starter_linked fork open libcuda.so linked"), 0) << output;
   for (const char* code : {"2", "3", "999"}) {
-    EXPECT_EQ(watch(fmt::format("env MOCK_INIT={} starter reserve 0x4200000000 0x10000000000 dlsym", code)),
-              1);
+    EXPECT_EQ(
+        watch(fmt::format("env SIMULATED_INIT={} starter reserve 0x4200000000 0x10000000000 dlsym", code)),
+        1);
     EXPECT_THAT(output, AllOf(HasSubstr("The cause is not known"), Not(HasSubstr("0x42"))));
   }
 }
@@ -151,14 +152,14 @@ TEST_F(Doctor, NamesEachCauseInAProgram) {
                                        {"starter dlsym fork dlsym", "fork"},
                                        {"starter dlsym fork count", "fork"},
                                        {"starter hide dlsym", "hidden-devices"},
-                                       {"env MOCK_INIT=34 starter dlsym", "stub"},
-                                       {"env MOCK_INIT=46 starter dlsym", "card-unavailable"},
-                                       {"env MOCK_INIT=102 starter dlsym", "no-licence"},
-                                       {"env MOCK_INIT=214 starter dlsym", "ecc"},
-                                       {"env MOCK_INIT=802 starter dlsym", "daemon"},
-                                       {"env MOCK_INIT=805 starter dlsym", "mps"},
-                                       {"env MOCK_INIT=803 starter dlsym", "mismatch"},
-                                       {"env MOCK_INIT=abort starter dlsym", "unknown"}}) {
+                                       {"env SIMULATED_INIT=34 starter dlsym", "stub"},
+                                       {"env SIMULATED_INIT=46 starter dlsym", "card-unavailable"},
+                                       {"env SIMULATED_INIT=102 starter dlsym", "no-licence"},
+                                       {"env SIMULATED_INIT=214 starter dlsym", "ecc"},
+                                       {"env SIMULATED_INIT=802 starter dlsym", "daemon"},
+                                       {"env SIMULATED_INIT=805 starter dlsym", "mps"},
+                                       {"env SIMULATED_INIT=803 starter dlsym", "mismatch"},
+                                       {"env SIMULATED_INIT=abort starter dlsym", "unknown"}}) {
     EXPECT_EQ(with_driver(fmt::format("lockstep doctor --json --out report -- {}", program)), 1) << program;
     EXPECT_EQ(from_json("*[f['cause'] for a in r['attempts'] for f in a['findings']]"), cause) << program;
   }
@@ -196,7 +197,7 @@ TEST_F(Doctor, LeavesRoomForALibrarysThreadLocalStorage) {
 }
 
 TEST_F(Doctor, ReportsOnAHungProgramThatIsEnded) {
-  EXPECT_EQ(with_driver("mkfifo hung; MOCK_INIT=hang lockstep doctor -- starter dlsym >hung & "
+  EXPECT_EQ(with_driver("mkfifo hung; SIMULATED_INIT=hang lockstep doctor -- starter dlsym >hung & "
                         "read <hung; kill $!; wait $!"),
             1);
   EXPECT_THAT(output, AllOf(HasSubstr("killed by signal 15"), HasSubstr("did not return")));

@@ -242,10 +242,9 @@ class File(FarmTest):
 class Workflow(FarmTest):
     """The steps of the example for CI, on a simulated card."""
 
-    def job(
-        self, options: str, driver: str = os.environ["LOCKSTEP_SIMULATED_DRIVER"], accept: str = ""
-    ) -> tuple[bool, str]:
+    def job(self, options: str, accept: str = "") -> tuple[bool, str]:
         """Whether it passes, and its summary."""
+        driver = os.environ["LOCKSTEP_SIMULATED_DRIVER"]
         words = f"'runtime/query/*' --code ptx --no-cache --libcuda {shlex.quote(driver)} {options}"
         self.write(
             "bin/lockstep",
@@ -292,8 +291,8 @@ class Workflow(FarmTest):
         self.assertIn("asked for by someone", summary)
 
     def test_a_runner_with_no_card_fails(self) -> None:
-        self.enterContext(unittest.mock.patch.dict(os.environ, MOCK_DRIVER="no-device"))
-        self.assertFalse(self.job("", os.environ["LOCKSTEP_MOCK_DRIVER"])[0])
+        self.enterContext(unittest.mock.patch.dict(os.environ, SIMULATED_CARDS=""))
+        self.assertFalse(self.job("")[0])
 
 
 if __name__ == "__main__":

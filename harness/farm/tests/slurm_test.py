@@ -107,20 +107,21 @@ class Slurm(FarmTest):
         self.assertRegex(missing, r"night\.n2: job \d+ was cancelled by someone else")
 
     def test_what_was_not_tested_is_missing(self) -> None:
-        mock = {"filters": CASES, "options": ["--libcuda", os.environ["LOCKSTEP_MOCK_DRIVER"]]}
+        options = ["--libcuda", os.environ["LOCKSTEP_SIMULATED_DRIVER"], "--code", "ptx"]
+        mock = {"filters": CASES, "options": options}
         self.plan(
             HOST | {"name": "sound", "nodes": "n2"},
             HOST | {"name": "away", "nodes": ["dead", "gone"]},
             HOST | {"name": "refused", "nodes": "n1", "sbatch": "--constraint=absent"},
             HOST | {"name": "unready", "nodes": "n2", "setup": "echo no such module; false"},
             HOST | {"name": "killed", "nodes": "n2", "setup": "echo last words; kill -9 $$"},
-            mock | {"name": "two-cards", "nodes": "n1", "setup": "export MOCK_CARDS=01"},
+            mock | {"name": "two-cards", "nodes": "n1", "setup": "export SIMULATED_CARDS=small,small"},
             mock | {"name": "one-card", "nodes": "n1", "setup": "echo $CUDA_VISIBLE_DEVICES >cards"},
-            mock | {"name": "no-card", "nodes": "n2", "setup": "export MOCK_DRIVER=no-device"},
+            mock | {"name": "no-card", "nodes": "n2", "setup": "export SIMULATED_CARDS="},
             patience="0s",
             retries=1,
         )
-        # The mock's cards run no kernel, so they fail their cases.
+        # Simulated cards run no kernel, so they fail their cases.
         self.finish(self.farm(out=HOSTILE, SQUEUE_PARTITION="urgent", SBATCH_WAIT="1"), 1)
         expected = [
             "away.dead: its node is down: broken",
