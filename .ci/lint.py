@@ -15,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build-lint"
+FROZEN = ROOT / "harness/tests/released"  # copies that must stay as they were released
 DATABASE = BUILD / "compile_commands.json"
 STAMPS = BUILD / "tidy-passed"
 TIDY = "clang-tidy-22"
@@ -160,6 +161,7 @@ def main() -> bool:
         if not path.is_file():
             parser.exit(2, f"dev: {path} is not a file\n")
     files = [real(path) for path in options.files or project_files()]
+    files = [path for path in files if not path.is_relative_to(FROZEN)]
     cpp = [path for path in files if path.suffix in (".cpp", ".hpp", ".cuh")]
     code = cpp + [path for path in files if path.suffix in (".c", ".h")]
     python = [path for path in files if path.suffix == ".py"]

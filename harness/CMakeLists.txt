@@ -31,7 +31,7 @@ add_test(NAME unit.help COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/help_test.sh"
 set_tests_properties(unit.help PROPERTIES LABELS unit TIMEOUT 300)
 # In Python, which is handier with processes and costs the build nothing.
 set(simulated SIMULATED_LIBCUDA=$<TARGET_FILE:simulated_driver>)
-foreach(name IN ITEMS cards folders glue kills leftovers releases resume simulated stale)
+foreach(name IN ITEMS cards folders glue kills leftovers released releases resume simulated stale)
   add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py")
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
                        "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${simulated}")
