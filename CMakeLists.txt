@@ -3,6 +3,7 @@ project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Settings)
+include(OneDefinition)
 include(Dependencies)
 include(Targets)
 
@@ -13,6 +14,11 @@ set(LOCKSTEP_FOLDERS base program images oracles formats reports backends abi en
 foreach(folder IN LISTS LOCKSTEP_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
+
+if(LOCKSTEP_CHECK_ODR)
+  get_property(libraries GLOBAL PROPERTY LOCKSTEP_LIBRARIES)
+  lockstep_add_odr_test(unit.odr ${libraries})
+endif()
 
 include(Packaging)
 add_subdirectory(.ci/tests)

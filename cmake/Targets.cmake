@@ -16,6 +16,8 @@ function(lockstep_library name)
   lockstep_add_sources(lockstep_${name} ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(lockstep_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(lockstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  target_compile_options(lockstep_${name} PRIVATE ${LOCKSTEP_ODR_OPTIONS})
+  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_LIBRARIES lockstep_${name})
 endfunction()
 
 # lockstep_add_gtest(ENTRY PROGRAM [ARGUMENTS...]) makes a CTest entry of a GoogleTest program. It leaves a list of
