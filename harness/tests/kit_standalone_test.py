@@ -79,11 +79,12 @@ class StandAloneTest(unittest.TestCase):
 
     def test_methods_come_with_the_names_and_settings_that_they_need(self):
         source = """
+            import lockstep_kit
             if len(sys.argv) < 2:
                 sys.exit("usage")
             NUMBER = int(sys.argv[1])
             def tensor(array: Array, device):
-                if WANTS_GPU:
+                if WANTS_GPU or lockstep_kit.WANTS_GPU:
                     raise Skipped("no card")
                 return mylib.Tensor(array, device)
             class Mine(Base):

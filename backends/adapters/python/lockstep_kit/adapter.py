@@ -112,12 +112,12 @@ class Adapter:
         """Compiles a kernel that calls the library's function of that name on an i32, or raises."""
         raise NotImplementedError
 
-    def overrides(self, method: str) -> bool:
-        kits = self._kits(method)
-        return kits is not None and getattr(type(self), method) is not kits
+    @classmethod
+    def overrides(cls, method: str) -> bool:
+        kits = cls._kits(method)
+        return kits is not None and getattr(cls, method) is not kits
 
     @classmethod
-    @cache
     def _kits(cls, method: str) -> Any:
         """The kit's own method of that name, if it has one."""
         owners = (one for one in cls.__mro__ if one.__module__.startswith("lockstep_kit."))
@@ -186,7 +186,8 @@ class Adapter:
 
     def type_of(self, result: Any) -> str:
         """The protocol's name for the type that the library returned, or else the library's own."""
-        return next((kind for kind, one in self.dtypes.items() if result.dtype == one), str(result.dtype))
+        dtype = result.dtype
+        return next((kind for kind, one in self.dtypes.items() if dtype == one), None) or str(dtype)
 
     def spell_literal(self, given: Input) -> str:
         text = given.text
@@ -331,10 +332,12 @@ class Adapter:
         results: Sequence[Any] = self._execute("\n".join(lines), self._caller, names)
         return results
 
-    def _spelling(self, method: str) -> Any:
+    @classmethod
+    @cache
+    def _spelling(cls, method: str) -> Any:
         """An adapter that overrides a method spells its own part for stand-alone programs only."""
         twin = f"spell_{method}"
-        return self._kits(twin) if self.overrides(method) else getattr(type(self), twin)
+        return cls._kits(twin) if cls.overrides(method) else getattr(cls, twin)
 
     def _execute(self, text: str, caller: str, names: dict[str, Any]) -> Any:
         scope = {"adapter": self, "np": np, **names}

@@ -26,8 +26,8 @@ class _Statement:
     has_effect: bool = False  # besides binding names, as setting an option has
 
 
-class _WithoutAnnotations(ast.NodeTransformer):
-    """They name the kit's types. Those of a class's fields stay, since a dataclass needs them."""
+class _WithoutTheKit(ast.NodeTransformer):
+    """Drops annotations, which name the kit's types, but for the fields that a dataclass needs."""
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.returns = None
@@ -35,6 +35,10 @@ class _WithoutAnnotations(ast.NodeTransformer):
 
     def visit_arg(self, node: ast.arg) -> ast.AST:
         return ast.arg(node.arg)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        is_setting = ast.unparse(node) == "lockstep_kit.WANTS_GPU"
+        return ast.Constant(sys.modules["lockstep_kit"].WANTS_GPU) if is_setting else self.generic_visit(node)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         is_field = [bool(node.decorator_list) and isinstance(one, ast.AnnAssign) for one in node.body]
@@ -47,7 +51,7 @@ class _WithoutAnnotations(ast.NodeTransformer):
 
 def _parse(module: ModuleType) -> ast.Module:
     try:
-        tree: ast.Module = _WithoutAnnotations().visit(ast.parse(inspect.getsource(module)))
+        tree: ast.Module = _WithoutTheKit().visit(ast.parse(inspect.getsource(module)))
     except (OSError, TypeError):
         raise Unsupported(f"the source of {module.__name__} cannot be read") from None
     return tree

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -122,7 +123,7 @@ class Program:
     def types(self) -> set[str]:
         return {one.type for one in self.inputs} | {one.type for one in self.steps}
 
-    @property
+    @cached_property
     def uploaded(self) -> list[int]:
         """The inputs that are put in the library's memory. The first view of a buffer stands for all."""
         passed = (n for n, given in enumerate(self.inputs) if given.is_passed and not given.in_place)

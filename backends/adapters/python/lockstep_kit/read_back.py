@@ -21,6 +21,11 @@ def _bytes_of(values: Array) -> Array:
     return np.ascontiguousarray(values).reshape(-1).view("u1")
 
 
+def _are_equal(a: Array, b: Array) -> bool:
+    """Most arrays are short, and for those NumPy's comparison costs more than a copy."""
+    return a.tobytes() == b.tobytes() if a.size < 1 << 14 else np.array_equal(a, b)
+
+
 @dataclass(frozen=True)
 class _Uploaded:
     array: Any  # in the library's memory
@@ -82,7 +87,7 @@ class ReadBack:
 
     def _copy_back(self, one: _Uploaded) -> None:
         now = self._download(one.array)
-        if now is None or all(np.array_equal(now[part], one.sent[part]) for part in one.watched):
+        if now is None or all(_are_equal(now[part], one.sent[part]) for part in one.watched):
             return
         # A copy to the library and back may itself change bytes, as of a NaN or a bool.
         unused = _bytes_of(self.adapter.download(one.upload()))
