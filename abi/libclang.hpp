@@ -25,9 +25,10 @@ class Library {
   // Disposes of the string.
   [[nodiscard]] std::string text(CXString string) const;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `member`
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are names
 #define LOCKSTEP_FUNCTION(member, name) \
   decltype(&name) member = reinterpret_cast<decltype(&name)>(address_of(#name))
+  // NOLINTEND(bugprone-macro-parentheses)
   LOCKSTEP_FUNCTION(c_string, clang_getCString);
   LOCKSTEP_FUNCTION(dispose_string, clang_disposeString);
   LOCKSTEP_FUNCTION(create_index, clang_createIndex);

@@ -134,7 +134,7 @@ TEST_F(EachSnippet, CompilesInAProgramsHostCodeWithOnlyItsNeeds) {
       "const int kOnError = 1, kSeconds = 1;\n";
   for (const char* switches :
        {"#define LS_HOST\n#define LS_BARRIER\n#define LS_EMPTY_FILES\n", "#define LS_NVRTC\n"}) {
-    const std::string source = constants + each_alone(switches + support, false);
+    const std::string source = constants + each_alone(std::string(switches).append(support), false);
     EXPECT_EQ(errors_of(with_headers(host, LOCKSTEP_CUDA_HEADERS), source), "") << switches;
   }
 }
