@@ -1,7 +1,7 @@
 add_subdirectory(bindings)
 
 lockstep_library(backends cuda/*.cpp cuda/compile/*.cpp cuda/faults/*.cpp cuda/source/*.cpp cuda/standalone/*.cpp
-                 PUBLIC lockstep_bindings PRIVATE cuda_headers)
+                 cuda/statements/*.cpp PUBLIC lockstep_bindings PRIVATE cuda_headers)
 lockstep_embed(lockstep_backends cuda/source/atomics.cuh cuda/source/folds.cuh cuda/standalone/support.cuh
                cuda/source/digest.cuh cuda/source/floats.cuh cuda/source/host_floats.cuh
                cuda/source/host_shim.cuh cuda/source/narrow.cuh cuda/source/prelude.cuh ../program/maps.cuh)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "program/launch.hpp"
+#include "program/module.hpp"
 #include "program/program.hpp"
 
 namespace lockstep {
@@ -32,7 +33,8 @@ class NoResult : public std::runtime_error {
   Kind kind;
 };
 
-// A run's output buffers. They stay where they were made and are read by range.
+// The buffers in which a run's outputs lie, each whole and by its output's number. They stay where they were
+// made and are read by range.
 class Results {
  public:
   Results() = default;
@@ -80,6 +82,15 @@ class Backend {
 
   // Throws NoResult. The results must not outlive the backend.
   virtual std::unique_ptr<Results> run(const Program& program, const Launch& launch) = 0;
+
+  // The same two for kernels that come as they are. Every buffer is read back, by its own number in place of
+  // an output's, and is the caller's to guard. A wrapper must pass both on.
+  virtual void require_module(const Module& /*module*/) {
+    throw NoResult(NoResult::Kind::Unsupported, "this backend takes no CUDA C++ or PTX");
+  }
+  virtual std::unique_ptr<Results> run_module(const Module& /*module*/, std::span<const Buffer> /*buffers*/) {
+    throw NoResult(NoResult::Kind::Unsupported, "this backend takes no CUDA C++ or PTX");
+  }
 
   // Memory that results are read into fastest. It lasts until the next call.
   virtual std::span<std::byte> staging(std::size_t size) {

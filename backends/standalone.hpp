@@ -28,11 +28,11 @@ struct Probe {
   std::vector<BitRange> accepted;
 };
 
-struct Demand {
+struct ReproducerSpec {
   std::vector<Probe> probes;
   // Whether a launch that gives no values shows the fault. Where wrong values were seen, it shows something
   // else.
-  bool minds_errors = false;
+  bool shows_errors = false;
   std::string error;                         // the first word of the one that was seen, if any
   unsigned seconds = 0;                      // after which the launch counts as hung
   std::optional<InputChange> changed_input;  // if that is what was seen

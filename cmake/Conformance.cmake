@@ -72,7 +72,11 @@ add_test(NAME faults.nvrtc COMMAND lockstep faults --run --backend nvrtc ${if_no
 add_test(NAME faults.reach COMMAND harness_tests --gtest_filter=*OnTheCard* --gtest_also_run_disabled_tests)
 set_tests_properties(faults.nvrtc faults.reach PROPERTIES LABELS "gpu;nvrtc;faults" RESOURCE_GROUPS gpus:1
                      SKIP_RETURN_CODE 77 TIMEOUT 900)
+add_test(NAME statements.gpu COMMAND backends_tests --gtest_filter=*OnTheCard --gtest_also_run_disabled_tests)
+set_tests_properties(statements.gpu PROPERTIES LABELS "gpu;nvrtc" RESOURCE_GROUPS gpus:1 TIMEOUT 900
+                     FAIL_REGULAR_EXPRESSION "there is no card")
 if(NOT LOCKSTEP_REQUIRE_GPU)
+  set_tests_properties(statements.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no card")
   set_tests_properties(faults.reach PROPERTIES SKIP_REGULAR_EXPRESSION "--require-gpu was given, but (no|the) CUDA driver")
 endif()
 

@@ -1,18 +1,18 @@
 # What `./dev sanitize` builds, and the entries that it runs.
 
 set(programs ${LOCKSTEP_FOLDERS})
-list(REMOVE_ITEM programs program engine)
+list(REMOVE_ITEM programs engine)
 list(TRANSFORM programs APPEND _tests)
 add_custom_target(sanitized)
 add_dependencies(sanitized ${programs} planted_tests lockstep-fuzz)
 
-foreach(folder IN ITEMS base images oracles formats reports backends abi)
+foreach(folder IN ITEMS base program images oracles formats reports backends abi)
   lockstep_add_gtest(sanitized.${folder} ${folder}_tests)
 endforeach()
 
 # Unoptimised, the whole of these two programs would take many minutes.
-lockstep_add_gtest(sanitized.shrinkers suites_tests
-                   --gtest_filter=*Shrink*:*Prune*:Fused*:CheckLoop.*-*Poison*:*ItsModel*:*FedIn:*IsCutOut*:*UnderEverySeed)
+lockstep_add_gtest(sanitized.reducer suites_tests
+                   --gtest_filter=*Reduced*:Fused*:CheckLoop.*-*Poison*:*ItsModel*:*FedIn:*IsCutOut*:*UnderEverySeed)
 lockstep_add_gtest(sanitized.adapters harness_tests
                    --gtest_filter=Adapters.*-*Torch*:*Tutorial*:*Outlives*:*Doctor*:*Spread*)
 # ASan holds on to freed memory, and slows a process past a short time limit.

@@ -1,10 +1,12 @@
 """check_includes.py ROOT FOLDER...: fails unless the folders depend on each other one way, at every depth.
 
-The top folders must keep the order given. Inside a folder, its subfolders and its own files, taken as one, must
-form no cycle. The linker cannot tell either, since a header may be all inline. Tests and fuzzers may include anything.
+The top folders must keep the order given. Inside a folder, its subfolders and its own files, taken as one,
+must form no cycle. The linker cannot tell either, since a header may be all inline. Tests and fuzzers may
+include anything.
 """
 
 import graphlib
+import itertools
 import os
 import re
 import sys
@@ -53,7 +55,7 @@ def cycles(found: Sequence[Include]) -> Iterator[str]:
             graphlib.TopologicalSorter(graph).prepare()
         except graphlib.CycleError as error:
             cycle = error.args[1]
-            steps = (graph[user][used] for used, user in zip(cycle, cycle[1:], strict=False))
+            steps = (graph[user][used] for used, user in itertools.pairwise(cycle))
             yield f"a cycle in {folder}/: {'; '.join(steps)}"
 
 

@@ -14,7 +14,7 @@ class Check;
 enum class Tier : std::uint8_t { Quick, Nightly };
 
 // What a case asks about.
-enum class Matter : std::uint8_t {
+enum class CaseKind : std::uint8_t {
   Programs,  // what a backend makes of them
   Runtime,   // how a binding or a library behaves, in a process that is the case's own
   Headers,   // what the toolkit declares; no device has a part in it
@@ -33,7 +33,7 @@ struct Case {
   // asked.
   std::function<std::vector<Program>(std::uint64_t seed)> drawn;
   bool is_from_a_file = false;  // which may be newer than any record of what a backend lacks
-  Matter matter = Matter::Programs;
+  CaseKind kind = CaseKind::Programs;
   std::uint64_t edition = 1;  // of the catalogue, which added it
 
   [[nodiscard]] std::vector<Program> programs_under(std::uint64_t seed) const {

@@ -26,14 +26,16 @@ lockstep_unit_tests(known tests/known_property_test.cpp tests/recording_test.cpp
                     LINK lockstep_harness)
 # Its backend does a run's arithmetic thousands of times over.
 target_compile_options(known_tests PRIVATE -O1)
+lockstep_unit_tests(manual tests/manual_test.cpp tests/program.cpp LINK lockstep_harness)
+add_dependencies(manual_tests lockstep)
 add_test(NAME unit.help COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tests/help_test.sh" $<TARGET_FILE:lockstep>
                                 ${PROJECT_VERSION})
 set_tests_properties(unit.help PROPERTIES LABELS unit TIMEOUT 300)
 # In Python, which is handier with processes and costs the build nothing.
 set(simulated SIMULATED_LIBCUDA=$<TARGET_FILE:simulated_driver>)
-foreach(name IN ITEMS cards folders glue kills leftovers released releases resume simulated stale)
+foreach(name IN ITEMS cards folders glue kills kit_standalone kit_statements leftovers released releases resume simulated stale)
   add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py")
-  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT
+  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
                        "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${simulated}")
 endforeach()
 

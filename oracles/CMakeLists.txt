@@ -1,5 +1,5 @@
-lockstep_library(oracles causes/*.cpp expressions/*.cpp floats/*.cpp integer/*.cpp judge/*.cpp statements/*.cpp
-                 values/*.cpp vector/*.cpp PUBLIC lockstep_program PRIVATE PkgConfig::mpfr PkgConfig::sleef)
+lockstep_library(oracles causes/*.cpp expressions/*.cpp floats/*.cpp folds/*.cpp integer/*.cpp judge/*.cpp
+                 programs/*.cpp statements/*.cpp values/*.cpp vector/*.cpp PUBLIC lockstep_program PRIVATE PkgConfig::mpfr PkgConfig::sleef)
 # Sweeps need their loops vectorized. Nothing reads errno or the exception flags, which would stand in the way.
 target_compile_options(lockstep_oracles PRIVATE -fno-math-errno -fno-trapping-math $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(vector/sleef_calls_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)

@@ -4,36 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
+#include "program/tensor_view.hpp"
+#include "program/texture_setup.hpp"
 #include "program/type.hpp"
 
-// What a backend gets at run time: a shape, and the memory that a program reads and writes.
+// What a backend gets at run time: the memory that a program reads and writes, and the views of it.
 namespace lockstep {
 
 using Bytes = std::vector<std::byte>;
-
-// Extents, outermost first. Elements are numbered with the last extent varying fastest.
-using Shape = std::vector<std::uint64_t>;
-
-std::uint64_t element_count(const Shape& shape);
-
-// Where the elements of a shape lie in a buffer, counted in elements.
-struct View {
-  std::uint64_t offset = 0;
-  std::vector<std::int64_t> strides;  // one for each extent
-
-  // The place of element number `element`.
-  [[nodiscard]] std::uint64_t place(const Shape& shape, std::uint64_t element) const;
-
-  // One past the highest place.
-  [[nodiscard]] std::uint64_t end(const Shape& shape) const;
-
-  [[nodiscard]] bool is_dense(const Shape& shape) const;
-};
-
-View dense_view(const Shape& shape);
 
 // What lies around an input, and between its elements.
 inline constexpr std::byte kInputPadding{0x6b};
@@ -48,61 +28,30 @@ struct InputChange {
   bool operator==(const InputChange&) const = default;
 };
 
-// An array's buffer and view, a scalar's bytes, or a generated input's first index in 8 bytes. Literals and
-// indices have an empty one.
-struct Argument {
-  Bytes bytes;
-  View view;
-  // If not 0, the array is too long to send. It is that many values over and over, and then the one after
-  // them.
+// One in which an output lies has guards within it, and the caller reads it back. Any other is the backend's
+// to guard and to watch.
+struct Buffer {
+  std::uint64_t size = 0;  // in bytes; 0 if no view names it
+  Bytes bytes;             // what it holds at first; none, if it is all `poison`
+  std::byte poison{};      // what an output's buffer holds wherever no input lies
+  // If not 0, the array is too long to send. `bytes` has that many values, which repeat, and then the very
+  // last.
   std::uint64_t period = 0;
-};
-
-// An output's buffer. The backend fills all of it with `poison` before the program runs.
-struct Destination {
-  std::uint64_t size = 0;
-  View view;
-  std::byte poison{};
 };
 
 // Of a run of output bytes; maps.cuh defines it.
 using BlockDigest = std::array<std::uint64_t, 2>;
 
-// In the order of CUDA's own numbers.
-enum class Address : std::uint8_t { Wrap, Clamp, Mirror, Border };
-
-// How the texture unit reads a table.
-struct Sampler {
-  std::array<Address, 3> address{Address::Clamp, Address::Clamp, Address::Clamp};  // for x, y and z
-  bool filters = false;
-  bool filters_levels = false;
-  bool normalized_coordinates = false;
-  bool srgb = false;
-  std::array<float, 4> border{};
-};
-
-// What a program's one table has besides its values.
-struct Table {
-  Shape shape;          // layers come first
-  unsigned levels = 1;  // of a mipmap, whose values follow each other
-  Sampler sampler;
-  // In units of the card's alignments: before a texture's memory, and after each of its rows.
-  std::uint64_t offset = 0;
-  std::uint64_t row_padding = 0;
-  bool is_misaligned = false;  // those two count texels instead
-  bool is_gathered = false;    // by `sample_corners`, for which its array needs a flag
-
-  [[nodiscard]] Shape shape_of_level(unsigned level) const;
-  // The number of a level's first element; for `levels`, the count of all.
-  [[nodiscard]] std::uint64_t start_of_level(unsigned level) const;
-};
-
 struct Launch {
-  Shape shape;
-  std::vector<Argument> arguments;        // one for each input
-  std::vector<Destination> destinations;  // one for each output
-  Table table;
-  bool is_exact = false;  // whether its lengths and views are under test, so that a backend must keep them
+  std::vector<Buffer> buffers;
+  std::vector<TensorView> inputs;  // of an input that is not in memory, only the shape has a meaning
+  std::vector<Bits> scalars;       // for each input: a scalar's value, or a generated input's first index
+  std::vector<TensorView> outputs;
+  TextureSetup texture;
+  bool keeps_layout =
+      false;  // whether its lengths and views are under test, so that a backend must keep them
+
+  [[nodiscard]] const Buffer& buffer_of(const TensorView& view) const { return buffers.at(view.buffer); }
 };
 
 }  // namespace lockstep

@@ -6,23 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "program/root.hpp"
+#include "program/domains.hpp"
+#include "program/statement.hpp"
 
 namespace lockstep {
 namespace {
 
-bool all(Type /*type*/) { return true; }
-bool numbers(Type type) { return type != Type::Bool; }
-bool integers(Type type) { return is_integer(type); }
-bool words(Type type) { return type == Type::I32 || type == Type::U32; }
-bool floats(Type type) { return is_float(type); }
-bool single(Type type) { return type == Type::F32; }
-bool wide(Type type) { return is_float(type) && size_of(type) >= 4; }
-bool halves(Type type) { return is_float(type) && size_of(type) == 2; }
-bool most_floats(Type type) { return wide(type) || halves(type); }
-bool most_numbers(Type type) { return integers(type) || most_floats(type); }
-bool integers_and_bool(Type type) { return !is_float(type); }
-bool single_and_halves(Type type) { return single(type) || halves(type); }
+using namespace domains;
 
 bool any_pair(Type /*from*/, Type /*to*/) { return true; }
 
@@ -205,12 +195,21 @@ constexpr auto kAmbiguous = std::to_array<std::pair<std::string_view, std::strin
     {"round", "rint (halves go to the even neighbour) or round_away (halves go away from zero)"},
 });
 
+const std::vector<std::span<const Operation>>& tables() {
+  static const auto kTables = [] {
+    std::vector<std::span<const Operation>> all{kOperations};
+    for (const StatementKind* kind : statement_kinds()) all.push_back(kind->operations);
+    return all;
+  }();
+  return kTables;
+}
+
 }  // namespace
 
 std::span<const Operation> operations() { return kOperations; }
 
 const Operation& operation_named(std::string_view name) {
-  for (const std::span<const Operation> table : {operations(), roots()}) {
+  for (const std::span<const Operation> table : tables()) {
     const auto found = std::ranges::find(table, name, &Operation::name);
     if (found != table.end()) return *found;
   }
@@ -224,7 +223,7 @@ const Operation& operation_named(std::string_view name) {
 
 std::vector<std::string> operation_names() {
   std::vector<std::string> names;
-  for (const std::span<const Operation> table : {operations(), roots()}) {
+  for (const std::span<const Operation> table : tables()) {
     for (const Operation& operation : table) names.emplace_back(operation.name);
   }
   return names;
@@ -242,9 +241,8 @@ std::vector<Type> operand_types(const Operation& operation, Type type) {
 }
 
 Type result_type_of(const Operation& operation, Type type) {
-  if (operation.combines.starts_with("arg")) return Type::I64;
-  if (operation.signature == Warp && operation.combines.empty()) return Type::U32;
-  if (operation.name == "any" || operation.name == "all") return Type::Bool;
+  if (operation.kind != nullptr && operation.kind->result_type != nullptr)
+    return operation.kind->result_type(operation, type);
   return operation.signature == Comparison || operation.signature == Predicate ? Type::Bool : type;
 }
 

@@ -20,19 +20,10 @@ enum class Signature : std::uint8_t {
   Scaling,     // T, i32 -> T
   Choice,      // bool, T, T -> T
   Conversion,  // T -> another type
-
-  // Those of root.hpp.
-  Reduction,      // a line of T -> one result
-  Scan,           // a line of T -> a line
-  ExclusiveScan,  // the same, with each element left out of its own result
-  Gather,         // a table of T, a place -> T
-  Scatter,        // a table of T, a place, T -> the table afterwards
-  Fetch,          // the same -> what each element found at its place
-  Shuffle,        // T, a mask, a lane, a width -> T
-  Warp,           // T, a mask -> one result for the lanes of the mask
-  Sample,         // a table of texels, coordinates -> a texel
-  Paint,          // a table of texels, coordinates, a texel -> the table afterwards
+  Statement,   // as its kind says
 };
+
+struct StatementKind;
 
 // The types that an operation serves.
 using Domain = bool (*)(Type);
@@ -43,13 +34,8 @@ struct Operation {
   Signature signature;
   Domain serves;
   bool (*converts)(Type from, Type to) = nullptr;  // the pairs that a conversion serves
-  std::string_view combines;                       // how a root makes one value of two
-
-  [[nodiscard]] bool is_root() const { return signature >= Signature::Reduction; }
-  [[nodiscard]] bool takes_table() const {
-    return is_root() && signature >= Signature::Gather && signature != Signature::Shuffle &&
-           signature != Signature::Warp;
-  }
+  std::string_view combines;                       // how a statement makes one value of two
+  const StatementKind* kind = nullptr;             // null for an element-wise operation
 };
 
 // The element-wise ones.
@@ -58,10 +44,10 @@ std::span<const Operation> operations();
 // Throws an Error that offers the choices for an ambiguous name, and the nearest name for an unknown one.
 const Operation& operation_named(std::string_view name);
 
-// The roots too.
+// Those of statements too.
 std::vector<std::string> operation_names();
 
-// Of a root, only the first.
+// Of a statement, only the first.
 std::vector<Type> operand_types(const Operation& operation, Type type);
 
 // Not for a conversion.

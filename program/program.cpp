@@ -2,29 +2,43 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
-#include "program/root.hpp"
+#include "program/statement.hpp"
 
 namespace lockstep {
 namespace {
-
-std::string type_list(const std::vector<Type>& types) {
-  std::vector<std::string> names;
-  names.reserve(types.size());
-  for (const Type type : types) names.push_back(name_of(type));
-  return join(names, ", ");
-}
 
 void require_served(const Operation& operation, Type type) {
   if (!operation.serves(type)) throw Error("{} is not defined for {}", operation.name, name_of(type));
 }
 
-void require_element_wise(const Expr& operand) {
-  if (operand.operation != nullptr && operand.operation->is_root())
-    throw Error("{} can only be the outermost operation", operand.operation->name);
+void require_known_options(const Statement& statement) {
+  const std::span<const OptionRule> rules = statement.kind().options;
+  for (const auto& [name, values] : statement.options) {
+    const auto rule = std::ranges::find(rules, name, &OptionRule::name);
+    if (rule == rules.end()) throw Error("{} has no option '{}'", statement.operation->name, name);
+    if (!rule->is_list && (values.size() != 1 || !values[0])) throw Error("{} is one number", name);
+  }
+}
+
+// Views in which every extent is 1: enough to tell the number of dimensions.
+std::vector<TensorView> unit_views(const Program& program) {
+  std::vector<TensorView> views;
+  for (std::size_t n = 0; n < program.value_count(); ++n)
+    views.push_back(dense_view(Shape(program.value(n).has_shape() ? program.value(n).rank : 0, 1)));
+  return views;
+}
+
+std::string unused_name(const Program& program) {
+  for (std::size_t number = program.statements.size() + 1;; ++number) {
+    std::string name = fmt::format("t{}", number);
+    bool is_taken = false;
+    for (std::size_t n = 0; n < program.value_count(); ++n) is_taken |= program.value(n).name == name;
+    if (!is_taken) return name;
+  }
 }
 
 }  // namespace
@@ -35,10 +49,8 @@ Type value_type(const Input& input) {
 }
 
 Expr call(std::string_view operation, std::vector<Expr> operands) {
-  // As in NumPy, these are reductions when they have one operand.
-  const bool reduces = operands.size() == 1 && (operation == "min" || operation == "max");
-  const Operation& found = operation_named(reduces ? fmt::format("a{}", operation) : std::string(operation));
-  std::ranges::for_each(operands, require_element_wise);
+  const Operation& found = operation_named(operation);
+  if (found.kind != nullptr) throw Error("{} is no element-wise operation", operation);
   if (found.signature == Signature::Conversion) {
     throw Error("{} needs the type to convert to: write it as {}", operation,
                 operation == "cast" ? "i32(a)" : fmt::format("{}_i32(a)", operation));
@@ -52,9 +64,8 @@ Expr call(std::string_view operation, std::vector<Expr> operands) {
   std::vector<Type> given;
   given.reserve(operands.size());
   for (const Expr& operand : operands) given.push_back(operand.type);
-  if (found.is_root()) return {root_type(found, given), &found, std::move(operands)};
   if (const std::vector<Type> wanted = operand_types(found, type); given != wanted) {
-    throw Error("{} takes ({}), not ({})", operation, type_list(wanted), type_list(given));
+    throw Error("{} takes ({}), not ({})", operation, names_of(wanted), names_of(given));
   }
   return {.type = result_type_of(found, type), .operation = &found, .operands = std::move(operands)};
 }
@@ -62,27 +73,10 @@ Expr call(std::string_view operation, std::vector<Expr> operands) {
 Expr convert(Type to, Expr operand, std::string_view operation) {
   const Operation& found = operation_named(operation);
   if (found.signature != Signature::Conversion) throw Error("{} is no conversion", operation);
-  require_element_wise(operand);
   if (!found.converts(operand.type, to)) {
     throw Error("{} is not defined for {} to {}", operation, name_of(operand.type), name_of(to));
   }
   return {.type = to, .operation = &found, .operands = {std::move(operand)}};
-}
-
-Expr Program::add(Input input) {
-  inputs.push_back(std::move(input));
-  return read(inputs.size() - 1);
-}
-
-Expr Program::literal(Type type, Bits value) {
-  return add(
-      {.name = fmt::format("k{}", inputs.size()), .type = type, .form = Form::Literal, .value = value});
-}
-
-Expr Program::read(std::size_t input, unsigned component) const {
-  const Input& source = inputs.at(input);
-  if (component >= source.components) throw Error("{} has no component {}", source.name, component);
-  return {.type = value_type(source), .input = input, .component = component};
 }
 
 unsigned size_of(const Expr& expr) {
@@ -96,20 +90,134 @@ void for_each_node(const Expr& expr, const std::function<void(const Expr&)>& vis
   for (const Expr& operand : expr.operands) for_each_node(operand, visit);
 }
 
-std::string to_text(const Expr& expr, const Program& program) {
-  if (expr.operation == nullptr) {
-    const Input& input = program.inputs.at(expr.input);
-    return input.components == 1 ? input.name : fmt::format("{}[{}]", input.name, expr.component);
+std::vector<std::size_t> values_read_by(std::span<const Expr> exprs) {
+  std::vector<std::size_t> values;
+  for (const Expr& expr : exprs) {
+    for_each_node(expr, [&](const Expr& node) {
+      if (node.operation == nullptr && std::ranges::count(values, node.source) == 0)
+        values.push_back(node.source);
+    });
   }
-  std::string text(expr.operation->name);
-  if (expr.operation->signature == Signature::Conversion) {
-    text = text == "cast" ? name_of(expr.type) : fmt::format("{}_{}", text, name_of(expr.type));
+  return values;
+}
+
+bool Statement::takes_array() const { return kind().first != FirstOperand::Elements; }
+
+std::optional<std::int64_t> Statement::option(std::string_view name) const {
+  const auto found = options.find(name);
+  return found == options.end() ? std::nullopt : found->second.at(0);
+}
+
+Expr Program::read(std::size_t number, unsigned component) const {
+  const Input& source = value(number);
+  if (component >= source.components) throw Error("{} has no component {}", source.name, component);
+  return {.type = value_type(source), .source = number, .component = component};
+}
+
+Expr Program::add(Input input) {
+  if (!statements.empty()) throw std::logic_error("an input was added after a statement");
+  inputs.push_back(std::move(input));
+  return read(inputs.size() - 1);
+}
+
+Expr Program::literal(Type type, Bits bits) {
+  return add({.name = fmt::format("k{}", inputs.size()), .type = type, .form = Form::Literal, .value = bits});
+}
+
+Expr Program::apply(const Operation& operation, std::vector<Expr> operands, StatementOptions options) {
+  if (operands.empty()) throw Error("{} needs operands", operation.name);
+  Statement statement{&operation, std::move(operands), std::move(options)};
+  const Expr& first = statement.operands[0];
+  require_served(operation, first.type);
+  require_known_options(statement);
+  statement.result = {
+      .name = unused_name(*this), .type = result_type_of(operation, first.type), .strided = true};
+  const std::vector<TensorView> views = unit_views(*this);
+  TensorView whole;
+  if (statement.takes_array()) {
+    if (first.operation != nullptr || !value(first.source).is_in_memory())
+      throw Error("the first operand of {} must be an array in memory", operation.name);
+    statement.result.components = value(first.source).components;
+    whole = views[first.source];
   }
-  const char* separator = "(";
-  for (const Expr& operand : expr.operands) {
-    text.append(std::exchange(separator, ", ")).append(to_text(operand, program));
+  statement.kind().check(statement, *this);
+  statement.result.rank = static_cast<unsigned>(
+      statement.kind().result(statement, whole, shape_of(statement.element_operands(), views)).shape.size());
+  statements.push_back(std::move(statement));
+  return read(value_count() - 1);
+}
+
+void Program::add_output(std::string name, std::vector<Expr> components) {
+  const auto rank = static_cast<unsigned>(at_least_1d(shape_of(components, unit_views(*this))).size());
+  outputs.push_back({.name = std::move(name), .components = std::move(components), .rank = rank});
+}
+
+void Program::add_output(std::string name, std::size_t number) {
+  std::vector<Expr> components;
+  for (unsigned c = 0; c < value(number).components; ++c) components.push_back(read(number, c));
+  add_output(std::move(name), std::move(components));
+}
+
+void Program::set_rank(unsigned rank) {
+  for (Input& input : inputs) input.rank = input.has_shape() ? rank : 1;
+  for (Output& output : outputs) output.rank = rank;
+}
+
+std::size_t Program::storage_of(std::size_t number) const {
+  const Statement* statement = statement_for(number);
+  return statement != nullptr && statement->kind().result_aliases_first
+             ? storage_of(statement->operands[0].source)
+             : number;
+}
+
+bool Program::is_written(std::size_t number) const {
+  return std::ranges::any_of(statements, [&](const Statement& one) {
+    return one.kind().first == FirstOperand::Written &&
+           storage_of(one.operands[0].source) == storage_of(number);
+  });
+}
+
+bool Program::is_table(std::size_t number) const {
+  return std::ranges::any_of(statements, [&](const Statement& one) {
+    return one.takes_array() && one.operands[0].source == number;
+  });
+}
+
+std::optional<std::size_t> Program::value_behind(std::size_t output) const {
+  const std::vector<Expr>& components = outputs[output].components;
+  const std::size_t number = components[0].source;
+  if (components[0].operation != nullptr || components.size() != value(number).components)
+    return std::nullopt;
+  for (unsigned c = 0; c < components.size(); ++c) {
+    if (components[c] != read(number, c)) return std::nullopt;
   }
-  return text + ')';
+  return number;
+}
+
+std::optional<std::size_t> Program::written_input_behind(std::size_t output) const {
+  std::optional<std::size_t> number = value_behind(output);
+  while (number && *number >= inputs.size()) {
+    const Statement& statement = *statement_for(*number);
+    const bool is_same =
+        statement.kind().first == FirstOperand::Written && statement.kind().result_aliases_first;
+    number = is_same ? std::optional(statement.operands[0].source) : std::nullopt;
+  }
+  return number && is_written(*number) ? number : std::nullopt;
+}
+
+const Statement* Program::sole_statement() const {
+  return statements.size() == 1 && outputs.size() == 1 && value_behind(0) == inputs.size() ? statements.data()
+                                                                                           : nullptr;
+}
+
+void Program::for_each_expr(const std::function<void(const Expr&)>& visit) const {
+  for (const Statement& statement : statements) std::ranges::for_each(statement.operands, visit);
+  for (const Output& output : outputs) std::ranges::for_each(output.components, visit);
+}
+
+void Program::change_each_expr(const std::function<void(Expr&)>& change) {
+  for (Statement& statement : statements) std::ranges::for_each(statement.operands, change);
+  for (Output& output : outputs) std::ranges::for_each(output.components, change);
 }
 
 std::string name_of_input(std::size_t number) {
@@ -119,8 +227,7 @@ std::string name_of_input(std::size_t number) {
 }
 
 std::string name_of(Form form) {
-  return std::array{"array", "scalar", "literal", "index", "generated", "table"}.at(
-      static_cast<std::size_t>(form));
+  return std::array{"array", "scalar", "literal", "index", "generated"}.at(static_cast<std::size_t>(form));
 }
 
 std::string name_of(Route route) {
@@ -132,22 +239,12 @@ std::string name_of(TextureMemory memory) {
       static_cast<std::size_t>(memory));
 }
 
-std::string key_of(const Program& program) {
-  std::string key = std::to_string(program.rank) + (program.packed ? "p" : "");
-  if (program.axis) key += fmt::format("@{}", *program.axis);
-  for (const Input& in : program.inputs) {
-    key +=
-        fmt::format(";{}:{},{},{},{},{},{},{},{},{},{},{}", in.name, name_of(in.type), name_of(in.form),
-                    in.value, in.step, static_cast<int>(in.map), in.components, in.strided, name_of(in.route),
-                    name_of(in.texture.memory), in.texture.normalized, in.texture.reference_arch);
-    if (in.in_place) key += '!';
-    if (in.route == Route::Surface) key += std::to_string(static_cast<int>(in.texture.beyond));
-  }
-  for (const Output& out : program.outputs) {
-    key += fmt::format(";{}:{},{}", out.name, out.strided, name_of(out.route));
-    for (const Expr& component : out.components) key.append("=").append(to_text(component, program));
-  }
-  return key;
+std::string name_of(Beyond beyond) {
+  return std::array{"trap", "clamp", "zero"}.at(static_cast<std::size_t>(beyond));
+}
+
+std::string name_of(Map map) {
+  return std::array{"slice", "spread", "runs"}.at(static_cast<std::size_t>(map));
 }
 
 }  // namespace lockstep

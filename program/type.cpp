@@ -1,4 +1,5 @@
 #include "program/type.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -20,6 +21,13 @@ Type unsigned_type(unsigned bytes) {
 }
 
 std::string name_of(Type type) { return std::string(kNames.at(static_cast<std::size_t>(type))); }
+
+std::string names_of(const std::vector<Type>& types) {
+  std::vector<std::string> names;
+  names.reserve(types.size());
+  for (const Type type : types) names.push_back(name_of(type));
+  return join(names, ", ");
+}
 
 std::optional<Type> find_type(std::string_view name) {
   const auto* found = std::ranges::find(kNames, name);

@@ -12,6 +12,9 @@ namespace lockstep {
 // A value of any type, as its bits, extended with zeros.
 using Bits = std::uint64_t;
 
+// An array's values in element order, with an element's components side by side.
+using Column = std::vector<Bits>;
+
 enum class Type : std::uint8_t {
   Bool,
   I8,
@@ -82,6 +85,7 @@ constexpr Bits magnitude_of(Type type, Bits bits) {
 Type unsigned_type(unsigned bytes);
 
 std::string name_of(Type type);
+std::string names_of(const std::vector<Type>& types);  // "i32, f32"
 std::optional<Type> find_type(std::string_view name);
 std::vector<std::string> type_names();
 

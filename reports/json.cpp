@@ -44,7 +44,7 @@ std::vector<ShownValue> read_values(const Json& json) {
   return values;
 }
 
-Json json_of(const Witness& witness) {
+Json json_of(const Counterexample& witness) {
   return {{"expression", witness.expression},
           {"inputs", json_of(witness.inputs)},
           {"expected", json_of(witness.expected)},
@@ -54,7 +54,7 @@ Json json_of(const Witness& witness) {
           {"element", witness.element}};
 }
 
-Witness read_witness(const Json& json) {
+Counterexample read_witness(const Json& json) {
   return {.expression = json.at("expression"),
           .inputs = read_values(json.at("inputs")),
           .expected = read_value(json.at("expected")),
@@ -64,17 +64,17 @@ Witness read_witness(const Json& json) {
           .element = json.at("element")};
 }
 
-Json json_of(const std::vector<Trouble>& troubles) {
+Json json_of(const std::vector<FailureCount>& troubles) {
   Json json = Json::object();
-  for (const Trouble& one : troubles) {
+  for (const FailureCount& one : troubles) {
     json[one.name] = {{"count", one.count}, {"on_fixed_inputs", one.on_fixed_inputs}};
     if (!one.example.empty()) json[one.name]["example"] = one.example;
   }
   return json;
 }
 
-std::vector<Trouble> read_troubles(const Json& result, const char* key) {
-  std::vector<Trouble> troubles;
+std::vector<FailureCount> read_troubles(const Json& result, const char* key) {
+  std::vector<FailureCount> troubles;
   if (!result.contains(key)) return troubles;
   for (const auto& [name, one] : result.at(key).items())
     troubles.push_back({name, one.at("count"), one.at("on_fixed_inputs"), one.value("example", "")});
@@ -292,7 +292,7 @@ std::string to_json(const CaseResult& result) {
   if (result.programs_lacked != 0) json["programs_lacked"] = result.programs_lacked;
   if (result.seeded) json["seeded"] = true;
   if (result.judged_on_fixed_inputs) json["judged_on_fixed_inputs"] = *result.judged_on_fixed_inputs;
-  for (const Trouble& kind : result.by_class) json["classes"].push_back(kind.name);
+  for (const FailureCount& kind : result.by_class) json["classes"].push_back(kind.name);
   if (!result.errors.empty() || result.strayed) json["classes"].push_back("other");
   if (!result.by_class.empty()) json["by_class"] = json_of(result.by_class);
   if (!result.errors.empty()) json["errors"] = json_of(result.errors);

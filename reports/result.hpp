@@ -8,7 +8,7 @@
 
 #include "oracles/causes/diagnosis.hpp"
 
-// What a run found. docs/reports.md describes each field.
+// What a run found. docs/report-json.md describes each field.
 namespace lockstep {
 
 enum class Status : std::uint8_t {
@@ -42,7 +42,7 @@ struct ShownValue {
 };
 
 // The smallest failing input that was found.
-struct Witness {
+struct Counterexample {
   std::string expression;
   std::vector<ShownValue> inputs;
   ShownValue expected;
@@ -72,7 +72,7 @@ struct ErrorPlot {
 };
 
 // The mismatches of one class, or the errors with one first line.
-struct Trouble {
+struct FailureCount {
   std::string name;
   std::uint64_t count = 0;
   std::uint64_t on_fixed_inputs = 0;  // those that no seed changes
@@ -127,11 +127,11 @@ struct CaseResult {
   std::uint64_t mismatched = 0;
   double seconds = 0;
   std::string message;
-  std::optional<Witness> witness;
+  std::optional<Counterexample> witness;
   std::vector<std::string> pictures;  // relative to the report's folder
   std::string replay;
-  std::vector<Trouble> by_class;
-  std::vector<Trouble> errors;
+  std::vector<FailureCount> by_class;
+  std::vector<FailureCount> errors;
   std::uint64_t unjudged = 0;
   bool strayed = false;  // it wrote outside an output
   bool lacks = false;    // the backend called one of its programs unsupported

@@ -25,7 +25,7 @@ std::string indented(const std::string& text) {
   return lines;
 }
 
-std::string place_of(const Witness& witness) {
+std::string place_of(const Counterexample& witness) {
   const std::vector<std::uint64_t>& shape = witness.shape;
   if (std::ranges::all_of(shape, [](std::uint64_t extent) { return extent == 1; })) return "";
   if (shape.size() == 1) return fmt::format(", at element {} of {}", witness.element, shape[0]);
@@ -34,7 +34,7 @@ std::string place_of(const Witness& witness) {
                      witness.element / shape.back(), shape.back(), shape.front());
 }
 
-std::string table_of(const Witness& witness) {
+std::string table_of(const Counterexample& witness) {
   std::vector<ShownValue> rows = witness.inputs;
   rows.push_back(witness.expected);
   rows.back().name = "expected";
@@ -191,7 +191,7 @@ std::string failure_details(const CaseResult& result, const std::string& folder)
     text = fmt::format("  {} of {} values are wrong\n", result.mismatched, result.judged);
   text += indented(result.message);
   if (result.witness) text += table_of(*result.witness);
-  for (const Trouble& kind : result.by_class) {
+  for (const FailureCount& kind : result.by_class) {
     if (!kind.example.empty() && (!result.witness || kind.name != result.witness->mismatch_class))
       text += fmt::format("  {} of class {}, such as {}\n", kind.count, kind.name, kind.example);
   }

@@ -30,8 +30,17 @@ class HostResults final : public Results {
   std::optional<InputChange> change;
 };
 
-void require_as_asked(const Answer& answer, const std::vector<Output>& outputs,
-                      const std::vector<Placed>& places) {
+std::vector<Response::Output> outputs_asked_by(const Run& run) {
+  std::vector<Response::Output> asked;
+  for (std::size_t o = 0; o < run.outputs.size(); ++o) {
+    const Output& output = run.program.outputs[o];
+    if (!run.outputs[o].lies_in)
+      asked.push_back({name_of(output.type()), run.outputs[o].length * output.components.size()});
+  }
+  return asked;
+}
+
+void require_as_asked(const Response& answer, const std::vector<Response::Output>& outputs) {
   const auto wrong = [](std::string_view what, const auto& given, const auto& asked) {
     return NoResult(Failed,
                     fmt::format("the adapter answered with the wrong {}: {}, not {}", what, given, asked));
@@ -40,9 +49,8 @@ void require_as_asked(const Answer& answer, const std::vector<Output>& outputs,
     throw wrong("number of outputs", answer.outputs.size(), outputs.size());
   for (std::size_t o = 0; o < outputs.size(); ++o) {
     const auto& [type, count] = answer.outputs[o];
-    if (type != name_of(outputs[o].type())) throw wrong("type", type, name_of(outputs[o].type()));
-    const std::uint64_t values = places[o].length * outputs[o].components.size();
-    if (count != values) throw wrong("size", fmt::format("{} elements", count), values);
+    if (type != outputs[o].type) throw wrong("type", type, outputs[o].type);
+    if (count != outputs[o].count) throw wrong("size", fmt::format("{} elements", count), outputs[o].count);
   }
 }
 
@@ -59,25 +67,25 @@ std::span<std::byte> load(Connection& connection, Run& run, const Launch& launch
 // The output of a huge run, which stays with the adapter. It has no guards there.
 class AdapterBackend::KeptResults final : public Results {
  public:
-  KeptResults(AdapterBackend& owner, const Run& run, Destination destination,
-              std::optional<InputChange> change)
+  KeptResults(AdapterBackend& owner, const Run& run, const Launch& launch, std::optional<InputChange> change)
       : owner_(owner),
-        program_(run.program),
+        type_(run.program.outputs[0].type()),
         length_(run.outputs[0].length),
-        destination_(std::move(destination)),
+        first_place_(launch.outputs[0].offset),
+        poison_(launch.buffer_of(launch.outputs[0]).poison),
         change_(change) {}
 
   void read(std::size_t /*output*/, std::uint64_t offset, std::span<std::byte> into) override {
-    const std::uint64_t size = size_of(program_.outputs[0].type());
-    const std::uint64_t first = (offset / size) - destination_.view.offset;
+    const std::uint64_t size = size_of(type_);
+    const std::uint64_t first = (offset / size) - first_place_;
     if (first >= length_) {
-      std::ranges::fill(into, destination_.poison);
+      std::ranges::fill(into, poison_);
       return;
     }
     const std::span<std::byte> memory = owner_.connection().memory().reserve(into.size());
-    std::ranges::fill(memory.first(into.size()), destination_.poison);
+    std::ranges::fill(memory.first(into.size()), poison_);
     const std::uint64_t count = into.size() / size;
-    owner_.ask(encode_read(++owner_.runs_, first, count, memory.size()), program_, {{.length = count}});
+    owner_.ask(encode_read(++owner_.runs_, first, count, memory.size()), {{name_of(type_), count}});
     std::memcpy(into.data(), memory.data(), into.size());
   }
 
@@ -85,9 +93,10 @@ class AdapterBackend::KeptResults final : public Results {
 
  private:
   AdapterBackend& owner_;
-  const Program& program_;
+  Type type_;
   std::uint64_t length_;
-  Destination destination_;
+  std::uint64_t first_place_;
+  std::byte poison_;
   std::optional<InputChange> change_;
 };
 
@@ -124,9 +133,8 @@ Connection& AdapterBackend::connection() {
   return *connection_;
 }
 
-void AdapterBackend::ask(const std::string& line, const Program& program,
-                         const std::vector<Placed>& outputs) {
-  Answer answer;
+void AdapterBackend::ask(const std::string& line, const std::vector<Response::Output>& outputs) {
+  Response answer;
   try {
     answer = connection_->ask(line, runs_);
   } catch (const NoResult&) {
@@ -136,13 +144,13 @@ void AdapterBackend::ask(const std::string& line, const Program& program,
   }
   has_answered_ = true;
   alive_();
-  if (answer.kind == Answer::Kind::Done) {
-    require_as_asked(answer, program.outputs, outputs);
+  if (answer.kind == Response::Kind::Done) {
+    require_as_asked(answer, outputs);
     return;
   }
   if (answer.fatal) connection_.reset();
-  if (answer.kind == Answer::Kind::Skipped) throw NoResult(Skipped, answer.message);
-  throw NoResult(answer.kind == Answer::Kind::Error ? Failed : Unsupported, answer.message);
+  if (answer.kind == Response::Kind::Skipped) throw NoResult(Skipped, answer.message);
+  throw NoResult(answer.kind == Response::Kind::Error ? Failed : Unsupported, answer.message);
 }
 
 std::unique_ptr<Results> AdapterBackend::run(const Program& program, const Launch& launch) {
@@ -153,13 +161,13 @@ std::unique_ptr<Results> AdapterBackend::run(const Program& program, const Launc
     program_numbers_.clear();
   }
   run.id = ++runs_;
-  run.program_number = program_numbers_.emplace(key_of(program), program_numbers_.size()).first->second;
+  run.program_number = program_numbers_.emplace(program_key(run), program_numbers_.size()).first->second;
   const std::span<std::byte> memory = load(connection(), run, launch);
   const std::span<const std::byte> inputs = inputs_in(memory, run);
   const Bytes sent(inputs.begin(), inputs.end());
-  ask(encode(run), program, run.outputs);
+  ask(encode(run), outputs_asked_by(run));
   const std::optional<InputChange> change = changed_input(memory, sent, run);
-  if (run.is_huge) return std::make_unique<KeptResults>(*this, run, launch.destinations[0], change);
+  if (run.is_huge) return std::make_unique<KeptResults>(*this, run, launch, change);
   auto results = std::make_unique<HostResults>();
   results->change = change;
   for (std::size_t o = 0; o < program.outputs.size(); ++o)
@@ -168,15 +176,15 @@ std::unique_ptr<Results> AdapterBackend::run(const Program& program, const Launc
 }
 
 Standalone write_standalone(const Target& target, Seconds timeout, const Program& program,
-                            const Launch& launch, const Demand& demand) {
+                            const Launch& launch, const ReproducerSpec& spec) {
   if (const std::string lack = target.ready.lack_of("reproduce"); !lack.empty())
     throw NoResult(Unsupported, lack);
   Run run = place(program, launch, target.ready);
   if (target.is_alone && at_the_card != nullptr) at_the_card->hang_up();
   Connection connection(target.command, timeout);
   load(connection, run, launch);
-  const Answer answer = connection.ask(encode_reproduce(run, demand), run.id, Asked::Standalone);
-  if (answer.kind != Answer::Kind::Done) throw NoResult(Unsupported, answer.message);
+  const Response answer = connection.ask(encode_reproduce(run, spec), run.id, Asked::Standalone);
+  if (answer.kind != Response::Kind::Done) throw NoResult(Unsupported, answer.message);
   return answer.standalone;
 }
 

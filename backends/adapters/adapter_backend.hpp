@@ -42,8 +42,8 @@ class AdapterBackend final : public Backend {
   class KeptResults;
 
   Connection& connection();
-  // Throws NoResult unless the answer is `done`, with that many elements of each of the program's outputs.
-  void ask(const std::string& line, const Program& program, const std::vector<Placed>& outputs);
+  // Throws NoResult unless the answer is `done`, with outputs of those types and sizes.
+  void ask(const std::string& line, const std::vector<Response::Output>& outputs);
 
   const Target& target_;
   Seconds timeout_;
@@ -57,6 +57,6 @@ class AdapterBackend final : public Backend {
 // Has a new process of the adapter write it. Throws NoResult if there can be none. If the target
 // is alone, this thread's backend first hangs up.
 Standalone write_standalone(const Target& target, Seconds timeout, const Program& program,
-                            const Launch& launch, const Demand& demand);
+                            const Launch& launch, const ReproducerSpec& spec);
 
 }  // namespace lockstep::adapters

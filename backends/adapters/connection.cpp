@@ -25,7 +25,7 @@ const std::vector<std::string>& startable_words(const Command& command) {
   if (!find_program(program).empty()) return command.words;
   std::error_code ignored;
   if (command.given == "haskell")
-    throw Error("this Lockstep was built without GHC, and so has no Haskell binding");
+    throw Error("this Lockstep was built without GHC and aeson, and so has no Haskell binding");
   if (!fs::exists(program, ignored)) throw Error("cannot start the adapter: {} was not found", program);
   if (find_program("./" + program).empty() || program.find('/') != std::string::npos)
     throw Error("cannot start the adapter: {} is no executable file", program);
@@ -37,7 +37,7 @@ std::vector<std::string> variables_for(const Command& command, std::optional<Tem
   const std::string python_path = environment("PYTHONPATH");
   std::vector<std::string> variables{
       fmt::format("LOCKSTEP_PROTOCOL={}", kProtocol),
-      fmt::format("LOCKSTEP_MEMORY=/proc/self/fd/{}", kGift),
+      fmt::format("LOCKSTEP_MEMORY=/proc/self/fd/{}", kInheritedFd),
       fmt::format("LOCKSTEP_DEVICE={}", command.card.empty() ? "cpu" : "gpu"),
       "CUDA_VISIBLE_DEVICES=" + command.card,
       "LOCKSTEP_CACHE=" + command.cache,
@@ -86,18 +86,18 @@ Connection::Connection(const Command& command, Seconds timeout)
                Tether{command.trace}) {
   try {
     ready_ = parse_ready(next_line("say on descriptor 3 that it was ready"), command.role);
-  } catch (const Breach& breach) {
+  } catch (const ProtocolError& breach) {
     throw Error("{}", end(NoResult::Kind::Failed, breach.what()).what());
   } catch (const NoResult& silence) {
     throw Error("{}", silence.what());
   }
 }
 
-Answer Connection::ask(const std::string& line, std::uint64_t id, Asked asked) {
+Response Connection::ask(const std::string& line, std::uint64_t id, Asked asked) {
   process_.send(line);
   try {
-    return parse_answer(next_line("answer"), id, asked);
-  } catch (const Breach& breach) {
+    return parse_response(next_line("answer"), id, asked);
+  } catch (const ProtocolError& breach) {
     throw end(NoResult::Kind::Failed, breach.what());
   }
 }
@@ -106,7 +106,7 @@ Reply Connection::call(const std::string& line, std::uint64_t id, std::string_vi
   process_.send(line);
   try {
     return parse_reply(next_line(fmt::format("answer '{}'", verb)), id);
-  } catch (const Breach& breach) {
+  } catch (const ProtocolError& breach) {
     throw end(NoResult::Kind::Failed, breach.what());
   }
 }

@@ -42,7 +42,7 @@ class Connection {
   [[nodiscard]] MemoryFile& memory() { return memory_; }
 
   // Throws NoResult if the adapter dies, stays silent or breaks the protocol. It has then been ended.
-  Answer ask(const std::string& line, std::uint64_t id, Asked asked = Asked::Outputs);
+  Response ask(const std::string& line, std::uint64_t id, Asked asked = Asked::Outputs);
 
   // The same for a verb.
   Reply call(const std::string& line, std::uint64_t id, std::string_view verb);

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/adapters/run_form.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::adapters {
@@ -21,8 +22,8 @@ constexpr int kDeepest = 16;
 bool has(const auto& list, const auto& member) { return std::ranges::find(list, member) != list.end(); }
 
 template <class... Args>
-Breach breach(fmt::format_string<Args...> format, Args&&... args) {
-  return Breach(fmt::format(format, std::forward<Args>(args)...));
+ProtocolError breach(fmt::format_string<Args...> format, Args&&... args) {
+  return ProtocolError(fmt::format(format, std::forward<Args>(args)...));
 }
 
 std::string excerpt(std::string_view text) {
@@ -122,20 +123,24 @@ void read_features(const Message& message, const std::vector<std::string>& names
 void read_support(const Message& message, Ready& ready) {
   ready.types = known_types(message.words(message.at("types"), "types"), ready);
 
-  constexpr std::array kForms{Form::Array, Form::Scalar, Form::Literal, Form::Index, Form::Table};
+  constexpr std::array kForms{Form::Array, Form::Scalar, Form::Literal, Form::Index};
   std::vector<std::string> names;
   for (const Form form : kForms) names.push_back(name_of(form));
+  names.emplace_back("table");
   for (const std::string& name : message.words(message.at("forms"), "forms")) {
     if (const auto* form = std::ranges::find(kForms, name, [](Form one) { return name_of(one); });
         form != kForms.end()) {
       ready.forms.push_back(*form);
+    } else if (name == "table") {
+      ready.takes_tables = true;
     } else {
       ready.unknown.push_back(unknown_name("form", excerpt(name), names));
     }
   }
   message.require(has(ready.forms, Form::Array), "forms", "a list that has \"array\"", message.at("forms"));
 
-  read_features(message, {"lanes", "views", "output_views", "huge", "textures", "reproduce"}, ready);
+  read_features(message, {"lanes", "views", "output_views", "huge", "textures", "statements", "reproduce"},
+                ready);
 
   names = operation_names();
   for (const auto& [name, types] : message.object("operations").items()) {
@@ -148,24 +153,59 @@ void read_support(const Message& message, Ready& ready) {
   }
 }
 
-std::string lack_in(const Expr& expr, const Ready& ready) {
-  if (expr.operation != nullptr) {
-    const auto found = ready.operations.find(std::string(expr.operation->name));
-    if (found == ready.operations.end()) return fmt::format("{} lacks this operation", ready.name);
-    if (has(ready.types, operand_type(expr)) && !has(found->second, operand_type(expr)))
-      return fmt::format("{} lacks this operation for this type", ready.name);
-  }
-  if (!has(ready.types, expr.type)) return fmt::format("{} has no type {}", ready.name, name_of(expr.type));
-  for (const Expr& operand : expr.operands) {
-    if (std::string lack = lack_in(operand, ready); !lack.empty()) return lack;
+// Of an operation on the type `served` that gives `result`. A leaf has no operation.
+std::string lack_in(const Operation* operation, Type served, Type result, std::span<const Expr> operands,
+                    const Ready& ready);
+
+std::string lack_in(std::span<const Expr> exprs, const Ready& ready) {
+  for (const Expr& expr : exprs) {
+    const Type served = expr.operation == nullptr ? expr.type : operand_type(expr);
+    if (std::string lack = lack_in(expr.operation, served, expr.type, expr.operands, ready); !lack.empty())
+      return lack;
   }
   return "";
 }
 
-bool takes(const Ready& ready, const Input& input) {
-  const bool is_texel = input.route == Route::Texture || input.route == Route::Surface;
-  return input.route == Route::Global ||
-         (is_texel && input.form == Form::Table && has(ready.features, "textures"));
+std::string lack_in(const Operation* operation, Type served, Type result, std::span<const Expr> operands,
+                    const Ready& ready) {
+  if (operation != nullptr) {
+    const auto found = ready.operations.find(std::string(operation->name));
+    if (found == ready.operations.end()) return fmt::format("{} lacks this operation", ready.name);
+    if (has(ready.types, served) && !has(found->second, served))
+      return fmt::format("{} lacks this operation for this type", ready.name);
+  }
+  if (!has(ready.types, result)) return fmt::format("{} has no type {}", ready.name, name_of(result));
+  return lack_in(operands, ready);
+}
+
+std::string lack_in_steps(const Program& program, const Ready& ready) {
+  for (const Statement& statement : program.statements) {
+    const Operation* operation = is_only_its_expression(statement) ? nullptr : statement.operation;
+    if (std::string lack =
+            lack_in(operation, statement.type(), statement.result.type, statement.operands, ready);
+        !lack.empty())
+      return lack;
+  }
+  for (const Output& output : program.outputs) {
+    if (std::string lack = lack_in(output.components, ready); !lack.empty()) return lack;
+  }
+  return "";
+}
+
+bool takes_routes_of(const Program& program, const Ready& ready) {
+  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
+    const Route route = program.inputs[n].route;
+    const bool is_texel = route == Route::Texture || route == Route::Surface;
+    if (route != Route::Global && !(is_texel && program.is_table(n) && has(ready.features, "textures")))
+      return false;
+  }
+  return std::ranges::count(program.outputs, Route::Global, &Output::route) == std::ssize(program.outputs);
+}
+
+bool has_lanes(const Program& program) {
+  return std::ranges::any_of(program.inputs, [](const Input& input) { return input.components != 1; }) ||
+         std::ranges::any_of(program.outputs,
+                             [](const Output& output) { return output.components.size() != 1; });
 }
 
 Standalone read_standalone(const Message& message) {
@@ -274,24 +314,27 @@ std::string Ready::lack_of(const std::string& feature) const {
 }
 
 std::string Ready::lack_for(const Program& program) const {
-  if (program.packed ||
-      !std::ranges::all_of(program.inputs, [&](const Input& in) { return takes(*this, in); }) ||
-      std::ranges::count(program.outputs, Route::Global, &Output::route) != std::ssize(program.outputs))
+  if (program.packed || !takes_routes_of(program, *this))
     return "this adapter takes plain arrays only, with no packed halves, vectors, shared memory or textures";
-  bool has_lanes =
-      std::ranges::any_of(program.inputs, [](const Input& input) { return input.components != 1; });
-  for (const Output& output : program.outputs) {
-    has_lanes |= output.components.size() != 1;
-    for (const Expr& component : output.components) {
-      if (std::string lack = lack_in(component, *this); !lack.empty()) return lack;
-    }
-  }
-  if (has_lanes && !has(features, "lanes")) return lack_of("lanes");
-  for (const Input& input : program.inputs) {
+  const bool is_sent_plain = is_plain(program);
+  if (std::string lack = is_sent_plain ? "" : lack_for_statements(program); !lack.empty()) return lack;
+  if (std::string lack = lack_in_steps(program, *this); !lack.empty()) return lack;
+  if (has_lanes(program) && !has(features, "lanes")) return lack_of("lanes");
+  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
+    const Input& input = program.inputs[n];
     if (!has(types, input.type)) return fmt::format("{} has no type {}", name, name_of(input.type));
+    if (is_sent_plain && program.is_table(n) && !takes_tables)
+      return fmt::format("{} takes no table operands", name);
     if (!has(forms, input.form)) return fmt::format("{} takes no {} operands", name, name_of(input.form));
   }
   return "";
+}
+
+std::string Ready::lack_for_statements(const Program& program) const {
+  if (!has(features, "statements")) return lack_of("statements");
+  const bool has_routes =
+      std::ranges::count(program.inputs, Route::Global, &Input::route) != std::ssize(program.inputs);
+  return has_routes || has_lanes(program) ? "a run with statements has no lanes, textures or surfaces" : "";
 }
 
 Ready parse_ready(std::string_view line, Role role) {
@@ -320,8 +363,8 @@ Ready parse_ready(std::string_view line, Role role) {
   return ready;
 }
 
-Answer parse_answer(std::string_view line, std::uint64_t id, Asked asked) {
-  using enum Answer::Kind;
+Response parse_response(std::string_view line, std::uint64_t id, Asked asked) {
+  using enum Response::Kind;
   const Message message(line);
   const std::string& kind = message.kind();
   if (kind != "done" && kind != "unsupported" && kind != "skipped" && kind != "error")
@@ -341,7 +384,7 @@ Answer parse_answer(std::string_view line, std::uint64_t id, Asked asked) {
   };
   message.require(outputs.is_array() && std::ranges::all_of(outputs, is_whole), "outputs",
                   "a list of objects with a 'type' and a 'count'", outputs);
-  Answer answer;
+  Response answer;
   for (const Json& output : outputs)
     answer.outputs.push_back({excerpt(output.at("type").get<std::string>()), output.at("count")});
   return answer;

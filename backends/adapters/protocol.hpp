@@ -24,7 +24,7 @@ inline constexpr std::string_view kGlueFailed =
     "the adapter itself failed, which says nothing of the library";
 
 // The adapter broke the protocol. The text follows the words "the adapter".
-struct Breach : std::runtime_error {
+struct ProtocolError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -37,6 +37,7 @@ struct Ready {
   std::string expectations;
   std::vector<Type> types;
   std::vector<Form> forms;
+  bool takes_tables = false;  // which the protocol counts as a form
   std::vector<std::string> features;
   std::map<std::string, std::vector<Type>> operations;
   std::map<std::string, std::string> versions;
@@ -51,13 +52,15 @@ struct Ready {
 
   // Why the program cannot be sent, or nothing.
   [[nodiscard]] std::string lack_for(const Program& program) const;
+  // The same, for what a run with statements needs besides.
+  [[nodiscard]] std::string lack_for_statements(const Program& program) const;
   [[nodiscard]] std::string lack_of(const std::string& feature) const;
 };
 
-// Throws a Breach.
+// Throws a ProtocolError.
 Ready parse_ready(std::string_view line, Role role = Role::Backend);
 
-struct Answer {
+struct Response {
   enum class Kind : std::uint8_t { Done, Unsupported, Skipped, Error };
 
   struct Output {
@@ -74,8 +77,8 @@ struct Answer {
 
 enum class Asked : std::uint8_t { Outputs, Standalone };
 
-// Throws a Breach.
-Answer parse_answer(std::string_view line, std::uint64_t id, Asked asked = Asked::Outputs);
+// Throws a ProtocolError.
+Response parse_response(std::string_view line, std::uint64_t id, Asked asked = Asked::Outputs);
 
 // The answer to a verb. Its value is in whichever members suit it.
 struct Reply {
@@ -93,7 +96,7 @@ struct Reply {
   std::vector<std::vector<Reply>> lists;
 };
 
-// Throws a Breach.
+// Throws a ProtocolError.
 Reply parse_reply(std::string_view line, std::uint64_t id);
 
 }  // namespace lockstep::adapters

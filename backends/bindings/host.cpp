@@ -39,7 +39,9 @@ class BlockRunner {
     running = this;
     *kernel.barrier = wait_at_barrier;
     next_thread_ = 0;
-    for (std::size_t used = 0; next_thread_ < (*kernel.block_size)[0]; ++used) {
+    const Dim& block = *kernel.block_size;
+    threads_ = block[0] * block[1] * block[2];
+    for (std::size_t used = 0; next_thread_ < threads_; ++used) {
       if (used == fibers_.size()) fibers_.emplace_back();
       start(fibers_[used]);
     }
@@ -69,8 +71,12 @@ class BlockRunner {
 
   static void run_threads() {
     BlockRunner& self = *running;
-    while (self.next_thread_ < (*self.kernel_->block_size)[0]) {
-      *self.kernel_->thread = {self.next_thread_++, 0, 0};
+    const Dim block = *self.kernel_->block_size;
+    while (self.next_thread_ < self.threads_) {
+      const unsigned n = self.next_thread_++;
+      // Most blocks are one row, and a division costs more than most threads do.
+      *self.kernel_->thread =
+          n < block[0] ? Dim{n, 0, 0} : Dim{n % block[0], n / block[0] % block[1], n / block[0] / block[1]};
       self.kernel_->entry(self.arguments_);
     }
   }
@@ -87,6 +93,7 @@ class BlockRunner {
 
   const HostKernel* kernel_ = nullptr;
   void** arguments_ = nullptr;
+  unsigned threads_ = 0;
   unsigned next_thread_ = 0;
   ucontext_t scheduler_{};
   std::deque<Fiber> fibers_;
@@ -165,7 +172,8 @@ class HostBinding final : public Binding {
 
   Code launch(Handle handle, const Configuration& how, std::span<const KernelArgument> arguments) override {
     const auto& grid = how.grid;
-    if (how.block[1] != 1 || how.block[2] != 1 || how.shared != 0 || how.stream != 0) return kNotSupported;
+    // A module that has dynamic shared memory holds it itself.
+    if (how.stream != 0) return kNotSupported;
     const HostKernel& kernel = *from_handle<const HostKernel*>(handle);
     std::vector<void*> pointers = pointers_to(arguments);
     *kernel.grid_size = grid;

@@ -6,6 +6,7 @@
 
 #include "backends/backend.hpp"
 #include "backends/cuda/compile/compiler.hpp"
+#include "backends/cuda/source/lowered.hpp"
 
 namespace lockstep::cuda {
 
@@ -33,17 +34,19 @@ struct KernelSource {
   std::string text;
   std::string prelude;
   Compiler compiler;
+  LoweredProgram lowered;
 };
 
-// The kernel gets that name. Throws NoResult.
+// Its first kernel gets that name. Throws NoResult.
 KernelSource source_of(const Target& target, const Program& program, std::string_view name);
 
 // For a source that needs nothing before it.
 Compiler compiler_for(const Target& target, bool checked = true);
 
 // `foreign` takes the place of a built-in binding, and sees no card but the target's.
-std::unique_ptr<Backend> make_backend(const Target& target, const Workshop& workshop, unsigned jobs,
-                                      std::unique_ptr<Binding> foreign);
-std::unique_ptr<Backend> make_backend(const Target& target, const Workshop& workshop, unsigned jobs);
+std::unique_ptr<Backend> make_backend(const Target& target, const CompileContext& compile_context,
+                                      unsigned jobs, std::unique_ptr<Binding> foreign);
+std::unique_ptr<Backend> make_backend(const Target& target, const CompileContext& compile_context,
+                                      unsigned jobs);
 
 }  // namespace lockstep::cuda

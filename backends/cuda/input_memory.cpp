@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "program/root.hpp"
-
 namespace lockstep::cuda {
 namespace {
 
@@ -19,26 +17,32 @@ std::span<const std::byte> guard() {
   return bytes;
 }
 
+bool is_any_alias_written(const Program& program, const Launch& launch, std::size_t input) {
+  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
+    if (program.is_written(n) && launch.inputs[n].buffer == launch.inputs[input].buffer) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 InputMemory::InputMemory(Device& device, const Program& program, const Launch& launch, std::size_t input)
-    : device_(device), input_(input), may_change_(is_updated(program, input)) {
-  const Argument& argument = launch.arguments.at(input);
-  const std::uint64_t size =
-      std::uint64_t{program.inputs[input].components} * size_of(program.inputs[input].type);
-  first_element_ = kGuardBytes + (argument.view.offset * size);
+    : device_(device), input_(input), may_change_(is_any_alias_written(program, launch, input)) {
+  const TensorView& view = launch.inputs.at(input);
+  const Buffer& given = launch.buffer_of(view);
+  const std::uint64_t size = program.inputs[input].element_size();
+  first_element_ = kGuardBytes + (view.offset * size);
   const auto append = [&](std::span<const std::byte> bytes) {
     if (!bytes.empty()) pieces_.push_back({pieces_.empty() ? 0 : pieces_.back().end(), bytes});
   };
-  const std::span<const std::byte> values = argument.bytes;
+  const std::span<const std::byte> values = given.bytes;
   append(guard());
-  if (argument.period != 0) {
+  if (given.period != 0) {
     const auto period = values.first(values.size() - size);
-    for (std::uint64_t left = (element_count(launch.shape) - 1) * size; left != 0;
-         left -= pieces_.back().bytes.size())
+    for (std::uint64_t left = given.size - size; left != 0; left -= pieces_.back().bytes.size())
       append(period.first(std::min(period.size(), left)));
   }
-  append(argument.period != 0 ? values.last(size) : values);
+  append(given.period != 0 ? values.last(size) : values);
   append(guard());
   buffer_ = device.allocate(pieces_.back().end());
   upload();

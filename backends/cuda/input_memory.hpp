@@ -9,15 +9,15 @@
 
 namespace lockstep::cuda {
 
-// An array or a table on the device, between two guards.
+// The buffer of one input, and of any that alias it, on the device and between two guards.
 class InputMemory {
  public:
   // The launch must outlive it.
   InputMemory(Device& device, const Program& program, const Launch& launch, std::size_t input);
 
-  [[nodiscard]] Handle first_element() const { return buffer_.get() + first_element_; }
+  [[nodiscard]] Handle address() const { return buffer_.get() + pieces_.front().end(); }
 
-  // Reads it back, and finds the first byte that the launch has changed.
+  // Reads it back, and finds the first byte that the launch has changed. That is told as a change of `input`.
   [[nodiscard]] std::optional<InputChange> change() const;
 
   void give_back() { device_.give_back(buffer_); }

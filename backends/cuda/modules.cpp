@@ -60,8 +60,8 @@ void split_into(Batch batch, std::vector<Batch>& parts) {
 
 }  // namespace
 
-ModuleBuilder::ModuleBuilder(Workshop workshop, Device* device, unsigned jobs)
-    : workshop_(std::move(workshop)), device_(device), jobs_(jobs) {}
+ModuleBuilder::ModuleBuilder(CompileContext compile_context, Device* device, unsigned jobs)
+    : compile_context_(std::move(compile_context)), device_(device), jobs_(jobs) {}
 
 void ModuleBuilder::build(std::span<BuiltKernel* const> kernels, const Progress& progress) {
   std::map<const Recipe*, std::vector<BuiltKernel*>> by_recipe;
@@ -128,14 +128,14 @@ void ModuleBuilder::compile_and_load(Batch batch) {
   const Recipe* recipe = batch[0]->recipe;
   std::string source = recipe == nullptr ? "" : recipe->prelude;
   for (const BuiltKernel* kernel : batch) source += kernel->text;
-  const std::string image = recipe == nullptr ? source : compile(recipe->compiler, source, workshop_);
+  const std::string image = recipe == nullptr ? source : compile(recipe->compiler, source, compile_context_);
   if (device_ == nullptr) return;
 
   Owned module = load(image);
   for (BuiltKernel* kernel : batch) {
     kernel->module = module.get();
-    device_->check(device_->binding().find_kernel(module.get(), kernel->name, kernel->function),
-                   "finding the kernel");
+    for (auto& [name, function] : kernel->functions)
+      device_->check(device_->binding().find_kernel(module.get(), name, function), "finding the kernel");
   }
   const std::scoped_lock lock(mutex_);
   modules_.push_back(std::move(module));
@@ -158,8 +158,8 @@ Owned ModuleBuilder::load(const std::string& image) const {
 void ModuleBuilder::require_working(const Recipe& recipe) const {
   try {
     // Never from the cache, which may be from before they broke.
-    const std::string image =
-        compile(recipe.compiler, recipe.prelude, {DiskCache({}), workshop_.scratch, workshop_.limit});
+    const std::string image = compile(recipe.compiler, recipe.prelude,
+                                      {DiskCache({}), compile_context_.scratch, compile_context_.limit});
     if (device_ != nullptr) static_cast<void>(load(image));
   } catch (const NoResult& failure) {
     throw Error("cannot compile and load even an empty module: {}", failure.what());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -20,22 +21,22 @@ struct Recipe {
   bool has_slow_kernels = false;  // so that its modules are small
 };
 
-// One kernel on its way from text to the device.
+// One program's kernels on their way from text to the device.
 struct BuiltKernel {
   std::string name;
   std::string text;
-  const Recipe* recipe = nullptr;  // none for PTX, which is a whole module
+  const Recipe* recipe = nullptr;           // none for PTX, which is a whole module
+  std::map<std::string, Handle> functions;  // the names to find, and then their handles
 
   std::optional<NoResult> failure;
   Handle module = 0;
-  Handle function = 0;
 };
 
 // Batches kernels into modules, compiles these in parallel and loads them.
 class ModuleBuilder {
  public:
   // With no device, modules are only compiled.
-  ModuleBuilder(Workshop workshop, Device* device, unsigned jobs);
+  ModuleBuilder(CompileContext compile_context, Device* device, unsigned jobs);
 
   // Leaves each kernel loaded or with its failure. A module that fails is split until only the guilty do.
   // Throws an Error if not even a module with no kernels can be built and loaded; the kernels not yet built
@@ -55,7 +56,7 @@ class ModuleBuilder {
   [[nodiscard]] Owned load(const std::string& image) const;
   void require_working(const Recipe& recipe) const;
 
-  Workshop workshop_;
+  CompileContext compile_context_;
   Device* device_;
   unsigned jobs_;
 

@@ -3,35 +3,39 @@
 #include <span>
 #include <vector>
 
-#include "backends/cuda/modules.hpp"
+#include "backends/bindings/device.hpp"
 
 namespace lockstep::cuda {
 
-// The textures and surfaces of one launch, with the memory behind them.
-class TextureMemories {
+// A texture or a surface, with the memory behind it.
+class DeviceTexture {
  public:
-  TextureMemories(Device& device, const BuiltKernel& kernel, const Launch& launch)
-      : device_(device), binding_(device.binding()), kernel_(kernel), launch_(launch) {}
+  DeviceTexture(Device& device, const TextureSetup& setup)
+      : device_(device), binding_(device.binding()), setup_(setup) {}
 
-  // The object for a kernel's parameter, or 0 for a texture reference, which is bound instead.
-  Handle make(const Input& input, const Argument& argument);
+  // The object for a kernel's parameter, or 0 for a texture reference, which is bound in `module` instead.
+  // The buffer must outlive this.
+  Handle make(const Input& input, const TensorView& view, const Buffer& buffer, Handle module,
+              bool is_gathered);
 
-  // What the last surface that was made holds now.
+  // What a surface holds now, and whether that differs from what it was made with.
   [[nodiscard]] Bytes read_surface() const;
+  [[nodiscard]] bool has_changed() const;
 
   void give_back();
 
  private:
-  Handle upload(std::span<const std::byte> bytes, std::uint64_t offset);
-  Handle upload_pitched(std::span<const std::byte> texels);
-  Handle upload_array(std::span<const std::byte> texels);
+  Handle upload(std::span<const std::byte> bytes);
+  Handle upload_pitched();
+  Handle upload_array();
   [[nodiscard]] std::uint64_t unit(Attribute alignment) const;
   void require_within(std::uint64_t extent, Attribute limit) const;
 
   Device& device_;
   Binding& binding_;
-  const BuiltKernel& kernel_;
-  const Launch& launch_;
+  const TextureSetup& setup_;
+  Shape shape_;
+  std::span<const std::byte> texels_;
   TextureLayout layout_;
   Handle memory_ = 0;
   std::vector<Owned> owned_;

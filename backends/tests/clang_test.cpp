@@ -7,6 +7,7 @@
 
 #include "backends/cuda/cuda_backend.hpp"
 #include "backends/tests/thrown.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::cuda {
 namespace {
@@ -104,19 +105,16 @@ TEST_F(FakeClang, ARefusalDoesNotTakeTheToolkitsVersionForClangs) {
 TEST_F(FakeClang, OnlyAKernelThatCallsAnIntrinsicThatItLacksIsUnsupported) {
   install("clang++", "19.1.7");
   const Target target{.backend = "clang", .choice = {find(), 90}};
-  const Workshop workshop{DiskCache(folder.path() / "cache"), folder.path(), Seconds(60)};
+  const CompileContext compile_context{DiskCache(folder.path() / "cache"), folder.path(), Seconds(60)};
   // From here on it compiles nothing but an empty module.
   script(bin / "clang++", R"(while [ "$2" != -o ]; do shift; done
     while read -r line; do case $line in *__global__*) exit 1 ;; esac; done <"$1"; echo module >"$3")");
   const auto outcome = [&](const std::string& expression) {
-    const Input surface{.name = "s",
-                        .form = Form::Table,
-                        .route = Route::Surface,
-                        .texture = {.memory = TextureMemory::Array}};
-    Program program{.inputs = {{"a", Type::F32}}};
-    if (expression.starts_with("surface")) program.inputs = {surface, {"x"}};
-    program.outputs.push_back({"out", {parse_expression(expression, program)}});
-    return no_result_of([&] { make_backend(target, workshop, 1)->require(program); });
+    const Input surface{.name = "s", .route = Route::Surface, .texture = {.memory = TextureMemory::Array}};
+    std::vector<Input> inputs{{"a", Type::F32}};
+    if (expression.starts_with("surface")) inputs = {surface, {"x"}};
+    const Program program = parse_program(expression, inputs);
+    return no_result_of([&] { make_backend(target, compile_context, 1)->require(program); });
   };
   const fs::path header = resources / "include/__clang_cuda_device_functions.h";
   write_file(header, "float __tanf(float a);");

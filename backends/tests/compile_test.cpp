@@ -13,6 +13,7 @@
 #include "backends/cuda/cuda_backend.hpp"
 #include "backends/cuda/modules.hpp"
 #include "backends/tests/thrown.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::cuda {
 namespace {
@@ -125,8 +126,8 @@ TEST(Toolkit, WhatAnOldNvrtcLacksIsSkipped) {
   const auto outcome = [&](Version version) {
     Target target{.backend = "nvrtc", .choice = choose("NVRTC", find_nvrtc({}, ""), {}, 75, {})};
     target.choice.compiler.version = version;
-    const Workshop workshop{DiskCache(folder.path()), folder.path(), Seconds(60)};
-    return no_result_of([&] { make_backend(target, workshop, 1)->require(program); });
+    const CompileContext compile_context{DiskCache(folder.path()), folder.path(), Seconds(60)};
+    return no_result_of([&] { make_backend(target, compile_context, 1)->require(program); });
   };
   EXPECT_EQ(outcome(12020), Skipped);
   EXPECT_EQ(outcome(12030), std::nullopt);
@@ -227,7 +228,7 @@ class Modules : public testing::Test {
       kernel.recipe = as_ptx ? nullptr : &recipe;
       pointers.push_back(&kernel);
     }
-    ModuleBuilder builder(workshop, nullptr, 2);
+    ModuleBuilder builder(compile_context, nullptr, 2);
     builder.build(pointers, [&](std::size_t done, std::size_t total) {
       EXPECT_EQ(total, kernels.size());
       progress.push_back(done);
@@ -249,7 +250,7 @@ class Modules : public testing::Test {
   [[nodiscard]] std::size_t runs() const { return read_file(runs_file()).size(); }
 
   TemporaryFolder folder;
-  Workshop workshop{DiskCache(folder.path() / "cache"), folder.path(), Seconds(60)};
+  CompileContext compile_context{DiskCache(folder.path() / "cache"), folder.path(), Seconds(60)};
   std::vector<BuiltKernel> kernels;
   std::vector<std::size_t> progress;
 };
@@ -299,7 +300,7 @@ TEST_F(Modules, AKernelThatCrashesTheCompilerCostsOnlyItself) {
 TEST_F(Modules, AKernelThatHangsTheCompilerCostsOnlyItself) {
   // The limit is waited out in each round, yet must leave the innocent ample time on a busy machine.
   kernels.resize(3);
-  workshop.limit = Seconds(2);
+  compile_context.limit = Seconds(2);
   kernels[1].text = "guilty\n";
   build(compiler("sleep 600"));
   EXPECT_THAT(failed(TimedOut), ElementsAre("k1"));
@@ -328,7 +329,7 @@ TEST_F(Modules, ACompilerThatBreaksLaterIsStillAnError) {
   const Compiler with = script(R"(! test -e "$0.broken" && ! grep -q guilty "$1" && echo module >"$2")");
   const Recipe recipe{with, ""};
   kernels[1].recipe = kernels[2].recipe = &recipe;
-  ModuleBuilder builder(workshop, nullptr, 1);
+  ModuleBuilder builder(compile_context, nullptr, 1);
   const auto build_one = [&](BuiltKernel* kernel) { builder.build({&kernel, 1}, [](auto, auto) {}); };
   kernels[1].text = "guilty\n";
   build_one(&kernels[1]);
@@ -345,12 +346,13 @@ TEST_F(Modules, PtxNeedsNoCompiler) {
 
 TEST_F(Modules, AKernelMissingFromItsModuleCostsOnlyItself) {
   const Recipe recipe{host_compiler(find_host_compiler()), ""};
-  kernels = {{"present", "extern \"C\" void present_entry() {}\n", &recipe}, {"absent", "", &recipe}};
+  kernels = {{"present", "extern \"C\" void present_entry() {}\n", &recipe, {{"present", 0}}},
+             {"absent", "", &recipe, {{"absent", 0}}}};
   Device device(host_binding(folder.path()), 0);
-  ModuleBuilder builder(workshop, &device, 2);
+  ModuleBuilder builder(compile_context, &device, 2);
   builder.build(std::array{&kernels.front(), &kernels.back()}, [](auto, auto) {});
   EXPECT_THAT(failed(Failed), ElementsAre("absent"));
-  EXPECT_NE(kernels[0].function, 0U);
+  EXPECT_NE(kernels[0].functions.at("present"), 0U);
 }
 
 }  // namespace

@@ -16,14 +16,14 @@ TEST(InputMemory, FindsAChangeAnywhereInARepeatingArrayOrBesideIt) {
   Device device(host_binding(folder.path()), 0);
   Program program;
   program.outputs.push_back({"out", {program.add({"a", Type::U8})}});
-  Argument argument{Bytes(kPeriod + 1), dense_view({kCount}), kPeriod};
-  for (std::size_t i = 0; i < argument.bytes.size(); ++i) argument.bytes[i] = static_cast<std::byte>(i % 251);
-  const Launch launch{{kCount}, {argument}};
+  Buffer buffer{kCount, Bytes(kPeriod + 1), {}, kPeriod};
+  for (std::size_t i = 0; i < buffer.bytes.size(); ++i) buffer.bytes[i] = static_cast<std::byte>(i % 251);
+  const Launch launch{{buffer}, {dense_view({kCount})}};
 
   const InputMemory memory(device, program, launch, 0);
-  auto* const values = from_handle<std::byte*>(memory.first_element());
-  EXPECT_EQ(values[(600 * kPeriod) + 7], argument.bytes[7]);
-  EXPECT_EQ(values[kCount - 1], argument.bytes.back());
+  auto* const values = from_handle<std::byte*>(memory.address());
+  EXPECT_EQ(values[(600 * kPeriod) + 7], buffer.bytes[7]);
+  EXPECT_EQ(values[kCount - 1], buffer.bytes.back());
   EXPECT_EQ(memory.change(), std::nullopt);
   for (const std::int64_t at :
        std::initializer_list<std::int64_t>{-1, 0, 1 << 24, kCount - 2, kCount - 1, kCount}) {

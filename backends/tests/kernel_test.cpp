@@ -1,6 +1,5 @@
 // Kernel text, planted faults, and programs run from end to end on the host.
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <vector>
 
@@ -8,10 +7,12 @@
 
 #include "backends/cuda/cuda_backend.hpp"
 #include "backends/cuda/faults/faults.hpp"
-#include "backends/cuda/source/kernel.hpp"
+#include "backends/cuda/source/lowering.hpp"
 #include "backends/cuda/source/spelling.hpp"
+#include "backends/tests/launches.hpp"
 #include "backends/tests/thrown.hpp"
 #include "program/edition.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::cuda {
 namespace {
@@ -21,14 +22,9 @@ using enum NoResult::Kind;
 using testing::HasSubstr;
 using testing::Not;
 
-using Words = std::vector<std::uint32_t>;
-
-constexpr std::byte kPoison{0xa5};
-constexpr std::uint32_t kPoisonWord = 0xa5a5a5a5;
-
 Program program_of(std::vector<Input> inputs, const std::string& text, unsigned rank = 1) {
-  Program program{.rank = rank, .inputs = std::move(inputs)};
-  program.outputs.push_back({"out", {parse_expression(text, program)}});
+  Program program = parse_program(text, std::move(inputs));
+  program.set_rank(rank);
   return program;
 }
 
@@ -62,7 +58,7 @@ Program through_texture(int reference_arch) {
 
 TEST(KernelText, EveryOperationHasASpelling) {
   for (const Program& program : every_operation({I32, F32})) {
-    EXPECT_NO_THROW(spelling_of(program.outputs[0].components[0])) << key_of(program);
+    EXPECT_NO_THROW(spelling_of(program.outputs[0].components[0])) << to_text(program);
   }
   const Operation unheard_of{.name = "unheard_of"};
   EXPECT_EQ(no_result_of([&] { spelling_of({.operation = &unheard_of, .operands = {{}}}); }), Unsupported);
@@ -76,7 +72,7 @@ TEST(KernelText, WhatOnlyLibrariesHaveIsNotImitated) {
                                    {"amax(a)", Bool},
                                    {"any(a)", F32}}) {
     const Program program = program_of({{"a", type}}, text);
-    EXPECT_EQ(no_result_of([&] { write_kernel(program); }), Unsupported) << text;
+    EXPECT_EQ(no_result_of([&] { lower(program); }), Unsupported) << text;
   }
 }
 
@@ -89,21 +85,21 @@ TEST(KernelText, NeverHoldsAProgramsOwnNames) {
     programs.push_back(program_of({{.name = "a", .form = form}}, "neg(a)"));
   }
   for (Program& program : programs) {
-    const Kernel plain = write_kernel(program);
+    const LoweredProgram plain = lower(program);
     program.inputs[0].name = program.outputs[0].name = "chosen by a user */ {}";
-    const Kernel renamed = write_kernel(program);
+    const LoweredProgram renamed = lower(program);
     EXPECT_THAT(renamed.text, Not(HasSubstr("chosen")));
     EXPECT_EQ(renamed.text, plain.text);
-    EXPECT_EQ(renamed.host_entry, plain.host_entry);
+    EXPECT_EQ(renamed.host_entries, plain.host_entries);
   }
 }
 
 TEST(KernelText, WhatCannotBeExpressedIsUnsupported) {
   for (const Program& program :
-       {program_of({{"a"}}, "a", 3),
+       {program_of({{.name = "a", .route = Route::Vector}}, "a", 3),
         program_of({{.name = "a", .strided = true, .route = Route::Vector}}, "a"),
         program_of({{.name = "a", .components = 3, .route = Route::Texture}}, "a[0]"), through_texture(99)}) {
-    EXPECT_EQ(no_result_of([&] { write_kernel(program); }), Unsupported) << key_of(program);
+    EXPECT_EQ(no_result_of([&] { lower(program); }), Unsupported) << to_text(program);
   }
 }
 
@@ -112,38 +108,51 @@ TEST(Faults, AreFoundByName) {
   EXPECT_THAT(refusal_of([] { fault_named("lanes-reverse"); }), HasSubstr("the nearest is 'lanes-reversed'"));
 }
 
-Bytes bytes_of(const Words& words) {
-  const auto bytes = std::as_bytes(std::span(words));
-  return {bytes.begin(), bytes.end()};
+TEST(Faults, ThoseInThePreludeFindTheirText) {
+  const std::string whole = prelude(false, true, Helpers::Both);
+  for (const Fault& fault : faults()) {
+    if (fault.is_in_prelude) {
+      EXPECT_NE(whole.find(fault.correct), std::string::npos) << fault.name;
+    }
+  }
+}
+
+TEST(Faults, ReachOnlyProgramsWhoseKernelsTheyChange) {
+  const Fault& fault = fault_named("shift-right-logical");
+  EXPECT_TRUE(fault.reaches(program_of({{"a"}}, "sum(shr(neg(a), a))")));
+  EXPECT_FALSE(fault.reaches(program_of({{"a"}}, "shl(a, a)")));
 }
 
 // The whole of the first output's buffer.
 Words output_of(Backend& backend, const Program& program, const Launch& launch) {
-  Words words(launch.destinations[0].size / 4);
-  backend.run(program, launch)->read(0, 0, std::as_writable_bytes(std::span(words)));
-  return words;
+  return words_in(*backend.run(program, launch), 0, launch.buffer_of(launch.outputs[0]).size);
 }
 
 Words run_dense(Backend& backend, const Program& program, const Words& input) {
-  const Shape shape{input.size()};
-  const View view = dense_view(shape);
-  return output_of(backend, program, {shape, {{bytes_of(input), view}}, {{4 * input.size(), view, kPoison}}});
+  return output_of(backend, program, launch_of(program, {input}, {dense_view({input.size()})}));
 }
 
+struct Layout {
+  std::uint64_t offset;
+  std::vector<std::int64_t> strides;
+};
+
 // Runs 3 * a + b on u32 and checks the whole output buffer, the gaps of its view included.
-void expect_sums(Backend& backend, const Program& program, const Shape& shape, const View& in,
-                 const View& out) {
+void expect_sums(Backend& backend, const Program& program, const Shape& shape, const Layout& from,
+                 const Layout& to) {
+  const TensorView in{0, from.offset, shape, from.strides};
+  const TensorView out{1, to.offset, shape, to.strides};
   constexpr std::uint32_t kRoom = 8192;
   constexpr std::uint32_t kScalar = 0xfffffff0;
   Words a(kRoom);
   for (std::uint32_t i = 0; i < kRoom; ++i) a[i] = i * 2654435761U;
   Words expected(kRoom, kPoisonWord);
   for (std::uint64_t i = 0; i < element_count(shape); ++i) {
-    expected.at(out.place(shape, i)) = (3 * a.at(in.place(shape, i))) + kScalar;
+    expected.at(out.place(i)) = (3 * a.at(in.place(i))) + kScalar;
   }
-  const Launch launch{shape, {{bytes_of(a), in}, {bytes_of({kScalar})}, {}}, {{4 * kRoom, out, kPoison}}};
+  const Launch launch{{buffer_of(a), {4 * kRoom, {}, kPoison}}, {in, {}, {}}, {0, kScalar, 0}, {out}};
   EXPECT_EQ(output_of(backend, program, launch), expected)
-      << key_of(program) << ", width " << shape.back() << ", offset " << in.offset;
+      << to_text(program) << ", width " << shape.back() << ", offset " << in.offset;
 }
 
 Program sums(Route route, unsigned rank, bool strided = false) {
@@ -161,13 +170,13 @@ class Host : public testing::Test {
   [[nodiscard]] std::unique_ptr<Backend> prepared(const std::vector<Program>& programs,
                                                   const std::string& fault = "") const {
     auto backend =
-        make_backend({.backend = "host", .fault = fault, .host = find_host_compiler()}, workshop, 2);
+        make_backend({.backend = "host", .fault = fault, .host = find_host_compiler()}, compile_context, 2);
     backend->prepare(programs, [](auto, auto) {});
     return backend;
   }
 
   TemporaryFolder folder;
-  Workshop workshop{DiskCache(folder.path() / "cache"), folder.path(), Seconds(120)};
+  CompileContext compile_context{DiskCache(folder.path() / "cache"), folder.path(), Seconds(120)};
 };
 
 TEST_F(Host, RunsEachRouteAtEachRank) {
@@ -180,7 +189,7 @@ TEST_F(Host, RunsEachRouteAtEachRank) {
     // Around the ends of a vector and of a block, with rows both aligned and not.
     for (const std::uint64_t width : {0, 1, 3, 4, 256, 257, 1024, 1027}) {
       for (const std::uint64_t offset : {0, 1}) {
-        if (program.rank == 1) {
+        if (program.outputs[0].rank == 1) {
           expect_sums(*backend, program, {width}, {offset, {1}}, {8 - offset, {1}});
         } else {
           expect_sums(*backend, program, {3, width}, {offset, {1030, 1}}, {8 - offset, {1033, 1}});
@@ -199,16 +208,17 @@ TEST_F(Host, FollowsStridesThatSkipRepeatOrRunBackwards) {
 
 TEST_F(Host, NumbersElementsRowByRow) {
   const Program program = program_of({{"i", U32, Form::Index, 10, 0xffffffff}}, "i", 2);
-  const Launch launch{{2, 3}, {{}}, {{24, dense_view({2, 3}), kPoison}}};
+  const Launch launch = launch_of(program, {}, {dense_view({2, 3})});
   EXPECT_EQ(output_of(*prepared({}), program, launch), (Words{10, 9, 8, 7, 6, 5}));
 }
 
 TEST_F(Host, CompilesEverySpelling) {
   std::vector<Program> programs = every_operation({I8, I32, F32});
   std::ranges::move(every_operation({U64}), std::back_inserter(programs));
-  std::erase_if(programs, [](const Program& program) { return !write_kernel(program).device_only.empty(); });
+  std::erase_if(programs,
+                [](const Program& program) { return !lower(program).requirements.device_only.empty(); });
   const auto backend = prepared(programs);
-  for (const Program& program : programs) EXPECT_NO_THROW(backend->require(program)) << key_of(program);
+  for (const Program& program : programs) EXPECT_NO_THROW(backend->require(program)) << to_text(program);
 }
 
 TEST_F(Host, RefusesTextures) {
@@ -241,7 +251,7 @@ TEST(Nvrtc, CompilesEverySpellingAndRouteWithNoCard) {
   const auto backend = make_backend(target, {DiskCache(folder.path()), folder.path(), Seconds(120)}, 2);
   EXPECT_FALSE(backend->runs());
   backend->prepare(programs, [](auto, auto) {});
-  for (const Program& program : programs) EXPECT_NO_THROW(backend->require(program)) << key_of(program);
+  for (const Program& program : programs) EXPECT_NO_THROW(backend->require(program)) << to_text(program);
   EXPECT_EQ(no_result_of([&] { backend->require(through_texture(50)); }), Skipped);
 }
 

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::adapters {
 namespace {
@@ -79,12 +80,12 @@ TEST(Protocol, ABadMessageIsRefusedWithItsCause) {
       {"mylib", "my\xfflib", "no JSON object"}};
   for (const auto& [from, to, cause] : changes) {
     EXPECT_THAT([line = replace_all(documented("ready"), from, to)] { parse_ready(line); },
-                ThrowsMessage<Breach>(HasSubstr(cause)));
+                ThrowsMessage<ProtocolError>(HasSubstr(cause)));
   }
   for (const char* line :
        {R"({"kind":"done","id":1})", R"({"kind":"done","id":1,"outputs":[{"type":"i32","count":-1}]})",
         R"({"kind":"error","id":1})", R"({"kind":"ready","id":1})", "[]", ""})
-    EXPECT_THROW(parse_answer(line, 1), Breach) << line;
+    EXPECT_THROW(parse_response(line, 1), ProtocolError) << line;
 }
 
 TEST(AdapterCommand, IsSplitAsAShellWouldButNeverExpanded) {

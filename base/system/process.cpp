@@ -85,9 +85,9 @@ int spawn(pid_t& pid, const std::vector<std::string>& command, const std::vector
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   // If it is descriptor 3 here, the channel would replace it, so it is first moved higher.
-  const int lifted = inherited_fd < 0 ? -1 : fcntl(inherited_fd, F_DUPFD_CLOEXEC, kGift + 1);
+  const int lifted = inherited_fd < 0 ? -1 : fcntl(inherited_fd, F_DUPFD_CLOEXEC, kInheritedFd + 1);
   posix_spawn_file_actions_adddup2(&actions, channel, kChannel);
-  if (lifted >= 0) posix_spawn_file_actions_adddup2(&actions, lifted, kGift);
+  if (lifted >= 0) posix_spawn_file_actions_adddup2(&actions, lifted, kInheritedFd);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

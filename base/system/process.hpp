@@ -21,7 +21,7 @@ using Seconds = std::chrono::duration<double>;
 inline constexpr int kChannel = 3;
 
 // The descriptor under which a child finds `inherited_fd`, an open file of its parent's.
-inline constexpr int kGift = 4;
+inline constexpr int kInheritedFd = 4;
 
 // Tells a tether to kill its program at once.
 inline constexpr int kEndTether = SIGUSR1;

@@ -12,7 +12,7 @@ Lengths twenty() {
 }  // namespace
 
 Lengths every_length(const Check& check) {
-  if (check.bench().budget.compiles_each_shape) return twenty();
+  if (check.context().budget.compiles_each_shape) return twenty();
   Lengths lengths(301);
   std::iota(lengths.begin(), lengths.end(), 0);
   for (std::uint64_t power = 512; power <= 1U << 16U; power *= 2)

@@ -20,7 +20,7 @@ Lengths chosen_lengths(bool each_costs_a_compile);
 template <class Variations>
 void for_each_of(Check& check, const Variations& variations, const auto& steps) {
   for (const auto& one : variations) {
-    if (!check.survive([&] { steps(one); })) return;
+    if (!check.catch_backend_error([&] { steps(one); })) return;
   }
 }
 

@@ -10,7 +10,6 @@
 #include <rapidcheck.h>
 
 #include "engine/inputs/values.hpp"
-#include "engine/reduce/prune.hpp"
 #include "oracles/floats/format.hpp"
 #include "program/generated.hpp"
 
@@ -19,22 +18,10 @@ namespace {
 
 // RapidCheck's sizes, one for each draw. A draw is a launch; bulk values come from the `random` cases.
 constexpr std::array kSizes{10, 40, 70, 100};
-constexpr int kShrinkAttempts = 400;
 
 template <class Value, class Steps>
 void for_any(Check& check, const rc::Gen<Value>& generator, const Steps& steps) {
-  // Every size runs even after a failure, so that a run with known failures has the same launches as one
-  // without.
-  bool has_shrunk = false;
-  for (const int size : kSizes) {
-    const rc::Shrinkable<Value> drawn = generator(rc::Random(check.random()), size);
-    steps(check, drawn.value());
-    if (!check.failed() || std::exchange(has_shrunk, true)) continue;
-    int attempts = 0;
-    rc::shrinkable::findLocalMin(drawn, [&](const Value& simpler) {
-      return ++attempts <= kShrinkAttempts && check.narrow([&](Check& again) { steps(again, simpler); });
-    });
-  }
+  for (const int size : kSizes) steps(check, generator(rc::Random(check.random()), size).value());
 }
 
 // Below `limit`, however small the size.
@@ -106,22 +93,15 @@ Choose choices_from(std::uint64_t stream) {
   };
 }
 
-Trial smallest_tree(const Trial& trial, int attempts, const std::function<bool(const Trial&)>& fails) {
-  const auto prunings = [](const Trial& one) { return rc::seq::fromContainer(prunings_of(one)); };
-  return rc::shrinkable::findLocalMin(rc::shrinkable::shrinkRecur(trial, prunings),
-                                      [&](const Trial& one) { return attempts-- > 0 && fails(one); })
-      .first;
-}
-
 void for_any_operands(Check& check, const Program& program) {
   const auto rows = rc::gen::nonEmpty(
       rc::gen::scale(0.5, rc::gen::container<std::vector<Row>>(rc::gen::scale(2, any_row(program)))));
   for_any(check, rc::gen::pair(rows, any_below(4)), [&](Check& on, const auto& drawn) {
-    Trial trial{program, {drawn.first.size()}, std::vector<Column>(program.inputs.size()), {drawn.second}};
+    std::vector<Column> columns(program.inputs.size());
     for (const Row& row : drawn.first) {
-      for (std::size_t n = 0; n < trial.inputs.size(); ++n) trial.inputs[n].push_back(row[n]);
+      for (std::size_t n = 0; n < columns.size(); ++n) columns[n].push_back(row[n]);
     }
-    on.expect(trial);
+    on.expect(with_padding(dense_trial(program, {drawn.first.size()}, std::move(columns)), {drawn.second}));
   });
 }
 

@@ -3,9 +3,10 @@
 #include <functional>
 
 #include "engine/check/check.hpp"
+#include "engine/inputs/layout.hpp"
 #include "images/picture.hpp"
 
-// Properties, drawn and shrunk by RapidCheck. Its headers are slow to compile, so they stay in one file.
+// Properties, drawn by RapidCheck. Its headers are slow to compile, so they stay in one file.
 namespace lockstep {
 
 // The program, whose inputs are all arrays, must agree with the oracle for any number of
@@ -19,8 +20,5 @@ void for_any_picture(Check& check, const std::function<void(Check&, const Pictur
 using Choose = std::function<std::uint64_t(std::uint64_t)>;
 
 Choose choices_from(std::uint64_t stream);
-
-// Prunes a trial's tree for as long as it `fails`, which is asked at most that many times.
-Trial smallest_tree(const Trial& trial, int attempts, const std::function<bool(const Trial&)>& fails);
 
 }  // namespace lockstep

@@ -24,7 +24,7 @@ constexpr unsigned kSweepBits = 32;
 
 void expect_on(Check& check, const Program& program, std::vector<Column> columns) {
   const std::uint64_t count = std::ranges::max(columns, {}, &Column::size).size();
-  check.expect({program, {count}, std::move(columns)});
+  check.expect(dense_trial(program, {count}, std::move(columns)));
 }
 
 // Crossed edge values for the program's arrays, and empty columns for its other inputs.
@@ -86,7 +86,7 @@ void along_an_index(Check& check, const Program& program) {
     const Column edges = std::exchange(column, Column(kIndexElements));
     for (std::size_t i = 0; i < column.size(); ++i) column[i] = edges[i % edges.size()];
   }
-  check.expect({program, {kIndexElements}, std::move(columns)});
+  check.expect(dense_trial(program, {kIndexElements}, std::move(columns)));
 }
 
 // Floats of 16 bits wait for the night, since most of their functions take MPFR.
@@ -186,12 +186,12 @@ void Variants::add_sweep(bool packed) {
   }
   const auto run = [subject = subject_, arrays, map, bits](Check& check) {
     require_if_new(check, arrays());
-    const unsigned most = check.bench().budget.sweep_bits;
+    const unsigned most = check.context().budget.sweep_bits;
     if (map == Map::Slice && bits <= most) {
       expect_sweep(check, {with_generated(arrays(), map), 0, Bits{1} << bits});
       return;
     }
-    const unsigned size = std::min(sample_size(subject, check.bench().dialect), most);
+    const unsigned size = std::min(sample_size(subject, check.context().dialect), most);
     expect_sweep(check,
                  {with_generated(arrays(), Map::Spread), (check.random() >> 16U) * kTile, Bits{1} << size});
     if (map == Map::Slice)

@@ -1,85 +1,26 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
+#include <vector>
 
-#include "base/files.hpp"
-#include "base/system/disk_cache.hpp"
 #include "engine/case.hpp"
-#include "engine/check/dossier.hpp"
+#include "engine/check/draws.hpp"
+#include "engine/check/failure_samples.hpp"
+#include "engine/check/pictures.hpp"
+#include "engine/check/result_builder.hpp"
+#include "engine/check/run_context.hpp"
+#include "engine/known/error_log.hpp"
 #include "engine/known/failure_log.hpp"
-#include "engine/known/known.hpp"
-#include "engine/reduce/shrink.hpp"
-#include "images/picture.hpp"
-#include "reports/result.hpp"
 
 namespace lockstep {
 
-// How much may be asked of a backend that is slow to compile or to copy.
-struct Budget {
-  std::uint64_t programs = UINT64_MAX;  // in a quick case that has many of one kind
-  unsigned sweep_bits = 32;             // a sweep takes at most 2 to this power of inputs
-  bool generates = true;                // or else a sweep's inputs are made here, and sent as arrays
-  bool compiles_each_shape = false;
-  bool compiles_each_fold = false;            // the same, for reductions and scans
-  std::chrono::duration<double> duration{0};  // for a case that draws its programs to go on
-};
-
-// Gets a trial and the means to run it, and gives its outcome.
-using Watch = std::function<Outcome(const Trial&, const Attempt&)>;
-
-class Stage;
-
-// What the cases that run no program need of a target.
-struct Premises {
-  std::string headers;  // the toolkit's folder of them, if it has one
-  std::string fault;    // the name of the planted one
-  bool is_built_in = false;
-  Stage* stage = nullptr;  // for the runtime suite
-};
-
-// What every case of a run shares.
-struct Bench {
-  Backend& backend;
-  const Dialect& dialect;
-  std::uint64_t seed = 0;
-  unsigned threads = 1;
-  fs::path folder;                      // the report's
-  const DiskCache* verdicts = nullptr;  // where sweeps remember theirs, if anywhere
-  Known* known = nullptr;
-  Budget budget;
-
-  // Any thread may call this, to say that a long case is still getting on.
-  std::function<void()> alive = [] {};
-  // Gets a case's result as it stands at its first failure, in case the process does not outlive the rest.
-  std::function<void(const CaseResult&)> failing = [](const CaseResult&) {};
-  Watch watch;  // if there is one, every trial goes through it
-  Premises premises;
-};
-
-// The folder, beside a report, for the pictures of failed cases.
-inline constexpr std::string_view kPicturesFolder = "pictures";
-
-struct CaseRun {
-  CaseResult result;
-  bool spoiled = false;            // the backend cannot be used again in this process
-  std::optional<Failure> failure;  // shrunk
-};
-
-// Runs a case or, on a backend that only compiles, sees that its programs did.
-CaseRun run_case(const Case& subject, const Bench& bench);
-
-// What call number `n` of Check::random gives.
-std::uint64_t random_of(const std::string& id, std::uint64_t seed, std::uint64_t n);
-
-// A case's hold on the backend and on its own result.
+// What a case's steps call to run trials and to say what they found. Each job is done by one of its members.
 class Check {
  public:
-  Check(const std::string& id, const Bench& bench);
+  Check(const std::string& id, const RunContext& context);
 
   // Runs a trial that must agree with the oracle, and counts it. The first mismatch that no known failure
   // covers is the one reported.
@@ -96,7 +37,7 @@ class Check {
 
   // Takes steps that the backend may refuse without costing the case its later ones. False if it can take no
   // more.
-  bool survive(const std::function<void()>& steps);
+  bool catch_backend_error(const std::function<void()>& steps);
 
   // For what a case judges itself, such as a law between results. It must also `log` the launches behind any
   // mismatch, or else no known failure can excuse that.
@@ -108,20 +49,23 @@ class Check {
 
   // Counts one judgement that is about no values, and returns `is_right`. The first line of `otherwise` is
   // then an error, by which expectations know it.
-  bool holds(bool is_right, const std::string& otherwise);
+  bool expect_true(bool is_right, const std::string& otherwise);
   void count_sweep(const Tally& tally, std::uint64_t by_digest);
-  void measure(double error_in_ulp, std::vector<ShownValue> operands);
-  void mind(const std::string& stray_write);  // which fails the case, unless it is empty
-  void offer(Witness witness);
-  [[nodiscard]] Dossier& dossier() { return dossier_; }  // for the values behind such a failure
+  void measure(double error_in_ulp, std::vector<ShownValue> operands) {
+    result_.measure(error_in_ulp, std::move(operands));
+  }
+  void record_out_of_bounds_write(
+      const std::string& stray_write);  // which fails the case, unless it is empty
+  void offer(Counterexample witness);
+  [[nodiscard]] FailureSamples& samples() { return samples_; }  // for the values behind such a failure
   [[nodiscard]] FailureLog& failure_log() { return log_; }
 
-  // The known failures that are `wanted`, and whose witnesses still fail. The result says what became of
-  // each.
-  Entries standing(const std::function<bool(const KnownFailure&)>& wanted);
+  // The known failures that are `wanted`, and whose counterexamples still fail. The result says what became
+  // of each.
+  Entries still_failing(const std::function<bool(const KnownFailure&)>& wanted);
 
   // For an error that the case has put down to a known failure, and does not pass on.
-  void excuse_error(const KnownFailure& cause) { log_.add_error(&cause, inputs_are_fixed_); }
+  void excuse_error(const KnownFailure& cause) { log_.add_error(&cause, draws_.are_inputs_fixed()); }
 
   // Describes the fault behind a small failure, from launches that are not counted, and adds that to the
   // result. `others` are programs that may have it too.
@@ -136,68 +80,64 @@ class Check {
   void offer_for_survey(const Trial& trial);
 
   // For a case that counts them itself.
-  void set_programs_lacked(std::uint64_t count) { result_.programs_lacked = count; }
+  void set_programs_lacked(std::uint64_t count) { result_.fields().programs_lacked = count; }
 
-  [[nodiscard]] const std::string& id() const { return result_.id; }
-  [[nodiscard]] const Bench& bench() const { return bench_; }
+  [[nodiscard]] const std::string& id() const { return result_.fields().id; }
+  [[nodiscard]] const RunContext& context() const { return context_; }
 
-  void note(const std::string& line);
+  void note(const std::string& line) { result_.note(line); }
 
   // The first pair that a case gives is written beside the report, with its difference.
   void illustrate(Picture expected, Picture actual);
 
-  // Whether a value was wrong in a way that is not known. Only that is worth shrinking.
-  [[nodiscard]] bool failed() const { return log_.has_unexcused_values() || result_.strayed; }
+  // Whether a value was wrong in a way that is not known. Only that is worth reducing.
+  [[nodiscard]] bool failed() const { return log_.has_unexcused_values() || result_.fields().strayed; }
 
-  // Tries something simpler than what has failed. If `steps` fail too, their witness and pictures replace the
-  // case's. Nothing is counted, so a fault that does not recur still fails the case.
-  bool narrow(const std::function<void(Check&)>& steps);
+  // Tries something simpler than what has failed. If `steps` fail too, their counterexample and pictures
+  // replace the case's. Nothing is counted, so a fault that does not recur still fails the case.
+  bool try_simpler(const std::function<void(Check&)>& steps);
 
   // Random bits that depend on the case's id, the seed and the number of earlier calls.
-  std::uint64_t random();
+  std::uint64_t random() { return draws_.next(); }
 
  private:
   friend class CaseRunner;
 
-  // One that only tries something for this one.
-  [[nodiscard]] Check aside() const;
+  // One that only tries something for this one, and whose result is not reported.
+  [[nodiscard]] Check scratch(const RunContext& context) const;
+  [[nodiscard]] Attempt attempts() const;
   [[nodiscard]] CaseResult result() const;
-  [[nodiscard]] WrongValues wrong_values() const;
-  [[nodiscard]] CaseResult run_witness(const CaseFile& file, bool with_survey) const;
-  void pin_witness(SeenFault& fault, bool with_survey) const;
-  void survey(const Trial& like);
-  // What the case's random inputs give under that seed.
-  WrongCount run_under(std::uint64_t seed, const Case& subject);
+
   void examine_error(const Trial& trial, const NoResult& refusal);
   void add_samples(const Trial& trial, const Outcome& outcome, std::span<const WrongValue> values);
-  [[nodiscard]] bool has_described(const std::string& error) const;
   void record(const NoResult& refusal);
   void announce();
 
-  const Bench& bench_;
-  std::uint64_t drawn_ = 0;
-  bool inputs_are_fixed_ = true;  // nothing has been drawn in these steps
-  Tally tally_;
-  Tally on_fixed_inputs_;
-  std::array<std::string, kClasses> examples_;
-  bool was_offered_a_program_ = false;
+  // These launch more than the case asked for, to hold a failure to an expectation file or to describe it for
+  // one. They are in extra_launches.cpp.
+  [[nodiscard]] CaseResult run_counterexample(const CaseFile& file, bool with_survey) const;
+  void pin_counterexample(SeenFault& fault, bool with_survey) const;
+  void survey(const Trial& like);
+  WrongCount run_under(std::uint64_t seed,
+                       const Case& subject);  // what its random inputs give under that seed
+
+  const RunContext& context_;
+  Draws draws_;
+  ResultBuilder result_;
+  FailureLog log_{context_.dialect};  // which wrong values are known
+  ErrorLog errors_;
+  FailureSamples samples_{context_.dialect};  // for the diagnosis
+  std::optional<Failure> failure_;            // the first that is not known
+  std::optional<PicturePair> pictures_;
+
+  std::vector<const KnownFailureCheck*> checked_entries_;
+  std::vector<SeenFault> faults_;
   std::optional<Program> surveyed_program_;
-  std::optional<Trial> refused_;  // the first to end in an error
-  std::vector<const Excuse*> excuses_;
+  bool was_offered_a_program_ = false;
   bool spoiled_ = false;
   bool announced_ = false;
-  bool is_aside_ = false;
+  bool is_scratch_ = false;
   Check* surveys_for_ = nullptr;  // if it runs that one's case under another seed
-  std::optional<Failure> failure_;
-  FailureLog log_{bench_.dialect};
-  std::vector<SeenFault> faults_;
-  std::vector<SeenError> errors_;
-  Dossier dossier_{bench_.dialect};
-  std::optional<std::pair<Picture, Picture>> pictures_;
-  CaseResult result_;
 };
-
-// The status of a case that a backend has refused.
-Status status_for(NoResult::Kind kind);
 
 }  // namespace lockstep

@@ -7,6 +7,7 @@
 
 #include "base/digest.hpp"
 #include "oracles/floats/format.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -60,15 +61,15 @@ std::vector<ErrorPoint> thinned(const std::vector<ErrorPoint>& points) {
 
 // Nothing for a result that is right only as a flushed one is, which is no measure of accuracy.
 std::optional<ErrorPoint> error_at(const Outcome& outcome, std::size_t output, Type type, std::uint64_t at) {
-  const Bits right = outcome.expected.outputs[output][at];
+  const Bits right = outcome.expected.outputs[output].right[at];
   const Bits actual = outcome.actual[output][at];
-  const std::vector<Leeway>& leeways = outcome.expected.latitudes[output].leeways;
-  const Leeway leeway = !leeways.empty() && leeways[at].bits == right ? leeways[at] : Leeway{.bits = right};
+  const std::vector<Tolerance>& tolerances = outcome.expected.outputs[output].tolerances;
+  const Tolerance tolerance = !tolerances.empty() ? tolerances[at] : Tolerance{.bits = right};
   const bool is_same = same_value(type, right, actual);
-  const bool wrong = !is_accepted(outcome.expected, output, type, at, actual);
-  if (!wrong && !is_same && !admits(leeway, type, actual)) return std::nullopt;
+  const bool wrong = !outcome.expected.outputs[output].accepts(at, actual);
+  if (!wrong && !is_same && !admits(tolerance, type, actual)) return std::nullopt;
   const double otherwise = wrong ? std::numeric_limits<double>::infinity() : 0;
-  return ErrorPoint{.ulp = error_in_ulp(leeway, type, actual).value_or(otherwise), .wrong = wrong};
+  return ErrorPoint{.ulp = error_in_ulp(tolerance, type, actual).value_or(otherwise), .wrong = wrong};
 }
 
 // The operand that the plot has already, or else the first that varies.
@@ -82,11 +83,10 @@ std::vector<Input>::const_iterator axis_of(const ErrorPlot& plot, const std::vec
 
 void add_errors(ErrorPlot& plot, const Trial& trial, const Outcome& outcome) {
   const Program& program = trial.program;
-  if (outcome.verdict.mismatches.empty() || root_of(program) != nullptr) return;
+  if (outcome.verdict.mismatches.empty() || !trial.is_by_element()) return;
   const Mismatch& first = outcome.verdict.mismatches.front();
   const Output& output = program.outputs[first.output];
   const auto axis = axis_of(plot, program.inputs);
-  if (outcome.expected.latitudes.size() <= first.output) return;
   if (!is_float(output.type()) || axis == program.inputs.end()) return;
   const std::string expression = to_text(output.components[first.component], program);
   if (!plot.expression.empty() && plot.expression != expression) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/trial/trial.hpp"
+#include "engine/trial/outcome.hpp"
 #include "reports/result.hpp"
 
 namespace lockstep {

@@ -1,20 +1,23 @@
-// One case from start to end: its steps, then known or new, then shrinking, diagnosis and its record.
+// One case from start to end: its steps, then known or new, then reduction, diagnosis and its record.
+
+#include "engine/check/run_case.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/check/check.hpp"
-#include "engine/known/settle.hpp"
+#include "engine/known/apply_expectations.hpp"
+#include "engine/known/error_probes.hpp"
 #include "engine/known/survey.hpp"
+#include "engine/reduce/reducer.hpp"
 #include "formats/cases/case_text.hpp"
-#include "images/difference.hpp"
-#include "images/picture_file.hpp"
 
 namespace lockstep {
 namespace {
+
+constexpr unsigned kMostCompiles = 40;
 
 // A program that the backend lacks must not hide a later one that it fails to compile.
 void require_all(const std::vector<Program>& programs, Backend& backend) {
@@ -34,29 +37,29 @@ void require_all(const std::vector<Program>& programs, Backend& backend) {
 
 class CaseRunner {
  public:
-  CaseRunner(const Case& subject, const Bench& bench)
-      : subject_(subject), bench_(bench), check_(subject.id, bench) {}
+  CaseRunner(const Case& subject, const RunContext& context)
+      : subject_(subject), context_(context), check_(subject.id, context) {}
 
   CaseRun run() {
-    if (check_.survive([&] { take_steps(); })) check_.survive([&] { follow_up(); });
-    CaseResult result = settled();
-    if (bench_.known != nullptr) bench_.known->check_support(subject_, result);
+    if (check_.catch_backend_error([&] { take_steps(); })) check_.catch_backend_error([&] { follow_up(); });
+    CaseResult result = with_expectations();
+    if (context_.known != nullptr) context_.known->check_support(subject_, result);
     if (is_failure(result.status)) {
-      if (check_.pictures_) write_pictures(result);
+      if (check_.pictures_) write_pictures(*check_.pictures_, context_.folder, result);
       result.diagnosis = diagnosis();
-      result.plot = check_.dossier_.plot();
+      result.plot = check_.samples_.plot();
     }
     return {result, check_.spoiled_, std::move(check_.failure_)};
   }
 
  private:
   void take_steps() {
-    if (!bench_.backend.runs() && subject_.matter == Matter::Programs) {
-      require_all(subject_.programs_under(bench_.seed), bench_.backend);
-      check_.result_.status = Status::Compiled;
+    if (!context_.backend.runs() && subject_.kind == CaseKind::Programs) {
+      require_all(subject_.programs_under(context_.seed), context_.backend);
+      check_.result_.fields().status = Status::Compiled;
       return;
     }
-    listed_ = check_.standing(
+    listed_ = check_.still_failing(
         [&](const KnownFailure& entry) { return any_glob_matches(entry.cases, subject_.id); });
     // What excuses a drawn program depends on the program.
     if (!subject_.drawn) check_.log_.entries = listed_;
@@ -65,11 +68,11 @@ class CaseRunner {
 
   [[nodiscard]] bool needs_a_survey() const {
     // Whoever watches the trials wants only those that the case asked for, and makes no record.
-    if (subject_.drawn || subject_.matter != Matter::Programs || bench_.watch) return false;
+    if (subject_.drawn || subject_.kind != CaseKind::Programs || context_.watch) return false;
     const FailureLog& log = check_.log_;
     return log.has_unbounded_values() || log.random.unexcused_errors != 0 ||
            std::ranges::any_of(listed_, [&](const KnownFailure* entry) {
-             const Origin origin = bench_.known->origin();
+             const Origin origin = context_.known->origin();
              return (origin != Origin::ShippedForAnother &&
                      !entry->pins_for(subject_.id, kSurveyInputs).empty()) ||
                     (origin == Origin::User && entry->pins_too_little() &&
@@ -80,7 +83,7 @@ class CaseRunner {
   void survey() {
     if (const std::optional<Program>& program = check_.surveyed_program_)
       check_.survey({.program = *program, .inputs = std::vector<Column>(program->inputs.size())});
-    if (check_.drawn_ == 0 || subject_.alone) return;
+    if (!check_.draws_.has_drawn() || subject_.alone) return;
     for (const std::uint64_t seed : kSurveySeeds) check_.log_.add_to_survey(check_.run_under(seed, subject_));
   }
 
@@ -89,7 +92,7 @@ class CaseRunner {
     for (const KnownFailure* entry : listed_) {
       if (entry->errors.empty() || !check_.log_.random.by_entry.contains(entry)) continue;
       const std::vector<std::uint64_t> seeds = entry->seeds_pinned_for(subject_.id);
-      if (seeds.empty() || std::ranges::count(seeds, bench_.seed) != 0) continue;
+      if (seeds.empty() || std::ranges::count(seeds, context_.seed) != 0) continue;
       under_other_seeds_[seeds[0]] = check_.run_under(seeds[0], subject_).fingerprint.text();
       return;
     }
@@ -98,100 +101,91 @@ class CaseRunner {
   void follow_up() {
     if (needs_a_survey()) {
       survey();
-    } else if (!subject_.drawn && subject_.matter == Matter::Programs) {
+    } else if (!subject_.drawn && subject_.kind == CaseKind::Programs) {
       run_under_a_pinned_seed();
     }
-    const CaseResult so_far = settled();
+    const CaseResult so_far = with_expectations();
     const bool is_incomplete =
         std::ranges::count(so_far.known, KnownOutcome::State::Incomplete, &KnownOutcome::state) != 0;
     if (so_far.status == Status::Known && !is_incomplete) return;
     if (check_.failure_) {
-      shrink_and_gather_evidence(*check_.failure_);
-    } else if (check_.refused_) {
-      keep_if_it_fails(*check_.refused_);
+      reduce_and_gather_evidence(*check_.failure_);
+    } else if (check_.errors_.first_refused) {
+      reduce_error(*check_.errors_.first_refused);
     }
-    if (check_.log_.has_unbounded_values() && !bench_.watch) describe_fault();
+    if (check_.log_.has_unbounded_values() && !context_.watch) describe_fault();
   }
 
-  void shrink_and_gather_evidence(Failure& failure) {
+  void reduce_and_gather_evidence(Failure& failure) {
     const Attempt attempt = [&](const Trial& trial) {
       const Outcome outcome = check_.attempt(trial);
       return without_excused(trial, outcome, check_.log_.examine(trial, outcome));
     };
-    // A drawn program has been shrunk already, around what excuses it.
-    if (!subject_.drawn) shrink(failure, attempt);
-    check_.dossier_.complete(failure, subject_.drawn != nullptr, attempt);
+    // A drawn program has been reduced already, around what excuses it. Any other is what its case is about,
+    // and stays as it is, unless it is too long for a cause to be found.
+    const bool is_long = failure.trial.program.statements.size() > 1;
+    const FailureTest test =
+        has_a_mismatch([&](const Trial& trial) { return unless_refused(trial, attempt); });
+    if (!subject_.drawn &&
+        reduce(failure, is_long ? all_passes() : input_passes(), test, kMostCompiles).ran_out)
+      check_.note(std::string(kReducerRanOut));
+    check_.samples_.complete(failure, subject_.drawn != nullptr || is_long, attempt);
   }
 
   // An error has no element to blame, but most are the program's and show on any one.
-  void keep_if_it_fails(const Trial& whole) {
-    if (element_count(whole.shape) == 0) return;
-    const Expected expected = answer(whole.question(), bench_.dialect);
-    Trial trial = part_of(
-        root_of(whole.program) != nullptr ? whole : without_undefined(whole, expected, bench_.dialect, 1), 0,
-        Shape(whole.shape.size(), 1));
-    trial.layouts.clear();
-    try {
-      static_cast<void>(check_.attempt(trial));
-    } catch (const NoResult& refusal) {
-      if (refusal.kind != NoResult::Kind::Failed) throw;
-      check_.result_.trial = case_text(trial.program, 0, trial.inputs, 1);
-      for (SeenError& error : check_.errors_) {
-        if (glob_matches(error.glob, first_line(refusal.what()))) error.witness = check_.result_.trial;
-      }
-    }
+  void reduce_error(const Trial& whole) {
+    const Attempt attempt = [&](const Trial& trial) { return check_.attempt(trial); };
+    std::string error;
+    const FailureTest ends_in_an_error = [&](const Trial& trial) {
+      const std::string found = error_of(trial, attempt);
+      const bool is_alike = !found.empty() && check_.errors_.has(found);
+      if (is_alike) error = found;
+      return is_alike ? std::optional(Outcome()) : std::nullopt;
+    };
+    const std::optional<Trial> launched =
+        without_undefined(whole, answer(whole, context_.dialect), context_.dialect);
+    Failure failure{launched.value_or(whole)};
+    // Where each new length costs a compile, one try is all that the case can afford.
+    const std::span<const ReducerPass> passes = shape_passes();
+    reduce(failure, context_.budget.compiles_each_shape ? passes.first(1) : passes, ends_in_an_error);
+    if (error.empty() && !ends_in_an_error(failure.trial)) return;
+    check_.result_.fields().trial = case_text(failure.trial);
+    check_.errors_.set_counterexample(error, check_.result_.fields().trial);
   }
 
   void describe_fault() {
     SeenFault fault = check_.log_.fault(diagnosis());
     if (check_.failure_) fault.witness = check_.result().trial;
-    check_.pin_witness(fault, false);
+    check_.pin_counterexample(fault, false);
     check_.add_fault(std::move(fault));
   }
 
   const std::optional<Diagnosis>& diagnosis() {
-    if (!diagnosis_) diagnosis_ = check_.dossier_.diagnosis();
+    if (!diagnosis_) diagnosis_ = check_.samples_.diagnosis();
     return diagnosis_;
   }
 
-  [[nodiscard]] CaseResult settled() const {
+  [[nodiscard]] CaseResult with_expectations() const {
     CaseResult result = check_.result();
     // How many programs are drawn in a given time is chance.
-    if (result.wrong && subject_.drawn && bench_.budget.duration.count() > 0) result.wrong->random.clear();
-    if (bench_.known == nullptr) return result;
-    settle(result, {check_.log_, check_.excuses_, *bench_.known, subject_, bench_.seed, under_other_seeds_});
+    if (result.wrong && subject_.drawn && context_.budget.duration.count() > 0) result.wrong->random.clear();
+    if (context_.known == nullptr) return result;
+    apply_expectations(result, {check_.log_, check_.checked_entries_, *context_.known, subject_,
+                                context_.seed, under_other_seeds_});
     return result;
   }
 
-  void write_pictures(CaseResult& result) const {
-    const auto& [expected, actual] = *check_.pictures_;
-    const auto save = [&](std::string_view name, const Picture& picture) {
-      const std::string path =
-          fmt::format("{}/{}/{}.png", kPicturesFolder, replace_all(result.id, "/", "."), name);
-      write_png(bench_.folder / path, picture);
-      result.pictures.push_back(path);
-    };
-    try {
-      save("expected", expected);
-      save("actual", actual);
-      save("difference", difference(expected, actual));
-    } catch (const Error& error) {
-      // The finding matters more than its pictures.
-      result.message += (result.message.empty() ? "" : "\n") + std::string(error.what());
-    }
-  }
-
   const Case& subject_;
-  const Bench& bench_;
+  const RunContext& context_;
   Check check_;
   Entries listed_;
   std::map<std::uint64_t, std::string> under_other_seeds_;
   std::optional<Diagnosis> diagnosis_;
 };
 
-CaseRun run_case(const Case& subject, const Bench& bench) {
+CaseRun run_case(const Case& subject, const RunContext& context) {
   const auto start = std::chrono::steady_clock::now();
-  CaseRun run = CaseRunner(subject, bench).run();
+  CaseRun run = CaseRunner(subject, context).run();
   run.result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return run;
 }

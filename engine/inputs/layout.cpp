@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-
-#include <fmt/core.h>
-
-#include "base/text.hpp"
+#include <utility>
 
 namespace lockstep {
 
-View Layout::view(const Shape& shape) const {
-  View view{padding.offset, {step}};
+TensorView Layout::view(const Shape& shape, std::size_t buffer) const {
+  TensorView view{buffer, padding.offset, shape, {step}};
   if (shape.size() == 2) {
     view.strides = {row_step, step};
     const std::size_t inner = is_transposed ? 0 : 1;
@@ -26,14 +23,22 @@ View Layout::view(const Shape& shape) const {
   return view;
 }
 
-std::string Layout::describe() const {
-  std::vector<std::string> parts;
-  if (padding.offset != 0) parts.push_back(fmt::format("starts {} in", padding.offset));
-  if (padding.row != 0) parts.push_back(fmt::format("rows padded by {}", padding.row));
-  if (step != 1) parts.push_back(fmt::format("step {}", step));
-  if (row_step != 1) parts.push_back(fmt::format("row step {}", row_step));
-  if (is_transposed) parts.emplace_back("transposed");
-  return join(parts, ", ");
+Trial with_layouts(Trial trial, std::span<const Layout> layouts) {
+  for (std::size_t n = 0; n < layouts.size(); ++n) {
+    TensorView& view =
+        n < trial.inputs.size() ? trial.input_views[n] : trial.output_views[n - trial.inputs.size()];
+    if (n >= trial.inputs.size() || trial.program.inputs[n].is_in_memory())
+      view = layouts[n].view(view.shape, view.buffer);
+  }
+  trial.keeps_layout = true;
+  return trial;
+}
+
+Trial with_padding(Trial trial, const Padding& padding) {
+  const std::vector layouts(trial.inputs.size() + trial.output_views.size(), Layout{padding});
+  trial = with_layouts(std::move(trial), layouts);
+  trial.keeps_layout = false;
+  return trial;
 }
 
 }  // namespace lockstep

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <cstdint>
-#include <string>
+#include <span>
 
-#include "program/launch.hpp"
+#include "program/trial.hpp"
 
 namespace lockstep {
 
@@ -23,13 +23,16 @@ struct Layout {
   std::int64_t row_step = 1;  // likewise, from row to row
   bool is_transposed = false;
 
-  [[nodiscard]] View view(const Shape& shape) const;
-  [[nodiscard]] bool broadcasts() const { return step == 0 || row_step == 0; }
-
-  // "from 1, by -2"; empty for a dense array.
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] TensorView view(const Shape& shape, std::size_t buffer = 0) const;
 
   bool operator==(const Layout&) const = default;
 };
+
+// Gives a trial's first inputs, and then its outputs, those layouts, which are under test. The column of an
+// input that is broadcast must repeat its values likewise.
+Trial with_layouts(Trial trial, std::span<const Layout> layouts);
+
+// Gives all its arrays that padding, which an adapter may leave out.
+Trial with_padding(Trial trial, const Padding& padding);
 
 }  // namespace lockstep

@@ -47,9 +47,9 @@ Program Subject::program(std::vector<Input> inputs) const {
   std::vector<Expr> leaves;
   leaves.reserve(inputs.size());
   for (Input& input : inputs) leaves.push_back(made.add(std::move(input)));
-  Expr root = operation->signature == Signature::Conversion ? convert(to, leaves[0], operation->name)
+  Expr node = operation->signature == Signature::Conversion ? convert(to, leaves[0], operation->name)
                                                             : call(operation->name, std::move(leaves));
-  made.outputs.push_back({.name = "out", .components = {std::move(root)}});
+  made.outputs.push_back({.name = "out", .components = {std::move(node)}});
   return made;
 }
 

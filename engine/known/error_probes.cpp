@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "engine/inputs/parts.hpp"
 #include "engine/known/survey.hpp"
 #include "oracles/values/value_text.hpp"
 
@@ -49,9 +50,9 @@ std::string error_of(const Trial& trial, const Attempt& attempt) {
 
 Numbers numbers_from_inputs(const Trial& trial, const std::string& error, const Attempt& attempt) {
   const Numbers all = numbers_in(error);
-  const std::uint64_t count = element_count(trial.shape);
+  const std::uint64_t count = trial.count();
   Numbers sizes;
-  for (const std::uint64_t size : trial.shape) sizes.insert(std::to_string(size));
+  for (const std::uint64_t size : trial.shape()) sizes.insert(std::to_string(size));
   sizes.insert(std::to_string(count));
   std::erase_if(sizes,
                 [&](const std::string& size) { return size == "0" || size == "1" || !all.contains(size); });

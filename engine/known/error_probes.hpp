@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/reduce/shrink.hpp"
+#include "engine/trial/outcome.hpp"
 #include "formats/expectations/error_globs.hpp"
 
 namespace lockstep {

@@ -13,9 +13,9 @@ constexpr std::uint64_t kEnoughWrongValues = 1024;
 
 void count_launch(WrongCount& count, std::uint64_t launch, const Trial& trial, const Outcome& outcome,
                   std::span<const WrongValue> values) {
-  const bool has_root = root_of(trial.program) != nullptr;
-  count.all += has_root ? 1 : static_cast<double>(outcome.verdict.tally.judged);
-  count.add(values, has_root);
+  const bool is_by_launch = !trial.program.is_elementwise();
+  count.all += is_by_launch ? 1 : static_cast<double>(outcome.verdict.tally.judged);
+  count.add(values, is_by_launch);
   for (const auto& [wrong, entry, region] : values) {
     const Output& output = trial.program.outputs[wrong.output];
     count.fingerprint.add(launch, wrong.output, (wrong.element * output.components.size()) + wrong.component,
@@ -27,12 +27,12 @@ double rate_of(const WrongCount& count) { return count.unbounded / std::max(coun
 
 }  // namespace
 
-void WrongCount::add(std::span<const WrongValue> values, bool has_root) {
+void WrongCount::add(std::span<const WrongValue> values, bool is_by_launch) {
   std::set<const Region*> counted;
   for (const WrongValue& value : values) {
     ++(value.is_excused() ? by_entry[value.entry] : unexcused_values);
     if ((value.region != nullptr || !value.is_bounded()) &&
-        (!has_root || counted.insert(value.region).second))
+        (!is_by_launch || counted.insert(value.region).second))
       ++(value.region != nullptr ? by_region[value.region] : unbounded);
   }
 }
@@ -49,7 +49,7 @@ WrongCount& WrongCount::operator+=(const WrongCount& other) {
 }
 
 std::vector<WrongValue> FailureLog::examine(const Trial& trial, const Outcome& outcome) const {
-  std::vector<WrongValue> values = wrong_values_in(trial, outcome);
+  std::vector<WrongValue> values = wrong_values_in(outcome);
   if (!values.empty()) excuse(values, trial, outcome, entries, dialect_);
   return values;
 }
@@ -71,8 +71,8 @@ void FailureLog::add_samples(const Trial& trial, const Outcome& outcome, std::sp
   for (const WrongValue& value : values) {
     if (!value.is_bounded()) unbounded.push_back(value.mismatch);
   }
-  // A root's right launches cost little to keep, and show at which length its fault begins.
-  if (!unbounded.empty() || has_unbounded_values() || root_of(trial.program) != nullptr)
+  // A statement's right launches cost little to keep, and show at which length its fault begins.
+  if (!unbounded.empty() || has_unbounded_values() || !trial.program.is_elementwise())
     drafter_.add(trial, outcome, unbounded, is_random);
 }
 

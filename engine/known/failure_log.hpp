@@ -6,7 +6,7 @@
 #include <string>
 
 #include "engine/known/fault_drafter.hpp"
-#include "engine/reduce/shrink.hpp"
+#include "engine/trial/outcome.hpp"
 #include "formats/expectations/fingerprint.hpp"
 
 namespace lockstep {
@@ -18,13 +18,13 @@ struct WrongCount {
   std::uint64_t unexcused_errors = 0;
   std::map<const KnownFailure*, std::uint64_t> by_entry;
 
-  // For rates. They count values or, under a root, launches.
+  // For rates. They count values or, for a program with statements, launches.
   double all = 0;
   double unbounded = 0;  // by a model or a region
   std::map<const Region*, double> by_region;
 
   // All but the fingerprint and `all`.
-  void add(std::span<const WrongValue> values, bool has_root);
+  void add(std::span<const WrongValue> values, bool is_by_launch);
   WrongCount& operator+=(const WrongCount& other);
 };
 

@@ -8,8 +8,8 @@
 
 #include "base/letters.hpp"
 #include "base/text.hpp"
-#include "engine/reduce/shrink.hpp"
-#include "engine/trial/witness.hpp"
+#include "engine/trial/counterexample.hpp"
+#include "engine/trial/simplest.hpp"
 #include "oracles/causes/predict.hpp"
 
 namespace lockstep {
@@ -28,7 +28,7 @@ constexpr std::size_t kLongestOperands = 120;
 constexpr double kExpectedIfItWentOn = 14;
 
 std::vector<std::string> quantities_of(const Samples& samples) {
-  if (samples.has_root) return {"length"};
+  if (samples.is_by_launch) return {"length"};
   std::vector<std::string> names = quantity_names(samples.pattern.leaves());
   std::erase(names, "length");
   return names;
@@ -104,8 +104,8 @@ void add_regions(const Samples& samples, double rate, SeenFault& fault) {
 }
 
 std::string sentence_for(const Trial& trial, const Mismatch& mismatch, Bits poison) {
-  const Witness witness = witness_of(trial, mismatch, poison);
-  std::vector<ShownValue> inputs = show_operands(trial, mismatch.element);
+  const Counterexample witness = counterexample_of(trial, mismatch, poison);
+  std::vector<ShownValue> inputs = show_operands(trial, mismatch.element, mismatch.output);
   std::erase_if(inputs, [](const ShownValue& one) { return one.note == name_of(Form::Literal); });
   std::vector<std::string> operands;
   for (const ShownValue& one : inputs) operands.push_back(fmt::format("{} = {}", one.name, one.decimal));
@@ -123,12 +123,13 @@ void FaultDrafter::add(const Trial& trial, const Outcome& outcome, std::span<con
                        bool is_random) {
   if (!wrong.empty()) keep_the_worst(trial, outcome, wrong);
   if (!wrong.empty() && elements_observed_ < kMostElementsObserved) {
-    elements_observed_ += element_count(trial.shape);
+    elements_observed_ += trial.count();
     observations_.push_back(observation_of(trial, outcome, wrong, dialect_));
   }
   // A fault in a view says nothing of where the operation itself goes wrong, and on fixed inputs it is
   // pinned.
-  if (!is_random && !trial.layouts.empty() && root_of(trial.program) == nullptr) return;
+  if (!is_random && trial.keeps_layout && trial.program.is_elementwise()) return;
+  if (!has_points(trial)) return;
   for (std::size_t o = 0; o < outcome.actual.size(); ++o) {
     for (unsigned c = 0; c < trial.program.outputs[o].components.size(); ++c)
       add_samples(trial, outcome, wrong, o, c);
@@ -141,8 +142,7 @@ void FaultDrafter::add_samples(const Trial& trial, const Outcome& outcome, std::
   const Expr& tree = components[component];
   const Pattern pattern = pattern_of(tree, trial.program);
   Samples& samples =
-      samples_.try_emplace(to_text(pattern), Samples{pattern, root_of(trial.program) != nullptr})
-          .first->second;
+      samples_.try_emplace(to_text(pattern), Samples{pattern, !trial.program.is_elementwise()}).first->second;
   if (samples.all.size() >= kMostSamples) return;
   std::set<std::uint64_t> wrong_elements;
   std::vector<double> errors;
@@ -153,17 +153,16 @@ void FaultDrafter::add_samples(const Trial& trial, const Outcome& outcome, std::
     samples.kinds |= deviation.kind;
     if (deviation.kind.none()) errors.push_back(deviation.steps);
   }
-  if (!wrong_elements.empty()) operations_.insert(operations_of(tree));
-  if (samples.has_root) {
-    samples.all.push_back(
-        {{.length = static_cast<double>(element_count(trial.shape))}, !wrong_elements.empty()});
+  if (!wrong_elements.empty()) operations_.insert(operations_of(tree, trial.program));
+  if (samples.is_by_launch) {
+    samples.all.push_back({{.length = static_cast<double>(trial.count())}, !wrong_elements.empty()});
     if (!errors.empty()) samples.errors.push_back(std::ranges::max(errors));
     return;
   }
   samples.errors.insert(samples.errors.end(), errors.begin(), errors.end());
   const Points points(trial, match(pattern, tree, trial.program).value());
-  for (std::uint64_t element = 0; element < outcome.expected.marks.size(); ++element) {
-    const Bits right = outcome.expected.outputs[output][(element * components.size()) + component];
+  for (std::uint64_t element = 0; element < outcome.expected.outputs[output].count(); ++element) {
+    const Bits right = outcome.expected.outputs[output].right[(element * components.size()) + component];
     if (outcome.is_judged(element))
       samples.all.push_back({points.at(element, tree.type, right), wrong_elements.contains(element)});
   }
@@ -191,7 +190,7 @@ SeenFault FaultDrafter::fault(double rate, const std::optional<Diagnosis>& diagn
   for (const Cause& cause : diagnosis ? diagnosis->causes : std::vector<Cause>()) {
     const auto predicts = [&](const Observation& observation) {
       // A fetch's right values are sighted too.
-      return !has_root(observation.program, {Signature::Fetch}) &&
+      return !is_judged_as_a_whole(observation.trial.program) &&
              std::ranges::count(predicted_by(cause.id, observation, dialect_, true), false) == 0;
     };
     if (std::ranges::all_of(observations_, predicts)) fault.models.push_back(cause.id);

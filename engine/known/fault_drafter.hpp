@@ -31,10 +31,10 @@ class FaultDrafter {
     bool is_wrong = false;
   };
 
-  // Of one pattern. Under a root, whose values go wrong together, a sample is a whole launch.
+  // Of one pattern. For a statement, whose values go wrong together, a sample is a whole launch.
   struct Samples {
     Pattern pattern;
-    bool has_root = false;
+    bool is_by_launch = false;
     std::vector<Sample> all;
     std::vector<double> errors;
     ValueKinds kinds;

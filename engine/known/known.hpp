@@ -14,14 +14,14 @@
 // The expectations of one target, and which of its entries still hold. docs/expectations.md has the rules.
 namespace lockstep {
 
-// An entry, and what became of its witness.
-struct Excuse {
-  enum class State : std::uint8_t { StillFails, Passes, FailsOtherwise, Undecided };
+enum class KnownFailureState : std::uint8_t { StillFails, Passes, FailsOtherwise, Undecided };
 
+// An entry, and what became of its counterexample when that was run.
+struct KnownFailureCheck {
   const KnownFailure* entry = nullptr;
-  State state = State::StillFails;
+  KnownFailureState state = KnownFailureState::StillFails;
   std::string why;  // for the last two
-  std::optional<Witness> witness;
+  std::optional<Counterexample> witness;
   std::string witness_values;  // a fingerprint
 };
 
@@ -33,8 +33,8 @@ class Known {
   explicit Known(Expectations expectations, Origin origin = Origin::User);
 
   // The entries that are `wanted`. Each one's witness is run once, by the first case to need it.
-  std::vector<const Excuse*> excuses(const std::function<bool(const KnownFailure&)>& wanted,
-                                     const RunWitness& run);
+  std::vector<const KnownFailureCheck*> excuses(const std::function<bool(const KnownFailure&)>& wanted,
+                                                const RunWitness& run);
 
   [[nodiscard]] Origin origin() const { return origin_; }
 
@@ -50,10 +50,10 @@ class Known {
  private:
   struct Slot {
     std::mutex mutex;
-    std::optional<Excuse> excuse;
+    std::optional<KnownFailureCheck> excuse;
   };
 
-  [[nodiscard]] Excuse try_witness(const KnownFailure& entry, const RunWitness& run) const;
+  [[nodiscard]] KnownFailureCheck try_witness(const KnownFailure& entry, const RunWitness& run) const;
 
   Expectations expectations_;
   Origin origin_;
@@ -67,7 +67,7 @@ bool is_among(const Gaps& gaps, const Case& subject);
 bool meets_pins(const std::string& fingerprint, const std::set<std::string>& pins, bool are_erratic);
 
 // Whether an entry that goes by classes, or has errors, lists that class or error.
-bool lists_class(const KnownFailure& entry, const Trouble& kind);
-bool lists_error(const KnownFailure& entry, const Trouble& error);
+bool lists_class(const KnownFailure& entry, const FailureCount& kind);
+bool lists_error(const KnownFailure& entry, const FailureCount& error);
 
 }  // namespace lockstep

@@ -33,7 +33,7 @@ Column mixed_values(Type type, std::uint64_t stream) {
 
 bool can_be_surveyed(const Trial& trial) {
   const Program& program = trial.program;
-  return root_of(program) == nullptr && program.rank == 1 && trial.layouts.empty() && !program.packed &&
+  return program.is_elementwise() && program.outputs[0].rank == 1 && !trial.keeps_layout && !program.packed &&
          program.outputs.size() == 1 && program.outputs[0].components.size() == 1 &&
          std::ranges::all_of(program.inputs, [](const Input& input) {
            return input.components == 1 && input.route == Route::Global;
@@ -53,11 +53,12 @@ std::optional<Trial> survey_launch(const Trial& like, unsigned n) {
     arrays.push_back(n % 2 == 0 ? random_values(types[k], kElements, stream)
                                 : mixed_values(types[k], stream));
   }
-  Trial trial{like.program, {arrays.empty() ? kElements : arrays[0].size()}, like.inputs};
-  for (std::size_t input = 0, k = 0; input < trial.inputs.size(); ++input) {
-    if (trial.program.inputs[input].form == Form::Array) trial.inputs[input] = std::move(arrays[k++]);
+  const Shape shape{arrays.empty() ? kElements : arrays[0].size()};
+  std::vector<Column> inputs = like.inputs;
+  for (std::size_t input = 0, k = 0; input < inputs.size(); ++input) {
+    if (like.program.inputs[input].form == Form::Array) inputs[input] = std::move(arrays[k++]);
   }
-  return trial;
+  return dense_trial(like.program, shape, std::move(inputs));
 }
 
 }  // namespace lockstep

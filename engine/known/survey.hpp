@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "engine/trial/trial.hpp"
+#include "engine/trial/outcome.hpp"
 
 // A case's own values are too few to show where a rare fault ends, and its random ones change with the seed.
 // So a failing program is also run on tens of thousands of values that are always the same. Users store their

@@ -4,14 +4,13 @@
 #include <vector>
 
 #include "backends/standalone.hpp"
-#include "engine/reduce/shrink.hpp"
+#include "engine/trial/outcome.hpp"
 
 // The right answers, as a stand-alone program is given them.
 namespace lockstep {
 
 // All that the judge accepts for value number `at` of an output, in order.
-std::vector<BitRange> accepted_ranges(const Expected& expected, std::size_t output, Type type,
-                                      std::uint64_t at);
+std::vector<BitRange> accepted_ranges(const Accepted& accepted, std::uint64_t at);
 
 // For value `number` of the launch's output, which is value `at` of `expected`.
 Probe probe_for(const Program& program, const Launch& launch, std::size_t output, std::uint64_t number,

@@ -8,8 +8,9 @@
 
 #include "base/parallel.hpp"
 #include "engine/trial/buffers.hpp"
-#include "engine/trial/witness.hpp"
-#include "oracles/statements/pieces.hpp"
+#include "engine/trial/counterexample.hpp"
+#include "oracles/programs/pieces.hpp"
+#include "program/verify.hpp"
 
 namespace lockstep {
 namespace {
@@ -29,14 +30,15 @@ class HugeRun {
  public:
   HugeRun(Check& check, const Trial& trial, std::uint64_t first_kept, std::uint64_t kept)
       : check_(check),
-        bench_(check.bench()),
+        context_(check.context()),
         trial_(trial),
-        oracle_(trial.question(), bench_.dialect),
+        oracle_(trial, context_.dialect),
         type_(trial.program.outputs[0].type()),
-        shape_(result_shape(trial.program, trial.shape, trial.table)),
-        count_(element_count(shape_)),
+        count_(trial.output_views[0].count()),
         first_kept_(first_kept),
-        kept_(kept * size_of(type_)) {}
+        kept_(kept * size_of(type_)) {
+    verify(trial, false);
+  }
 
   Outcome run() {
     pass(kPoison);
@@ -51,20 +53,27 @@ class HugeRun {
 
  private:
   [[nodiscard]] Launch launch() const {
-    Launch made{.shape = trial_.shape, .is_exact = true};
+    Launch made{std::vector<Buffer>(trial_.buffer_count()),
+                trial_.input_views,
+                Column(trial_.inputs.size()),
+                trial_.output_views,
+                {},
+                true};
     for (std::size_t n = 0; n < trial_.inputs.size(); ++n) {
       const Column& column = trial_.inputs[n];
       const unsigned size = size_of(trial_.program.inputs[n].type);
-      Argument& argument = made.arguments.emplace_back(Argument{Bytes(column.size() * size)});
-      for (std::size_t i = 0; i < column.size(); ++i)
-        std::memcpy(&argument.bytes[i * size], &column[i], size);
-      if (trial_.program.inputs[n].form != Form::Array) continue;
-      argument.view = dense_view(trial_.shape);
-      argument.period = column.size() - 1;
+      if (!trial_.program.inputs[n].is_in_memory()) {
+        made.scalars[n] = column.empty() ? 0 : column[0];
+        continue;
+      }
+      const TensorView& view = made.inputs[n];
+      Buffer& buffer = made.buffers[view.buffer] = {
+          .size = view.count() * size, .bytes = Bytes(column.size() * size), .period = column.size() - 1};
+      for (std::size_t i = 0; i < column.size(); ++i) std::memcpy(&buffer.bytes[i * size], &column[i], size);
     }
-    View view = dense_view(shape_);
-    view.offset = kGuardElements;
-    made.destinations.push_back({(count_ + (2 * kGuardElements)) * size_of(type_), view, poison_});
+    made.outputs[0].offset = kGuardElements;
+    made.buffers[made.outputs[0].buffer] = {.size = (count_ + (2 * kGuardElements)) * size_of(type_),
+                                            .poison = poison_};
     return made;
   }
 
@@ -72,25 +81,25 @@ class HugeRun {
     poison_ = poison;
     tally_ = {};
     const std::uint64_t size = size_of(type_);
-    const std::unique_ptr<Results> results = bench_.backend.run(trial_.program, launch());
-    check_.mind(describe(results->changed_input(), trial_.program));
+    const std::unique_ptr<Results> results = context_.backend.run(trial_.program, launch());
+    check_.record_out_of_bounds_write(describe(results->changed_input(), trial_.program));
     for (const std::uint64_t at : {std::uint64_t{0}, kGuardElements + count_}) {
       Bytes guard(kGuardElements * size);
       results->read(0, at * size, guard);
-      if (guard != Bytes(guard.size(), poison)) check_.mind("wrote outside its output");
+      if (guard != Bytes(guard.size(), poison)) check_.record_out_of_bounds_write("wrote outside its output");
     }
     if (!kept_.empty()) results->read(0, (kGuardElements + first_kept_) * size, kept_);
-    const std::span<std::byte> staging = bench_.backend.staging(std::min(kStretch, count_) * size);
+    const std::span<std::byte> staging = context_.backend.staging(std::min(kStretch, count_) * size);
     for (std::uint64_t first = 0; first < count_; first += kStretch) {
       const std::uint64_t count = std::min(kStretch, count_ - first);
       results->read(0, (kGuardElements + first) * size, staging.first(count * size));
-      parallel_for((count + kPiece - 1) / kPiece, bench_.threads, [&](std::size_t piece) {
+      parallel_for((count + kPiece - 1) / kPiece, context_.threads, [&](std::size_t piece) {
         const std::uint64_t at = piece * kPiece;
         judge_piece(first + at, staging.subspan(at * size, std::min(kPiece, count - at) * size));
-        bench_.alive();
+        context_.alive();
       });
     }
-    if (tally_.mismatched != 0) check_.dossier().add(sample_of(*results));
+    if (tally_.mismatched != 0) check_.samples().add(sample_of(*results));
   }
 
   // Short runs: at the first wrong value, at the end, where 32 bits run out, and all along.
@@ -98,11 +107,7 @@ class HugeRun {
     std::set<std::uint64_t> middles{first_.element, count_ - 1, std::uint64_t{1} << 31U,
                                     std::uint64_t{1} << 32U};
     for (std::uint64_t n = 0; n < kRunsSampled; ++n) middles.insert(count_ / kRunsSampled * n);
-    Observation seen{.program = trial_.program,
-                     .shape = trial_.shape,
-                     .inputs = trial_.inputs,
-                     .is_huge = true,
-                     .poisons = {poisoned_value(type_, poison_)}};
+    Observation seen{.trial = trial_, .is_huge = true, .poisons = {poisoned_value(type_, poison_)}};
     std::uint64_t next = 0;
     for (const std::uint64_t middle : middles) {
       next = std::max(next, middle - std::min(middle, kHalfARun));
@@ -119,7 +124,7 @@ class HugeRun {
     const Expected expected = oracle_.piece(first, bytes.size() / size);
     const std::vector<Column> actual{column_of(bytes, type_)};
     if (std::ranges::count(actual[0], poisoned_value(type_, poison_)) != 0) looks_unwritten_ = true;
-    const Verdict verdict = judge(trial_.program, expected, actual, SIZE_MAX);
+    const Verdict verdict = judge(expected, actual, SIZE_MAX);
     Fingerprint fingerprint;
     for (const Mismatch& one : verdict.mismatches)
       fingerprint.add(0, 0, first + one.element, type_, one.actual);
@@ -132,21 +137,19 @@ class HugeRun {
     tally_ += verdict.tally;
   }
 
-  [[nodiscard]] Witness witness() const {
-    Witness shown = witness_of(trial_, first_, poisoned_value(type_, poison_));
-    if (root_of(trial_.program) != nullptr) return shown;
-    auto [program, columns] = oracle_.elements(first_.element, 1);
-    shown.inputs = show_operands({std::move(program), {1}, std::move(columns)}, 0);
+  [[nodiscard]] Counterexample witness() const {
+    Counterexample shown = counterexample_of(trial_, first_, poisoned_value(type_, poison_));
+    if (!trial_.program.is_elementwise()) return shown;
+    shown.inputs = show_operands(oracle_.elements(first_.element, 1), 0);
     for (std::size_t n = 0; n < shown.inputs.size(); ++n) shown.inputs[n].note = way_of(trial_, n);
     return shown;
   }
 
   Check& check_;
-  const Bench& bench_;
+  const RunContext& context_;
   const Trial& trial_;
   PieceOracle oracle_;
   Type type_;
-  Shape shape_;
   std::uint64_t count_;
   std::uint64_t first_kept_;
   Bytes kept_;
@@ -166,17 +169,15 @@ Outcome expect_huge(Check& check, const Trial& trial, std::uint64_t first, std::
 }
 
 bool is_defined_throughout(const Check& check, const Trial& trial) {
-  const Bench& bench = check.bench();
-  const PieceOracle oracle(trial.question(), bench.dialect);
-  const std::uint64_t count = element_count(trial.shape);
+  const RunContext& context = check.context();
+  const PieceOracle oracle(trial, context.dialect);
+  const std::uint64_t count = trial.count();
   std::atomic<bool> defined = true;
-  parallel_for((count + kPiece - 1) / kPiece, bench.threads, [&](std::size_t piece) {
+  parallel_for((count + kPiece - 1) / kPiece, context.threads, [&](std::size_t piece) {
     if (!defined) return;
-    for (const std::uint8_t marks :
-         oracle.piece(piece * kPiece, std::min(kPiece, count - (piece * kPiece))).marks) {
-      if ((marks & mark::kUndefined) != 0) defined = false;
-    }
-    bench.alive();
+    if (mark::is_open(oracle.piece(piece * kPiece, std::min(kPiece, count - (piece * kPiece))).all_marks()))
+      defined = false;
+    context.alive();
   });
   return defined;
 }

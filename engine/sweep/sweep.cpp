@@ -13,9 +13,10 @@
 #include "engine/sweep/verdict_memory.hpp"
 #include "engine/trial/arrays.hpp"
 #include "engine/trial/buffers.hpp"
-#include "engine/trial/witness.hpp"
+#include "engine/trial/counterexample.hpp"
 #include "oracles/vector/block_digest.hpp"
 #include "program/generated.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -51,14 +52,14 @@ class Sweeper {
  public:
   Sweeper(Check& check, const Sweep& sweep)
       : check_(check),
-        bench_(check.bench()),
+        context_(check.context()),
         sweep_(sweep),
         type_(sweep.program.outputs[0].type()),
         block_elements_(std::min(kBlockBytes / size_of(type_), sweep.count / kFewestBlocks)),
         block_bytes_(block_elements_ * size_of(type_)),
-        judge_(sweep.program, bench_.dialect),
-        memory_(bench_.verdicts,
-                fmt::format("{}\n{}\n{} {} {}", bench_.dialect.fingerprint, key_of(sweep.program),
+        judge_(sweep.program, context_.dialect),
+        memory_(context_.verdicts,
+                fmt::format("{}\n{}\n{} {} {}", context_.dialect.fingerprint, to_text(sweep.program),
                             sweep.first, sweep.count, block_elements_),
                 sweep.count / block_elements_),
         verdicts_(sweep.count / block_elements_),
@@ -76,7 +77,7 @@ class Sweeper {
   }
 
   // Of the blocks judged so far.
-  void conclude(bool can_shrink) {
+  void conclude(bool can_reduce) {
     pool_.reset();
     memory_.save();
     BlockVerdict whole;
@@ -103,14 +104,14 @@ class Sweeper {
     check_.log(wrong_);
     check_.count_sweep(whole.tally, by_digest);
     if (whole.tally.mismatched == 0 || !check_.failed()) return;
-    gather_evidence(can_shrink);
-    if (can_shrink) check_.narrow([&](Check& again) { again.expect(trial_at(whole.wrong_index)); });
+    gather_evidence(can_reduce);
+    if (can_reduce) check_.try_simpler([&](Check& again) { again.expect(trial_at(whole.wrong_index)); });
   }
 
  private:
   void pass(std::span<const std::uint64_t> blocks, std::byte poison) {
     const std::uint64_t most =
-        bench_.budget.generates ? kPieceBytes / block_bytes_ : kElementsInArrays / block_elements_;
+        context_.budget.generates ? kPieceBytes / block_bytes_ : kElementsInArrays / block_elements_;
     while (!blocks.empty()) {
       std::size_t count = 1;
       while (count < blocks.size() && count < most && blocks[count] == blocks[0] + count) ++count;
@@ -123,22 +124,19 @@ class Sweeper {
   void piece(std::uint64_t first_block, std::uint64_t count, std::byte poison) {
     const std::uint64_t first = sweep_.first + (first_block * block_elements_);
     const std::uint64_t bytes = count * block_bytes_;
-    Argument start{Bytes(sizeof first)};
-    std::memcpy(start.bytes.data(), &first, sizeof first);
-    const Launch launch{{count * block_elements_},
-                        std::vector(sweep_.program.inputs.size(), start),
-                        {{bytes + (2 * kGuardBytes), {kGuardBytes / size_of(type_), {1}}, poison}}};
+    const Launch launch =
+        generated_launch(sweep_.program, first, count * block_elements_, kGuardBytes, poison);
     const std::unique_ptr<Results> results =
-        bench_.budget.generates
-            ? bench_.backend.run(sweep_.program, launch)
-            : run_on_arrays(bench_.backend, sweep_.program, launch, first, bench_.dialect);
+        context_.budget.generates
+            ? context_.backend.run(sweep_.program, launch)
+            : run_on_arrays(context_.backend, sweep_.program, launch, first, context_.dialect);
 
-    check_.mind(describe(results->changed_input(), sweep_.program));
+    check_.record_out_of_bounds_write(describe(results->changed_input(), sweep_.program));
     for (const std::uint64_t at : {std::uint64_t{0}, kGuardBytes + bytes}) {
       Bytes guard(kGuardBytes);
       results->read(0, at, guard);
       if (guard != Bytes(kGuardBytes, poison))
-        check_.mind(at == 0 ? "wrote before its output" : "wrote past its output");
+        check_.record_out_of_bounds_write(at == 0 ? "wrote before its output" : "wrote past its output");
     }
     const std::vector<BlockDigest> digests = memory_.knows_any_of(first_block, count)
                                                  ? results->digest(0, kGuardBytes, block_bytes_, count)
@@ -164,9 +162,9 @@ class Sweeper {
   // A sweep that is all remembered needs neither threads nor memory.
   JudgePool& pool() {
     if (pool_) return *pool_;
-    const unsigned judges = std::min(bench_.threads, kMostJudges);
+    const unsigned judges = std::min(context_.threads, kMostJudges);
     return pool_.emplace(
-        bench_.backend.staging(((judges / 3) + 3) * JudgePool::kBlocksInASlot * kBlockBytes), block_bytes_,
+        context_.backend.staging(((judges / 3) + 3) * JudgePool::kBlocksInASlot * kBlockBytes), block_bytes_,
         judges, [this](std::uint64_t block, std::span<const std::byte> bytes) { judge_block(block, bytes); });
   }
 
@@ -179,7 +177,7 @@ class Sweeper {
     if (memory_.is_lasting() || verdict.like_poison != 0) memory_.keep(block, block_digest(bytes), verdict);
     verdicts_[block] = verdict;
     fresh_[block] = 1;
-    bench_.alive();
+    context_.alive();
   }
 
   void log_block(std::uint64_t block, std::vector<std::uint64_t> indices, std::span<const std::byte> bytes) {
@@ -222,22 +220,21 @@ class Sweeper {
   [[nodiscard]] Trial trial_at(std::uint64_t index) const { return trial_at(std::vector{index}); }
 
   [[nodiscard]] Trial trial_at(const std::vector<std::uint64_t>& indices) const {
-    Trial trial{with_arrays(sweep_.program), {indices.size()}};
+    std::vector<Column> columns;
     for (const Input& input : sweep_.program.inputs) {
-      Column& column = trial.inputs.emplace_back();
+      Column& column = columns.emplace_back();
       for (const std::uint64_t index : indices) column.push_back(generated_value(input, index));
     }
-    return trial;
+    return dense_trial(with_arrays(sweep_.program), {indices.size()}, std::move(columns));
   }
 
   [[nodiscard]] Failure as_seen(const std::vector<std::uint64_t>& indices, const Column& values,
                                 bool by_mpfr = true) const {
     Failure failure{trial_at(indices)};
     Outcome& outcome = failure.outcome;
-    outcome.expected = evaluate(failure.trial.program, failure.trial.inputs, indices.size(), bench_.dialect,
-                                {.by_mpfr = by_mpfr});
+    outcome.expected = answer(failure.trial, context_.dialect, {.by_mpfr = by_mpfr});
     outcome.actual = {values};
-    outcome.verdict = judge(failure.trial.program, outcome.expected, outcome.actual);
+    outcome.verdict = judge(outcome.expected, outcome.actual);
     outcome.poisons = {poisoned_value(type_, kPoison)};
     return failure;
   }
@@ -259,25 +256,25 @@ class Sweeper {
     if (can_launch) failure.outcome = check_.attempt(failure.trial);
     if (!failure.outcome.failed()) failure = as_seen(wrong, values);
     const std::vector<WrongValue> examined = check_.failure_log().examine(failure.trial, failure.outcome);
-    check_.dossier().add(failure.trial, without_excused(failure.trial, failure.outcome, examined));
+    check_.samples().add(failure.trial, without_excused(failure.trial, failure.outcome, examined));
   }
 
-  // Shown as the sweep saw it, unless the same input fails in an array too and can be shrunk there.
+  // Shown as the sweep saw it, unless the same input fails in an array too and can be reduced there.
   void show_mismatch(const BlockVerdict& verdict) {
     const Failure failure = as_seen({verdict.wrong_index}, {verdict.wrong_value});
     if (failure.outcome.verdict.mismatches.empty()) {
       throw std::logic_error(
           fmt::format("a fault in Lockstep: MPFR accepts what the fast path refused, at index {} of {}",
-                      verdict.wrong_index, key_of(sweep_.program)));
+                      verdict.wrong_index, to_text(sweep_.program)));
     }
-    Witness witness = witness_of(failure);
+    Counterexample witness = counterexample_of(failure);
     witness.shape = {sweep_.count};
     witness.element = verdict.wrong_index - sweep_.first;
     check_.offer(std::move(witness));
   }
 
   Check& check_;
-  const Bench& bench_;
+  const RunContext& context_;
   const Sweep& sweep_;
   Type type_;
   std::uint64_t block_elements_;
@@ -293,6 +290,17 @@ class Sweeper {
 };
 
 }  // namespace
+
+Launch generated_launch(const Program& program, std::uint64_t first, std::uint64_t count,
+                        std::uint64_t guard_bytes, std::byte poison) {
+  const Trial trial = dense_trial(program, {count}, std::vector<Column>(program.inputs.size()));
+  const std::uint64_t size = program.outputs[0].element_size();
+  Launch launch{std::vector<Buffer>(trial.buffer_count()), trial.input_views,
+                Column(program.inputs.size(), first), trial.output_views};
+  launch.outputs[0].offset = guard_bytes / size;
+  launch.buffers[launch.outputs[0].buffer] = {.size = (count * size) + (2 * guard_bytes), .poison = poison};
+  return launch;
+}
 
 Program with_generated(Program program, Map map) {
   unsigned shift = 0;

@@ -20,4 +20,8 @@ Program with_generated(Program program, Map map);
 // before.
 void expect_sweep(Check& check, const Sweep& sweep);
 
+// The launch of a program whose inputs are all generated, for `count` indices from `first` on.
+Launch generated_launch(const Program& program, std::uint64_t first, std::uint64_t count,
+                        std::uint64_t guard_bytes, std::byte poison);
+
 }  // namespace lockstep

@@ -8,6 +8,7 @@
 
 #include "base/system/disk_cache.hpp"
 #include "oracles/judge/block_judge.hpp"
+#include "program/launch.hpp"
 
 namespace lockstep {
 

@@ -23,9 +23,9 @@ class Untouched final : public Results {
 };
 
 // Only the rules that can leave an element of one operation open. With a bound, each would go through MPFR.
-Dialect open_edges(const Dialect& dialect, const Expr& root) {
+Dialect open_edges(const Dialect& dialect, const Expr& node) {
   Dialect edges;
-  const Promise promise = dialect.promise(*root.operation, operand_type(root), root.type);
+  const Promise promise = dialect.promise(*node.operation, operand_type(node), node.type);
   // Another meaning may be undefined by the rules for the operations in it.
   if (!promise.computed.empty()) return dialect;
   for (const DialectRule* rule : promise.undefined) edges.rules.push_back(*rule);
@@ -36,21 +36,25 @@ Dialect open_edges(const Dialect& dialect, const Expr& root) {
 
 std::unique_ptr<Results> run_on_arrays(Backend& backend, const Program& generated, Launch launch,
                                        std::uint64_t first, const Dialect& dialect) {
-  Trial trial{with_arrays(generated), launch.shape};
-  backend.require(trial.program);
-  const std::uint64_t count = element_count(launch.shape);
+  const Program program = with_arrays(generated);
+  backend.require(program);
+  const Shape shape = launch.outputs[0].shape;
+  std::vector<Column> inputs;
   for (const Input& input : generated.inputs) {
-    Column& column = trial.inputs.emplace_back(count);
-    for (std::uint64_t i = 0; i < count; ++i) column[i] = generated_value(input, first + i);
+    Column& column = inputs.emplace_back(element_count(shape));
+    for (std::uint64_t i = 0; i < column.size(); ++i) column[i] = generated_value(input, first + i);
   }
+  std::optional<Trial> trial = dense_trial(program, shape, std::move(inputs));
   if (const Dialect edges = open_edges(dialect, generated.outputs[0].components[0]); !edges.rules.empty()) {
-    const Expected expected = evaluate(trial.program, trial.inputs, count, edges);
-    trial = without_undefined(std::move(trial), expected, edges, 1);
+    const Expected expected = answer(*trial, edges);
+    trial = without_undefined(*std::move(trial), expected, edges);
   }
-  const std::byte poison = launch.destinations[0].poison;
-  if (trial.shape != launch.shape) return std::make_unique<Untouched>(poison);
-  launch.arguments = lay_out(trial, {poison}).arguments;
-  return backend.run(trial.program, launch);
+  const std::byte poison = launch.buffer_of(launch.outputs[0]).poison;
+  if (!trial) return std::make_unique<Untouched>(poison);
+  const Launch of_arrays = lay_out(*trial, {poison});
+  launch.inputs = of_arrays.inputs;
+  std::copy_n(of_arrays.buffers.begin(), launch.inputs.size(), launch.buffers.begin());
+  return backend.run(program, launch);
 }
 
 }  // namespace lockstep

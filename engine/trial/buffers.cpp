@@ -25,53 +25,63 @@ void with_size_of(Type type, const auto& work) {
   }
 }
 
-// Calls `visit` with each value's number and its bytes in `buffer`. The size is a constant, for speed.
-void for_each_value(Bytes& buffer, const View& view, const Shape& shape, Type type, std::uint64_t components,
+// Calls `visit` with each value's number, its offset in the buffer and its size, which is a constant for
+// speed. A dense view takes all of `values`, which in a mipmap are more than it has.
+void for_each_value(const TensorView& view, Type type, std::uint64_t components, std::uint64_t values,
                     const auto& visit) {
-  const std::uint64_t run = view.strides.back() == 1 ? shape.back() : 1;
+  std::uint64_t run = view.strides.back() == 1 ? view.shape.back() * components : components;
+  if (view.is_dense()) run = values;
   with_size_of(type, [&]<std::size_t Size> {
-    for (std::uint64_t first = 0, count = element_count(shape); first < count; first += run) {
-      std::byte* row = &buffer[view.place(shape, first) * components * Size];
-      for (std::uint64_t i = 0, values = run * components; i < values; ++i) {
-        visit((first * components) + i, std::span<std::byte, Size>(row + (i * Size), Size));
-      }
+    for (std::uint64_t first = 0; first < values; first += run) {
+      const std::uint64_t row = view.place(first / components) * components * Size;
+      for (std::uint64_t i = 0; i < run; ++i)
+        visit(first + i, row + (i * Size), std::integral_constant<std::size_t, Size>());
     }
   });
 }
 
-Argument argument_for(const Trial& trial, std::size_t n, const Destination& first_output) {
-  const Input& input = trial.program.inputs[n];
-  const Column& column = trial.inputs[n];
-  Argument argument;
-  if (input.form == Form::Scalar) {
-    argument.bytes.resize(size_of(input.type));
-    std::memcpy(argument.bytes.data(), column.data(), argument.bytes.size());
+// Gives each buffer its size, and moves what lies in an output's buffer past the guard.
+void make_room(Launch& launch, const Trial& trial, const std::vector<std::byte>& poisons) {
+  const auto hold = [&](TensorView& view, std::uint64_t element_size, std::uint64_t elements,
+                        bool is_guarded) {
+    view.offset += is_guarded ? kGuardElements : 0;
+    const std::uint64_t end = std::max(view.end(), view.is_dense() ? view.offset + elements : 0) +
+                              (is_guarded ? kGuardElements : 0);
+    Buffer& buffer = launch.buffers[view.buffer];
+    buffer.size = std::max(buffer.size, end * element_size);
+  };
+  for (std::size_t o = 0; o < launch.outputs.size(); ++o) {
+    hold(launch.outputs[o], trial.program.outputs[o].element_size(), 0, true);
+    launch.buffers[launch.outputs[o].buffer].poison = poisons[o];
   }
-  if (!input.is_in_memory()) return argument;
-  const Shape shape = input.form == Form::Table ? Shape{column.size() / input.components} : trial.shape;
-  if (lies_in_output(trial.program, n)) {
-    argument = {Bytes(first_output.size, first_output.poison), first_output.view};
-  } else {
-    argument.view = input.form == Form::Table ? dense_view(shape) : trial.layout(n).view(shape);
-    argument.bytes.assign(argument.view.end(shape) * input.components * size_of(input.type), kInputPadding);
+  for (std::size_t n = 0; n < launch.inputs.size(); ++n) {
+    const Input& input = trial.program.inputs[n];
+    if (input.is_in_memory())
+      hold(launch.inputs[n], input.element_size(), trial.inputs[n].size() / input.components,
+           trial.lies_in_output(n));
   }
-  for_each_value(argument.bytes, argument.view, shape, input.type, input.components,
-                 [&](std::uint64_t i, auto bytes) { std::memcpy(bytes.data(), &column[i], bytes.size()); });
-  return argument;
 }
 
 // A byte that no right answer is made of.
-std::optional<std::byte> harmless_poison(Type type, const Column& right) {
+std::optional<std::byte> harmless_poison(const Accepted& output) {
+  const Type type = output.type;
   std::bitset<256> taken;
   const Bits ones = poisoned_value(type, std::byte{1});
-  for (const Bits value : right) {
+  for (const Bits value : output.right) {
     if (value == (value & 0xffU) * ones) taken[value & 0xffU] = true;
   }
+  const auto lies_in_an_interval = [&](Bits value) {
+    return std::ranges::any_of(output.others, [&](const Accepted::Other& other) {
+      return (output.marks[other.at / output.components] & mark::kReasons) != 0 && other.range.holds(value);
+    });
+  };
   for (unsigned step = 0; step < taken.size(); ++step) {
     const auto poison = static_cast<std::byte>(kFirstPoison + step);
     // Any NaN would pass for any other.
     const bool nan = is_float(type) && is_nan(type, poisoned_value(type, poison));
-    if (!nan && !taken[std::to_integer<std::size_t>(poison)]) return poison;
+    if (!nan && !taken[std::to_integer<std::size_t>(poison)] &&
+        !lies_in_an_interval(poisoned_value(type, poison)))
+      return poison;
   }
   return std::nullopt;
 }
@@ -82,10 +92,10 @@ Bits poisoned_value(Type type, std::byte poison) {
   return (std::to_integer<Bits>(poison) * 0x0101010101010101U) & low_bits(8 * size_of(type));
 }
 
-std::vector<std::vector<std::byte>> choose_poisons(const Program& program, const Expected& expected) {
+std::vector<std::vector<std::byte>> choose_poisons(const Expected& expected) {
   std::vector<std::vector<std::byte>> sets(2);
-  for (std::size_t o = 0; o < program.outputs.size(); ++o) {
-    const std::optional<std::byte> poison = harmless_poison(program.outputs[o].type(), expected.outputs[o]);
+  for (const Accepted& output : expected.outputs) {
+    const std::optional<std::byte> poison = harmless_poison(output);
     sets[0].push_back(poison.value_or(std::byte{kFirstPoison}));
     sets[1].push_back(poison.value_or(~std::byte{kFirstPoison}));
   }
@@ -102,27 +112,34 @@ Column column_of(std::span<const std::byte> bytes, Type type) {
 }
 
 Launch lay_out(const Trial& trial, const std::vector<std::byte>& poisons) {
-  const Program& program = trial.program;
-  Launch launch{.shape = trial.shape,
-                .table = trial.table,
-                .is_exact = !trial.layouts.empty() || root_of(program) != nullptr};
-  const Shape results = result_shape(program, trial.shape, trial.table);
-  for (std::size_t o = 0; o < program.outputs.size(); ++o) {
-    View view = trial.layout(program.inputs.size() + o).view(results);
-    view.offset += kGuardElements;
-    const std::uint64_t element_size =
-        program.outputs[o].components.size() * size_of(program.outputs[o].type());
-    launch.destinations.push_back({(view.end(results) + kGuardElements) * element_size, view, poisons[o]});
+  Launch launch{std::vector<Buffer>(trial.buffer_count()),
+                trial.input_views,
+                Column(trial.inputs.size()),
+                trial.output_views,
+                trial.texture,
+                trial.keeps_layout || !trial.program.is_elementwise()};
+  make_room(launch, trial, poisons);
+  for (std::size_t n = 0; n < trial.inputs.size(); ++n) {
+    const Input& input = trial.program.inputs[n];
+    const Column& column = trial.inputs[n];
+    if (!input.is_in_memory()) {
+      launch.scalars[n] = column.empty() ? 0 : column[0];
+      continue;
+    }
+    Buffer& buffer = launch.buffers[launch.inputs[n].buffer];
+    buffer.bytes.resize(buffer.size, trial.lies_in_output(n) ? buffer.poison : kInputPadding);
+    for_each_value(launch.inputs[n], input.type, input.components, column.size(),
+                   [&](std::uint64_t i, std::uint64_t at, auto size) {
+                     std::memcpy(&buffer.bytes[at], &column[i], size);
+                   });
   }
-  for (std::size_t n = 0; n < program.inputs.size(); ++n)
-    launch.arguments.push_back(argument_for(trial, n, launch.destinations[0]));
   return launch;
 }
 
 MemoryAfter run_and_read(Backend& backend, const Program& program, const Launch& launch) {
   std::vector<Bytes> buffers;
-  buffers.reserve(launch.destinations.size());
-  for (const Destination& destination : launch.destinations) buffers.emplace_back(destination.size);
+  buffers.reserve(launch.outputs.size());
+  for (const TensorView& output : launch.outputs) buffers.emplace_back(launch.buffer_of(output).size);
   const std::unique_ptr<Results> results = backend.run(program, launch);
   for (std::size_t o = 0; o < buffers.size(); ++o) results->read(o, 0, buffers[o]);
   return {std::move(buffers), results->changed_input()};
@@ -139,27 +156,58 @@ std::string describe(const std::optional<InputChange>& change, const Program& pr
   return fmt::format("{}, at place {} counted from the first", text, place);
 }
 
-std::string unpack_output(Bytes buffer, const Program& program, const Launch& launch, std::size_t output,
-                          Column& values) {
+void unpack_output(const Bytes& buffer, const Program& program, const Launch& launch, std::size_t output,
+                   Column& values) {
   const Output& described = program.outputs[output];
-  const Destination& destination = launch.destinations[output];
-  const Shape shape = result_shape(program, launch.shape, launch.table);
-  // Poisoning each value again leaves only what lies outside the output to differ.
-  for_each_value(buffer, destination.view, shape, described.type(), described.components.size(),
-                 [&](std::uint64_t i, auto bytes) {
+  const TensorView& view = launch.outputs[output];
+  for_each_value(view, described.type(), described.components.size(),
+                 view.count() * described.components.size(),
+                 [&](std::uint64_t i, std::uint64_t at, auto size) {
                    Bits value = 0;
-                   std::memcpy(&value, bytes.data(), bytes.size());
+                   std::memcpy(&value, &buffer[at], size);
                    values[i] = value;
-                   std::ranges::fill(bytes, destination.poison);
                  });
-  const auto stray = std::ranges::find_if(buffer, [&](std::byte byte) { return byte != destination.poison; });
-  if (stray == buffer.end()) return "";
-  const auto element_size =
-      static_cast<std::int64_t>(described.components.size() * size_of(described.type()));
-  return fmt::format(
-      "wrote outside the {} elements of {}, at place {} counted from the first", element_count(shape),
-      described.name,
-      ((stray - buffer.begin()) / element_size) - static_cast<std::int64_t>(destination.view.offset));
+}
+
+Bits initial_value(const Buffer& buffer, Type type, std::uint64_t place) {
+  if (buffer.bytes.empty()) return poisoned_value(type, buffer.poison);
+  return column_of(std::span(buffer.bytes).subspan(place * size_of(type), size_of(type)), type)[0];
+}
+
+std::vector<std::uint64_t> stray_writes(Bytes buffer, const Program& program, const Launch& launch,
+                                        std::size_t output, std::size_t most) {
+  const Output& described = program.outputs[output];
+  const Buffer& before = launch.buffer_of(launch.outputs[output]);
+  const auto initial = [&](std::uint64_t at) {
+    return before.bytes.empty() ? before.poison : before.bytes[at];
+  };
+  // Undoing the outputs' own writes leaves only the others to differ.
+  for (const TensorView& view : launch.outputs) {
+    if (view.buffer != launch.outputs[output].buffer) continue;
+    for_each_value(view, described.type(), described.components.size(),
+                   view.count() * described.components.size(),
+                   [&](std::uint64_t /*i*/, std::uint64_t at, auto size) {
+                     for (std::uint64_t byte = at; byte < at + size; ++byte) buffer[byte] = initial(byte);
+                   });
+  }
+  std::vector<std::uint64_t> places;
+  for (std::uint64_t at = 0; at < buffer.size() && places.size() < most; ++at) {
+    if (buffer[at] == initial(at)) continue;
+    const std::uint64_t place = at / size_of(described.type());
+    if (places.empty() || places.back() != place) places.push_back(place);
+  }
+  return places;
+}
+
+std::string describe_stray_write(Bytes buffer, const Program& program, const Launch& launch,
+                                 std::size_t output) {
+  const std::vector<std::uint64_t> places = stray_writes(std::move(buffer), program, launch, output, 1);
+  if (places.empty()) return "";
+  const TensorView& view = launch.outputs[output];
+  const Output& described = program.outputs[output];
+  return fmt::format("wrote outside the {} elements of {}, at place {} counted from the first", view.count(),
+                     described.name,
+                     static_cast<std::int64_t>((places[0] / described.components.size()) - view.offset));
 }
 
 }  // namespace lockstep

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "engine/trial/trial.hpp"
+#include "engine/trial/outcome.hpp"
 
 // Between columns of values and the memory that a backend sees.
 namespace lockstep {
 
 // One byte for each output to be filled with before a launch. A second set follows if some output has right
 // answers made of every byte, so that no value can go unwritten and pass.
-std::vector<std::vector<std::byte>> choose_poisons(const Program& program, const Expected& expected);
+std::vector<std::vector<std::byte>> choose_poisons(const Expected& expected);
 
 // A value of which every byte is `poison`.
 Bits poisoned_value(Type type, std::byte poison);
@@ -33,8 +33,20 @@ MemoryAfter run_and_read(Backend& backend, const Program& program, const Launch&
 // In words that follow "the kernel"; empty for none.
 std::string describe(const std::optional<InputChange>& change, const Program& program);
 
-// Puts one output's values at the start of `values`, and describes the first write outside it, if any.
-std::string unpack_output(Bytes buffer, const Program& program, const Launch& launch, std::size_t output,
-                          Column& values);
+// Puts one output's values, from its whole buffer, at the start of `values`.
+void unpack_output(const Bytes& buffer, const Program& program, const Launch& launch, std::size_t output,
+                   Column& values);
+
+// What an output's buffer held at first at some place, counted in values.
+Bits initial_value(const Buffer& buffer, Type type, std::uint64_t place);
+
+// The first few places, counted in values, at which an output's buffer has changed though no output lies
+// there.
+std::vector<std::uint64_t> stray_writes(Bytes buffer, const Program& program, const Launch& launch,
+                                        std::size_t output, std::size_t most);
+
+// The first of those, in words that follow "the kernel"; empty for none.
+std::string describe_stray_write(Bytes buffer, const Program& program, const Launch& launch,
+                                 std::size_t output);
 
 }  // namespace lockstep

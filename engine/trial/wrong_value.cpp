@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "engine/trial/buffers.hpp"
 #include "oracles/causes/predict.hpp"
 
 namespace lockstep {
@@ -24,7 +23,7 @@ void excuse_by_region(std::span<WrongValue> values, const Trial& trial, const Kn
     const Expr& tree = trial.program.outputs[wrong.output].components[wrong.component];
     const auto [found, is_new] = points.try_emplace(&tree);
     if (is_new) {
-      if (const auto operands = match_whole(region.of, tree, trial.program))
+      if (const auto operands = match_whole(region.of, tree, trial.program); operands && has_points(trial))
         found->second.emplace(trial, *operands);
     }
     if (found->second && region.allows(deviation_of(tree.type, wrong.expected, wrong.actual)) &&
@@ -42,10 +41,10 @@ void excuse_by_regions(std::span<WrongValue> values, const Trial& trial, const K
 
 }  // namespace
 
-std::vector<WrongValue> wrong_values_in(const Trial& trial, const Outcome& outcome) {
+std::vector<WrongValue> wrong_values_in(const Outcome& outcome) {
   std::vector<WrongValue> values;
   if (outcome.verdict.tally.mismatched == 0) return values;
-  for (const Mismatch& one : judge(trial.program, outcome.expected, outcome.actual, SIZE_MAX).mismatches)
+  for (const Mismatch& one : judge(outcome.expected, outcome.actual, SIZE_MAX).mismatches)
     values.push_back({one});
   return values;
 }
@@ -81,17 +80,23 @@ void excuse(std::span<WrongValue> values, const Trial& trial, const Outcome& out
 
 Outcome without_excused(const Trial& trial, Outcome outcome, std::span<const WrongValue> values) {
   if (std::ranges::none_of(values, &WrongValue::is_excused)) return outcome;
-  // An element's outputs share its marks.
-  std::set<std::uint64_t> with_news;
+  // In an element-wise program, an element's outputs share its marks.
+  const auto place_of = [&](const Mismatch& one) {
+    return std::pair(trial.program.is_elementwise() ? 0 : one.output, one.element);
+  };
+  std::set<std::pair<std::size_t, std::uint64_t>> unexpected;
   for (const WrongValue& value : values) {
-    if (!value.is_excused()) with_news.insert(value.mismatch.element);
+    if (!value.is_excused()) unexpected.insert(place_of(value.mismatch));
   }
   for (const WrongValue& value : values) {
-    if (!with_news.contains(value.mismatch.element))
-      outcome.expected.marks[value.mismatch.element] |= mark::kUndefined;
+    for (std::size_t o = 0; o < outcome.actual.size() && !unexpected.contains(place_of(value.mismatch));
+         ++o) {
+      if (o == value.mismatch.output || trial.program.is_elementwise())
+        outcome.expected.outputs[o].marks[value.mismatch.element] |= mark::kUndefined;
+    }
   }
   const Tally before = outcome.verdict.tally;
-  outcome.verdict = judge(trial.program, outcome.expected, outcome.actual);
+  outcome.verdict = judge(outcome.expected, outcome.actual);
   outcome.verdict.tally.allowed = before.allowed;
   outcome.verdict.tally.unjudged = before.unjudged;
   return outcome;
@@ -100,17 +105,9 @@ Outcome without_excused(const Trial& trial, Outcome outcome, std::span<const Wro
 Observation observation_of(const Trial& trial, const Outcome& outcome, const Dialect& dialect) {
   // A misplaced read finds what was launched.
   const Tally& tally = outcome.verdict.tally;
-  const bool was_changed = root_of(trial.program) == nullptr && tally.allowed + tally.unjudged != 0;
-  Trial launched = was_changed ? without_undefined(trial, outcome.expected, dialect, 1) : trial;
-  Observation seen{.poisons = outcome.poisons, .padding = kInputPadding};
-  for (std::size_t array = 0; array < trial.inputs.size() + outcome.actual.size() && !trial.is_dense();
-       ++array)
-    seen.views.push_back(trial.layout(array).view(launched.shape));
-  seen.program = std::move(launched.program);
-  seen.shape = std::move(launched.shape);
-  seen.inputs = std::move(launched.inputs);
-  seen.table = std::move(launched.table);
-  return seen;
+  const bool was_changed = tally.allowed + tally.unjudged != 0;
+  return {.trial = was_changed ? without_undefined(trial, outcome.expected, dialect).value_or(trial) : trial,
+          .poisons = outcome.poisons};
 }
 
 Observation observation_of(const Trial& trial, const Outcome& outcome, std::span<const Mismatch> wrong,
@@ -121,8 +118,7 @@ Observation observation_of(const Trial& trial, const Outcome& outcome, std::span
     observation.seen.push_back({one.output, (one.element * components) + one.component, one.actual});
   }
   // What one atomic found is right or wrong only beside what all the others did.
-  for (std::uint64_t at = 0; at < outcome.actual[0].size() && has_root(trial.program, {Signature::Fetch});
-       ++at)
+  for (std::uint64_t at = 0; at < outcome.actual[0].size() && is_judged_as_a_whole(trial.program); ++at)
     observation.seen.push_back({0, at, outcome.actual[0][at]});
   return observation;
 }
@@ -130,13 +126,17 @@ Observation observation_of(const Trial& trial, const Outcome& outcome, std::span
 std::vector<Column> values_of(const Operands& parts, const Trial& trial, const Dialect& dialect) {
   Program program{.inputs = trial.program.inputs};
   for (const Expr* part : parts) program.outputs.push_back({"", {*part}});
-  return evaluate(program, trial.inputs, element_count(trial.shape), dialect).outputs;
+  return evaluate(program, trial.inputs, trial.count(), dialect).right_values();
+}
+
+bool has_points(const Trial& trial) {
+  return trial.is_by_element() || trial.program.sole_statement() != nullptr;
 }
 
 Points::Points(const Trial& trial, const Operands& operands)
-    : operands_(root_of(trial.program) == nullptr ? operands : Operands()),
+    : operands_(trial.is_by_element() ? operands : Operands()),
       columns_(values_of(operands_, trial)),
-      length_(static_cast<double>(element_count(trial.shape))) {}
+      length_(static_cast<double>(trial.count())) {}
 
 Point Points::at(std::uint64_t element, Type type, Bits right) const {
   Point point{.result = number_of(type, right), .length = length_};

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/trial/trial.hpp"
+#include "engine/trial/outcome.hpp"
 #include "formats/expectations/expectations.hpp"
 #include "oracles/causes/observation.hpp"
 
@@ -23,7 +23,7 @@ struct WrongValue {
 };
 
 // All of them, in order, and none excused.
-std::vector<WrongValue> wrong_values_in(const Trial& trial, const Outcome& outcome);
+std::vector<WrongValue> wrong_values_in(const Outcome& outcome);
 
 // Gives each that has no entry yet the first one whose model predicts it or whose region has it. Only a
 // region of the whole expression counts.
@@ -34,7 +34,7 @@ void excuse(std::span<WrongValue> values, const Trial& trial, const Outcome& out
 void excuse_by_model(std::span<WrongValue> values, const Trial& trial, const Outcome& outcome,
                      const KnownFailure& entry, const Dialect& dialect);
 
-// The outcome as if the excused values had not been judged, so that nothing is shrunk or diagnosed into one.
+// The outcome as if the excused values had not been judged, so that nothing is reduced or diagnosed into one.
 Outcome without_excused(const Trial& trial, Outcome outcome, std::span<const WrongValue> values);
 
 // The launch as the fault models take it, with no values sighted.
@@ -43,6 +43,10 @@ Observation observation_of(const Trial& trial, const Outcome& outcome, const Dia
 // The same with those wrong values, which come first among its sightings.
 Observation observation_of(const Trial& trial, const Outcome& outcome, std::span<const Mismatch> wrong,
                            const Dialect& dialect);
+
+// Whether a region can speak of a trial: its elements are each computed by themselves, or it is one
+// statement.
+bool has_points(const Trial& trial);
 
 // Where each element of a trial lies, for a pattern whose leaves stand for `operands`.
 class Points {

@@ -170,8 +170,7 @@ class Reader {
   }
 
   Shape item(unsigned depth) {
-    if (depth > kMostDimensions)
-      throw mistake(fmt::format("rows are nested more than {} deep", kMostDimensions));
+    if (depth > kDeepestRows) throw mistake(fmt::format("rows are nested more than {} deep", kDeepestRows));
     if (!starts_item()) throw unexpected();
     const Token& first = peek();
     if (first.kind == '[' && has_ahead(';')) return julia_rows();
@@ -217,7 +216,7 @@ class Reader {
       ++at_;
       std::size_t run = peek().line != last().line && peek().kind == kWord ? 1 : 0;
       for (; accept(';'); ++run) {
-        if (run == kMostDimensions) throw mistake("the array has too many dimensions");
+        if (run == kDeepestRows) throw mistake("the array has too many dimensions");
       }
       index.resize(std::max(index.size(), run));
       const bool goes_on = peek().kind == kWord;
@@ -303,7 +302,7 @@ class Reader {
   [[nodiscard]] Shape stated(const Shape& lengths, const Shape& actual) const {
     double count = 1;
     for (const std::uint64_t length : lengths) count *= static_cast<double>(length);
-    if (lengths.size() > kMostDimensions) throw Misprint(last().line, "the array has too many dimensions");
+    if (lengths.size() > kDeepestRows) throw Misprint(last().line, "the array has too many dimensions");
     if (count != static_cast<double>(element_count(actual)))
       throw Misprint(last().line,
                      fmt::format("the shape has {} values, but there are {}", count, element_count(actual)));

@@ -91,7 +91,7 @@ PrintedWords julia_words(const std::vector<Line>& lines, const Shape& shape) {
       row = 0;
       continue;
     }
-    if (slice.size() > kMostDimensions) throw line.mistake("the array has too many dimensions");
+    if (slice.size() > kDeepestRows) throw line.mistake("the array has too many dimensions");
     ++row;
     for (std::size_t n = 0; n < line.words.size(); ++n)
       cells.push_back({line.words[n], index_of(row, n + 1, slice)});
@@ -133,7 +133,7 @@ PrintedWords r_matrix(const std::vector<Line>& lines) {
     const Shape row = numbers_between("[", line.words[0].text, ",]");
     if (line.text.starts_with(',')) {
       slice = numbers_between(", ,", line.text, "");
-      if (slice.empty() || slice.size() > kMostDimensions)
+      if (slice.empty() || slice.size() > kDeepestRows)
         throw line.mistake("a slice needs a heading such as ', , 1'");
     } else if (line.text.starts_with("[,")) {
       columns.clear();

@@ -24,7 +24,7 @@ struct PrintedWords {
   std::size_t type_line = 0;
 };
 
-inline constexpr unsigned kMostDimensions = 32;
+inline constexpr unsigned kDeepestRows = 32;
 
 // Runs `work`, and gives any Error that it throws a line.
 template <class Work>

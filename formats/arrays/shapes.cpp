@@ -2,39 +2,39 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "oracles/judge/reported_case.hpp"
 
 namespace lockstep {
 namespace {
 
-// Lengths of 1 change no order.
-Shape squeezed(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 Shape with_rank(Shape shape, std::size_t rank) {
   shape.insert(shape.begin(), rank - shape.size(), 1);
   return shape;
 }
 
-template <class Value>
-std::vector<Value> stretched(const std::vector<Value>& values, const Shape& from, const Shape& to) {
-  std::vector<Value> all(values.empty() ? 0 : element_count(to));
-  View view{0, std::vector<std::int64_t>(to.size())};
-  std::uint64_t step = 1;
-  for (std::size_t axis = to.size(); axis-- > 0; step *= from[axis])
-    view.strides[axis] = from[axis] == 1 ? 0 : static_cast<std::int64_t>(step);
-  for (std::uint64_t i = 0; i < all.size(); ++i) all[i] = values[view.place(to, i)];
-  return all;
-}
-
 }  // namespace
 
-std::string shape_text(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+void pick_values(TypedColumn& array, std::span<const std::uint64_t> numbers) {
+  const auto pick = [&]<class Value>(std::vector<Value>& values) {
+    if (values.empty()) return;
+    std::vector<Value> picked(numbers.size());
+    std::ranges::transform(numbers, picked.begin(), [&](std::uint64_t number) { return values[number]; });
+    values = std::move(picked);
+  };
+  pick(array.values);
+  pick(array.digits.places);
+}
+
+void stretch(TypedColumn& array, const Shape& shape) {
+  pick_values(array,
+              dense_view(array.values.size() == 1 ? Shape() : array.shape).broadcast_to(shape).places());
 }
 
 void Broadcast::add(const std::string& name, const TypedColumn& array) {
@@ -78,9 +78,7 @@ void Broadcast::stretch(TypedColumn& array) const {
   if (array.values.size() == count) return;
   if (count > kMostHeldElements)
     throw Error("an array has at most {} elements; make it a scalar", kMostHeldElements);
-  const Shape from = with_rank(array.values.size() == 1 ? Shape{} : array.shape, shape_.size());
-  array.values = stretched(array.values, from, shape_);
-  array.digits.places = stretched(array.digits.places, from, shape_);
+  lockstep::stretch(array, shape_);
 }
 
 void Broadcast::require_one_order(const std::string& what) const {

@@ -1,19 +1,31 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <utility>
 
 #include "formats/arrays/typed_column.hpp"
 
-// A case has one dimension, but its values may come with more. Each function throws an Error that says why
-// shapes do not go together.
+// The shapes of pasted arrays. Each function throws an Error that says why shapes do not go together.
 namespace lockstep {
 
-// As NumPy writes it: (2, 3).
-std::string shape_text(const Shape& shape);
+// Without its extents of 1, which change no order.
+Shape squeezed(Shape shape);
+
+// Replaces the values, and what is known of their digits, with those that have these numbers.
+void pick_values(TypedColumn& array, std::span<const std::uint64_t> numbers);
+
+// Repeats the values to fill a shape, as NumPy does.
+void stretch(TypedColumn& array, const Shape& shape);
 
 // The shape that some arrays have together, by NumPy's rules.
 class Broadcast {
  public:
+  Broadcast() = default;
+  // Of one array.
+  Broadcast(const std::string& name, Shape shape, bool is_column_major)
+      : shape_(std::move(shape)), names_('\'' + name + '\''), is_column_major_(is_column_major) {}
+
   void add(const std::string& name, const TypedColumn& array);
   // An index numbers the elements of all the arrays.
   void add_index(const std::string& name, std::uint64_t count);

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "oracles/values/printed_digits.hpp"
-#include "program/launch.hpp"
+#include "program/tensor_view.hpp"
 #include "program/type_spelling.hpp"
 
 namespace lockstep {

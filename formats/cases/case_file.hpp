@@ -31,8 +31,8 @@ struct CaseWords {
 CaseFile parse_case_words(const CaseWords& words);
 
 // Writes a file that load_case_file reads back bit for bit, with long columns as .npy files beside it, and
-// returns the paths, its own first. If a case file cannot say `file`, it throws an Error that tells why, and
-// writes nothing.
+// returns the paths, its own first. Only the numbers of buffers may change. If the trial is ill formed or
+// beyond the reader's limits, it throws an Error that tells why, and writes nothing.
 std::vector<fs::path> write_case_file(const fs::path& path, const CaseFile& file);
 
 }  // namespace lockstep

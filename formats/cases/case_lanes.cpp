@@ -4,27 +4,50 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "formats/cases/case_layout.hpp"
 
 namespace lockstep {
 namespace {
 
 bool is_read_of(const Expr& expr, std::size_t input) {
-  return expr.operation == nullptr && expr.input == input;
+  return expr.operation == nullptr && expr.source == input;
 }
 
-bool uses(const Expr& expr, std::size_t input) {
+bool uses(const Program& program, std::size_t input) {
   bool found = false;
-  for_each_node(expr, [&](const Expr& node) { found = found || is_read_of(node, input); });
+  program.for_each_expr(
+      [&](const Expr& expr) { found |= std::ranges::count(values_read_by({&expr, 1}), input) != 0; });
   return found;
 }
 
-Expr add_literal(CaseFile& into, Type type, Bits value) {
-  const Expr literal = into.program.literal(type, value);
-  into.inputs.emplace_back();
+// Adds `change` to the number of each value from `first` on.
+void renumber(Expr& expr, std::size_t first, int change) {
+  if (expr.operation == nullptr && expr.source >= first) expr.source += change;
+  for (Expr& operand : expr.operands) renumber(operand, first, change);
+}
+
+Expr add_literal(Trial& trial, Type type, Bits value) {
+  Program& program = trial.program;
+  const std::size_t number = program.inputs.size();
+  std::string name = fmt::format("k{}", number);
   // The file may have taken the name already.
-  std::string& name = into.program.inputs.back().name;
-  while (std::ranges::count(into.program.inputs, name, &Input::name) > 1) name += 'k';
-  return literal;
+  while (std::ranges::count(program.inputs, name, &Input::name) != 0) name += 'k';
+  program.change_each_expr([&](Expr& expr) { renumber(expr, number, 1); });
+  program.inputs.push_back({name, type, Form::Literal, value});
+  trial.inputs.emplace_back();
+  trial.input_views.push_back(dense_view({}, trial.buffer_count()));
+  return program.read(number);
+}
+
+void remove_input(WholeCase& whole, std::size_t number) {
+  Trial& trial = whole.file.trial;
+  const auto erase_from = [&](auto& list) { list.erase(list.begin() + static_cast<std::ptrdiff_t>(number)); };
+  erase_from(trial.program.inputs);
+  erase_from(trial.inputs);
+  erase_from(trial.input_views);
+  erase_from(whole.lanes);
+  if (number < whole.file.input_places.size()) erase_from(whole.file.input_places);
+  trial.program.change_each_expr([&](Expr& expr) { renumber(expr, number, -1); });
 }
 
 void substitute(Expr& expr, std::size_t input, const Expr& replacement) {
@@ -35,7 +58,7 @@ void substitute(Expr& expr, std::size_t input, const Expr& replacement) {
   for (Expr& operand : expr.operands) substitute(operand, input, replacement);
 }
 
-void split_input(CaseFile& into, std::size_t number, unsigned lanes) {
+void split_input(Trial& into, std::size_t number, unsigned lanes) {
   Input& input = into.program.inputs[number];
   const Type declared = input.type;
   const Type whole = unsigned_type(size_of(declared));
@@ -49,14 +72,14 @@ void split_input(CaseFile& into, std::size_t number, unsigned lanes) {
   }
   into.inputs[number] = std::move(parts);
 
-  Expr& expr = into.program.outputs[0].components[0];
-  if (!uses(expr, number)) return;
+  if (!uses(into.program, number)) return;
   Expr joined = convert(whole, into.program.read(number));
   for (unsigned i = 1; i < lanes; ++i) {
     const Expr shift = add_literal(into, whole, Bits{i} * width_of(lane));
     joined = call("or", {joined, call("shl", {convert(whole, into.program.read(number, i)), shift})});
   }
-  substitute(expr, number, declared == whole ? joined : convert(declared, joined));
+  if (declared != whole) joined = convert(declared, joined);
+  into.program.change_each_expr([&](Expr& expr) { substitute(expr, number, joined); });
 }
 
 // Undoes split_input.
@@ -74,9 +97,9 @@ class Joiner {
     if (is_read_of(expr, number_)) throw refusal();
     if (joins(expr, input_.components - 1)) {
       for_each_node(expr, [&](const Expr& node) {
-        if (is(node, "shl")) shifts.push_back(node.operands[1].input);
+        if (is(node, "shl")) shifts.push_back(node.operands[1].source);
       });
-      expr = {.type = whole, .input = number_};
+      expr = {.type = whole, .source = number_};
     }
     for (Expr& operand : expr.operands) rejoin(operand);
   }
@@ -100,14 +123,13 @@ class Joiner {
     if (!is(expr, "or") || !is(expr.operands[1], "shl")) return false;
     const std::vector<Expr>& shifted = expr.operands[1].operands;
     if (!widens(shifted[0], last) || shifted[1].operation != nullptr) return false;
-    const Input& shift = program_.inputs[shifted[1].input];
+    const Input& shift = program_.value(shifted[1].source);
     return shift.form == Form::Literal && shift.value == Bits{last} * width_of(input_.type) &&
            joins(expr.operands[0], last - 1);
   }
 
   [[nodiscard]] Error refusal() const {
-    return Error("a case file cannot describe the components of '{}', which are not lanes of one integer",
-                 input_.name);
+    return Error("the components of '{}' are not lanes of one integer", input_.name);
   }
 
   const Program& program_;
@@ -122,44 +144,35 @@ Column joined_column(const Column& parts, unsigned lanes, unsigned width) {
   return column;
 }
 
-void renumber_after(Expr& expr, std::size_t removed) {
-  if (expr.operation == nullptr && expr.input > removed) --expr.input;
-  for (Expr& operand : expr.operands) renumber_after(operand, removed);
-}
-
 }  // namespace
 
 CaseFile split_lanes(WholeCase whole) {
   for (std::size_t i = 0; i < whole.lanes.size(); ++i) {
-    if (whole.lanes[i] > 1) split_input(whole.file, i, whole.lanes[i]);
+    if (whole.lanes[i] > 1) split_input(whole.file.trial, i, whole.lanes[i]);
   }
+  renumber_buffers(whole.file.trial);
   return std::move(whole.file);
 }
 
 WholeCase join_lanes(CaseFile file) {
-  std::vector<Input>& inputs = file.program.inputs;
-  Expr& expr = file.program.outputs[0].components[0];
-  std::vector<unsigned> lanes;
-  std::vector<bool> is_shift(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    lanes.push_back(inputs[i].components);
-    if (lanes[i] == 1) continue;
-    Joiner joiner(file.program, i);
-    joiner.rejoin(expr);
+  WholeCase whole{std::move(file)};
+  Trial& trial = whole.file.trial;
+  std::vector<bool> is_shift(trial.program.inputs.size());
+  for (Input& input : trial.program.inputs) {
+    const std::size_t n = whole.lanes.size();
+    whole.lanes.push_back(input.components);
+    if (input.components == 1) continue;
+    Joiner joiner(trial.program, n);
+    trial.program.change_each_expr([&](Expr& expr) { joiner.rejoin(expr); });
     for (const std::size_t shift : joiner.shifts) is_shift[shift] = true;
-    file.inputs[i] = joined_column(file.inputs[i], lanes[i], width_of(inputs[i].type));
-    inputs[i].type = joiner.whole;
-    inputs[i].components = 1;
+    trial.inputs[n] = joined_column(trial.inputs[n], input.components, width_of(input.type));
+    input.type = joiner.whole;
+    input.components = 1;
   }
-  for (std::size_t i = inputs.size(); i-- > 0;) {
-    if (!is_shift[i] || uses(expr, i)) continue;
-    const auto at = static_cast<std::ptrdiff_t>(i);
-    inputs.erase(inputs.begin() + at);
-    file.inputs.erase(file.inputs.begin() + at);
-    lanes.erase(lanes.begin() + at);
-    renumber_after(expr, i);
+  for (std::size_t n = is_shift.size(); n-- > 0;) {
+    if (is_shift[n] && !uses(trial.program, n)) remove_input(whole, n);
   }
-  return {std::move(file), std::move(lanes)};
+  return whole;
 }
 
 }  // namespace lockstep

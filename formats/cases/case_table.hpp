@@ -5,7 +5,10 @@
 
 namespace lockstep {
 
-// The `expr` and `inputs` of a case, from a table in any file. It can name no .npy file.
+// The keys that describe a trial, as opposed to what was seen of it.
+std::vector<std::string> trial_keys();
+
+// Reads those from a table in any file. It can name no .npy file.
 CaseFile read_case(const TomlFile& file, const toml::table& table);
 
 }  // namespace lockstep

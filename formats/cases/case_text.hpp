@@ -1,16 +1,15 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "formats/cases/case_file.hpp"
 
 namespace lockstep {
 
-// The `expr` and `inputs` of a case file, as a TOML table on one line, for one output of a program. Empty if
-// such a table cannot say it, or would be long.
-std::string case_text(const Program& program, std::size_t output, const std::vector<Column>& inputs,
-                      std::uint64_t count);
+// A trial as a TOML table on one line, with the keys of a case file. Empty if an input has more than 16
+// values. One expression or statement over dense arrays keeps only the inputs that it reads, as a, b, c and
+// so on, and an expression's arrays are flattened.
+std::string case_text(const Trial& trial);
 
 // Throws an Error.
 CaseFile parse_case_text(const std::string& text);

@@ -6,6 +6,8 @@
 #include "formats/arrays/npy.hpp"
 #include "formats/arrays/npz.hpp"
 #include "formats/arrays/printed_array.hpp"
+#include "oracles/floats/format.hpp"
+#include "oracles/values/value_text.hpp"
 
 namespace lockstep {
 namespace {
@@ -66,6 +68,25 @@ TypedColumn ValueReader::read(const toml::node& node, std::optional<Type> type,
   } catch (const Misprint& cause) {
     throw file.error_within(node, node.is_string() ? cause.line : 0, cause.what());
   }
+}
+
+Bits read_one_value(const TomlFile& file, const toml::node& node, Type type) {
+  const Column column = ValueReader{file}.read(node, type, "").values;
+  if (column.size() != 1) throw file.error(node, fmt::format("one value is needed, not {}", column.size()));
+  return column[0];
+}
+
+std::string toml_value(Type type, Bits bits) {
+  if (is_float(type) && is_nan(type, bits)) return '"' + to_hex(type, bits) + '"';
+  const std::string text = to_decimal(type, bits);
+  if (type == Type::U64 && bits > largest_of(Type::I64)) return '"' + text + '"';
+  return is_float(type) && text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+std::vector<std::string> toml_values(Type type, const Column& column) {
+  std::vector<std::string> values;
+  for (const Bits bits : column) values.push_back(toml_value(type, bits));
+  return values;
 }
 
 }  // namespace lockstep

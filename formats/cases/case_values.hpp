@@ -21,4 +21,10 @@ struct ValueReader {
                                  const std::string& input) const;
 };
 
+Bits read_one_value(const TomlFile& file, const toml::node& node, Type type);
+
+// As plain TOML that reads back to the same bits.
+std::string toml_value(Type type, Bits bits);
+std::vector<std::string> toml_values(Type type, const Column& column);
+
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
+#include "formats/cases/case_inputs.hpp"
 #include "formats/cases/case_source.hpp"
 #include "formats/toml/toml_text.hpp"
 
@@ -20,12 +21,8 @@ std::vector<std::string> parts_of(std::string_view head) {
 
 // The key that an option gives a value to.
 std::optional<std::string> key_for(const std::string& option) {
-  for (const Form form : {Form::Array, Form::Scalar, Form::Literal, Form::Index, Form::Table}) {
-    if (option == name_of(form)) return "form";
-  }
-  for (const Route route : {Route::Global, Route::Vector, Route::Shared, Route::Texture}) {
-    if (option == name_of(route)) return "route";
-  }
+  if (std::ranges::count(form_names(), option) != 0) return "form";
+  if (std::ranges::count(route_names(), option) != 0) return "route";
   if (option.ends_with("x2") || option.ends_with("x4")) return "lanes";
   return std::nullopt;
 }

@@ -9,6 +9,7 @@
 #include "formats/toml/toml_file.hpp"
 #include "oracles/floats/format.hpp"
 #include "oracles/values/value_text.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -157,9 +158,9 @@ Program read_meaning(const TomlFile& file, const toml::table& rule, const Typed&
   const auto add_output = [&](const toml::node& where) {
     const std::string& text = file.string(where, "expression");
     Expr tree = for_one(file, where, typed, [&] {
-      Expr expr = parse_expression(text, program);
-      if (typed.operation.is_root() || (expr.operation != nullptr && expr.operation->is_root()))
+      if (typed.operation.kind != nullptr)
         throw Error("only an element-wise operation can be computed, and only from others");
+      Expr expr = parse_expression(text, program);
       return expr.type == typed.to ? expr : convert(typed.to, std::move(expr));
     });
     program.outputs.push_back({std::string(typed.operation.name), {std::move(tree)}});

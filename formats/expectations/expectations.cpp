@@ -105,12 +105,11 @@ void read_pins(const TomlFile& file, const toml::node& list, KnownFailure& known
 }
 
 CaseFile read_witness(const TomlFile& file, const toml::node& witness) {
-  file.allow_keys(file.table(witness, "witness"), {"expr", "inputs"});
+  file.allow_keys(file.table(witness, "witness"), trial_keys());
   CaseFile read = read_case(file, *witness.as_table());
   if (read.is_huge())
     throw file.error(witness, fmt::format("a witness has at most {} elements", kMostHeldElements));
-  if (case_text(read.program, 0, read.inputs, read.count).empty())
-    throw file.error(witness, "a witness has at most 16 values an input, and no lanes or textures");
+  if (case_text(read.trial).empty()) throw file.error(witness, "a witness has at most 16 values an input");
   return read;
 }
 
@@ -231,7 +230,7 @@ std::string entry_text(const KnownFailure& known) {
   std::string text = fmt::format("[[known]]\nreason = {}\n", quoted(known.reason));
   if (!known.note.empty()) text += fmt::format("note = {}\n", quoted(known.note));
   if (const std::optional<CaseFile>& witness = known.witness)
-    text += fmt::format("witness = {}\n", case_text(witness->program, 0, witness->inputs, witness->count));
+    text += fmt::format("witness = {}\n", case_text(witness->trial));
   text += list_line("cases", known.cases) + scope_lines(known.scope) + list_line("classes", classes) +
           list_line("errors", known.errors);
   if (!known.model.empty()) text += fmt::format("model = {}\n", quoted(known.model));

@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "base/letters.hpp"
 #include "base/text.hpp"
+#include "program/statement.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -13,11 +15,9 @@ namespace {
 constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyz0123456789_*?|";
 
 // As an expression's text has it: a conversion is named after its result.
-std::string name_in_text(const Expr& node) {
-  const Operation& operation = *node.operation;
+std::string name_in_text(const Operation& operation, Type result) {
   if (operation.signature != Signature::Conversion) return std::string(operation.name);
-  return operation.name == "cast" ? name_of(node.type)
-                                  : fmt::format("{}_{}", operation.name, name_of(node.type));
+  return operation.name == "cast" ? name_of(result) : fmt::format("{}_{}", operation.name, name_of(result));
 }
 
 std::vector<std::string> names_of_nodes() {
@@ -25,8 +25,7 @@ std::vector<std::string> names_of_nodes() {
   for (const Operation& operation : operations()) {
     if (operation.signature != Signature::Conversion) continue;
     std::erase(names, operation.name);
-    for (const std::string& type : type_names())
-      names.push_back(name_in_text({.type = *find_type(type), .operation = &operation}));
+    for (const std::string& type : type_names()) names.push_back(name_in_text(operation, *find_type(type)));
   }
   return names;
 }
@@ -89,21 +88,41 @@ class Parser {
   std::string_view rest_;
 };
 
+// An operation with its operands, or neither for a leaf.
+struct Call {
+  const Operation* operation = nullptr;
+  Operands operands;
+};
+
+Call call_at(const Expr& expr, const Program& program) {
+  const bool names_result = expr.operation == nullptr && expr.source >= program.inputs.size();
+  const Statement* statement = names_result ? program.sole_statement() : nullptr;
+  Call found{statement != nullptr ? statement->operation : expr.operation};
+  for (const Expr& operand : statement != nullptr ? statement->operands : expr.operands)
+    found.operands.push_back(&operand);
+  if (statement != nullptr && statement->is(kinds::surface_write)) {
+    // Each component of a surface depends on one of the values that are written.
+    const std::size_t first = found.operands.size() - statement->result.components;
+    found.operands[first] = found.operands[first + expr.component];
+    found.operands.resize(first + 1);
+  }
+  return found;
+}
+
+bool reads_form(const Expr& expr, Form form, const Program& program) {
+  const Call call = call_at(expr, program);
+  if (call.operation == nullptr) return program.value(expr.source).form == form;
+  return std::ranges::any_of(call.operands, [&](const Expr* one) { return reads_form(*one, form, program); });
+}
+
 // Compilers reason about all that is made from indices and constants as they do about an index.
 bool is_made_from_an_index(const Expr& expr, const Program& program) {
-  bool has_index = false;
-  bool has_memory = false;
-  for_each_node(expr, [&](const Expr& node) {
-    if (node.operation != nullptr) return;
-    has_index |= program.inputs[node.input].form == Form::Index;
-    has_memory |= program.inputs[node.input].is_in_memory();
-  });
-  return has_index && !has_memory;
+  return reads_form(expr, Form::Index, program) && !reads_form(expr, Form::Array, program);
 }
 
 bool has_form(const Expr& expr, Form form, const Program& program) {
   return form == Form::Index ? is_made_from_an_index(expr, program)
-                             : expr.operation == nullptr && program.inputs[expr.input].form == form;
+                             : expr.operation == nullptr && program.value(expr.source).form == form;
 }
 
 bool commutes(const Operation& operation) {
@@ -118,16 +137,19 @@ bool bind(const Pattern& pattern, const Expr& expr, const Program& program, Oper
            (!pattern.form || has_form(expr, *pattern.form, program));
   }
   const std::size_t count = pattern.operands.size();
-  if (expr.operands.size() != count || !any_glob_matches(pattern.names, name_in_text(expr))) return false;
+  const Call call = call_at(expr, program);
+  if (call.operands.size() != count ||
+      !any_glob_matches(pattern.names, name_in_text(*call.operation, expr.type)))
+    return false;
   const std::size_t before = bound.size();
   const auto binds_from = [&](std::size_t first) {
     bound.resize(before);
     for (std::size_t n = 0; n < count; ++n) {
-      if (!bind(pattern.operands[n], expr.operands[(first + n) % count], program, bound)) return false;
+      if (!bind(pattern.operands[n], *call.operands[(first + n) % count], program, bound)) return false;
     }
     return true;
   };
-  return binds_from(0) || (commutes(*expr.operation) && binds_from(1));
+  return binds_from(0) || (commutes(*call.operation) && binds_from(1));
 }
 
 }  // namespace
@@ -155,13 +177,14 @@ std::string to_text(const Pattern& pattern) {
 }
 
 Pattern pattern_of(const Expr& expr, const Program& program) {
-  if (expr.operation == nullptr) {
-    const Input& input = program.inputs[expr.input];
+  const Call call = call_at(expr, program);
+  if (call.operation == nullptr) {
+    const Input& input = program.value(expr.source);
     const bool is_plain = input.is_in_memory() || input.form == Form::Generated;
     return {.names = {name_of(expr.type)}, .form = is_plain ? std::nullopt : std::optional(input.form)};
   }
-  Pattern pattern{.names = {name_in_text(expr)}};
-  for (const Expr& operand : expr.operands) pattern.operands.push_back(pattern_of(operand, program));
+  Pattern pattern{.names = {name_in_text(*call.operation, expr.type)}};
+  for (const Expr* operand : call.operands) pattern.operands.push_back(pattern_of(*operand, program));
   return pattern;
 }
 
@@ -172,21 +195,27 @@ Pattern for_any_width(Pattern pattern) {
   return pattern;
 }
 
-std::string operations_of(const Expr& expr) {
-  if (expr.operation == nullptr) return "_";
+std::string operations_of(const Expr& expr, const Program& program) {
+  const Call call = call_at(expr, program);
+  if (call.operation == nullptr) {
+    const Statement* statement = program.statement_for(expr.source);
+    return statement == nullptr ? "_" : fmt::format("{}(...)", statement->operation->name);
+  }
   std::vector<std::string> operands;
-  for (const Expr& operand : expr.operands) operands.push_back(operations_of(operand));
-  if (commutes(*expr.operation)) std::ranges::sort(operands);
-  return fmt::format("{}({})", expr.operation->name, join(operands, ", "));
+  for (const Expr* operand : call.operands) operands.push_back(operations_of(*operand, program));
+  if (commutes(*call.operation)) std::ranges::sort(operands);
+  return fmt::format("{}({})", call.operation->name, join(operands, ", "));
 }
 
 std::optional<Operands> match(const Pattern& pattern, const Expr& expr, const Program& program) {
+  if (!program.is_elementwise() && program.sole_statement() == nullptr) return std::nullopt;
   Operands bound;
   return bind(pattern, expr, program, bound) ? std::optional(std::move(bound)) : std::nullopt;
 }
 
 bool is_like_an_input(const Expr& expr, const Program& program) {
-  return expr.operation == nullptr || is_made_from_an_index(expr, program);
+  return (expr.operation == nullptr && expr.source < program.inputs.size()) ||
+         is_made_from_an_index(expr, program);
 }
 
 std::optional<Operands> match_whole(const Pattern& pattern, const Expr& expr, const Program& program) {

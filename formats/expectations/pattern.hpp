@@ -25,6 +25,9 @@ struct Pattern {
 Pattern parse_pattern(std::string_view text);
 std::string to_text(const Pattern& pattern);
 
+// The functions below see the result of a program's sole statement as a call of that statement. In any other
+// program with statements, nothing matches, not even the pattern of the expression itself.
+
 // With the expression's own types.
 Pattern pattern_of(const Expr& expr, const Program& program);
 
@@ -32,7 +35,7 @@ Pattern pattern_of(const Expr& expr, const Program& program);
 Pattern for_any_width(Pattern pattern);
 
 // Its operations alone, as in `neg(cast(_))`: equal for expressions that differ only in types and forms.
-std::string operations_of(const Expr& expr);
+std::string operations_of(const Expr& expr, const Program& program);
 
 // The parts of `expr` that the pattern's leaves stand for, in order; nothing if it does not match.
 using Operands = std::vector<const Expr*>;

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "formats/expectations/region_table.hpp"
-#include "oracles/expressions/leeway.hpp"
+#include "oracles/expressions/tolerance.hpp"
 #include "oracles/floats/format.hpp"
 
 namespace lockstep {

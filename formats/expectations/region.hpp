@@ -32,7 +32,7 @@ double number_of(Type type, Bits bits);
 
 // Where a value was computed.
 struct Point {
-  std::vector<double> operands;  // one for each leaf of a pattern; none under a root
+  std::vector<double> operands;  // one for each leaf of a pattern; none for a statement
   double result = 0;             // the right one
   double length = 0;             // the launch's elements
 };
@@ -56,7 +56,7 @@ struct Region {
   std::map<std::string, Range> ranges;  // by quantity; a NaN is in none
   double error = -1;                    // in steps; below 0 if no finite value may stand for another
   ValueKinds gives;
-  double rate = 1;  // of a case's random values or, under a root, of its random launches
+  double rate = 1;  // of a case's random values or, for a statement, of its random launches
 
   [[nodiscard]] bool allows_any() const { return error >= 0 || gives.any(); }
   [[nodiscard]] bool has(const Point& point) const;

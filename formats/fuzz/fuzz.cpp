@@ -2,6 +2,7 @@
 // return or throw an Error of one line, and what it accepts must come back the same from its writer.
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -13,6 +14,7 @@
 #include "formats/arrays/printed_array.hpp"
 #include "formats/cases/case_file.hpp"
 #include "formats/cases/case_source.hpp"
+#include "formats/cases/case_text.hpp"
 #include "formats/dialects/dialect_file.hpp"
 #include "formats/expectations/expectations.hpp"
 #include "images/formats.hpp"
@@ -20,7 +22,10 @@
 #include "oracles/expressions/dialect.hpp"
 #include "oracles/floats/format.hpp"
 #include "oracles/judge/judge.hpp"
+#include "oracles/programs/answer.hpp"
 #include "oracles/values/value_text.hpp"
+#include "program/statement.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -43,10 +48,37 @@ std::invoke_result_t<Read> read_back(const Read& read) {
 // So that no name in the input reaches the file system.
 std::string same_npy_for_all(const std::string& /*name*/) { return npy_bytes(Type::I32, Column{1, 2, 3}); }
 
+Expected answer_or_abort(const Trial& trial) {
+  try {
+    return answer(trial, {});
+  } catch (const Error& error) {
+    throw std::logic_error(fmt::format("the oracle refuses what was accepted: {}", error.what()));
+  }
+}
+
+// The time is better spent on small cases.
+void check_answered(const Trial& trial) {
+  constexpr std::uint64_t kMostElements = 256;
+  std::vector<TensorView> views = views_of_values(trial.program, trial.input_views, trial.buffer_count());
+  views.insert(views.end(), trial.output_views.begin(), trial.output_views.end());
+  if (trial.count() > kMostElements ||
+      std::ranges::any_of(views, [](const TensorView& view) { return view.count() > kMostElements; }))
+    return;
+  const Expected expected = answer_or_abort(trial);
+  for (std::size_t o = 0; o < trial.output_views.size(); ++o) {
+    require(expected.outputs.at(o).right.size() ==
+                trial.output_views[o].count() * trial.program.outputs[o].components.size(),
+            "the oracle gives each value of each output");
+  }
+}
+
 void check_written(const CaseFile& file) {
+  check_answered(file.trial);
   const CaseFile back = read_back([&] { return case_files(file, "case").read_back(); });
-  require(key_of(back.program) == key_of(file.program), "the program reads back");
-  require(back.inputs == file.inputs && back.count == file.count, "the inputs read back");
+  require(back.trial == file.trial && back.output == file.output, "the trial reads back");
+  if (const std::string line = case_text(file.trial); !line.empty())
+    require(case_text(read_back([&] { return parse_case_text(line); }).trial) == line,
+            "its one line reads back");
   require(back.observed == file.observed && back.at == file.at, "the observed values read back");
   for (std::size_t i = 0; i < file.observed.size(); ++i)
     require(place_at(back.observed_places, i) == place_at(file.observed_places, i), "their digits read back");
@@ -78,13 +110,15 @@ void values(std::string_view text) {
   }
 }
 
+// It may declare inputs of its own, beside one of each type.
 void expression(std::string_view text) {
-  Program program;
+  std::vector<Input> inputs;
   for (const std::string& name : type_names())
-    program.add({.name = name_of_input(program.inputs.size()), .type = *find_type(name), .components = 2});
-  const std::string written = to_text(parse_expression(text, program), program);
-  require(to_text(read_back([&] { return parse_expression(written, program); }), program) == written,
-          "an expression reads back");
+    inputs.push_back({name_of_input(inputs.size()), *find_type(name)});
+  const Program program = parse_program(text, inputs);
+  require(read_back([&] { return parse_program(to_text(program)); }) == program, "a program reads back");
+  require(read_back([&] { return parse_program(body_text(program), program.inputs); }) == program,
+          "its body reads back");
 }
 
 void npy(std::string_view bytes) {

@@ -13,8 +13,9 @@
 #include "base/text.hpp"
 #include "formats/cases/case_file.hpp"
 #include "formats/dialects/dialect_file.hpp"
-#include "oracles/statements/pieces.hpp"
+#include "oracles/programs/pieces.hpp"
 #include "oracles/values/value_text.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -183,9 +184,7 @@ CaseFile case_of(const std::string& expr, const std::string& inputs) {
   return parse_case_file(fmt::format("title = 't'\nexpr = '{}'\n[inputs]\n{}", expr, inputs), "f");
 }
 
-Column right_values(const CaseFile& file) {
-  return answer({file.program, {file.count}, file.inputs, file.table}, {}).outputs.at(0);
-}
+Column right_values(const CaseFile& file) { return answer(file.trial, {}).outputs.at(0).right; }
 
 constexpr const char* kCase = R"toml(title = "A title"
 source = "A report"
@@ -208,9 +207,9 @@ TEST(CaseFile, ReadsEveryFormInFileOrder) {
                            {"k", I16, Form::Literal, 5},
                            {"i", I16, Form::Index, 0xffff, 0xfffe}}};
   right.outputs.push_back({"out", {parse_expression("lt(add(z, s), add(k, i))", right)}});
-  EXPECT_EQ(key_of(file.program), key_of(right));
-  EXPECT_THAT(file.inputs, ElementsAre(Column{1, 0xfffe, 0xffff}, Column{4}, Column{}, Column{}));
-  EXPECT_EQ(file.count, 3U);
+  EXPECT_EQ(file.trial.program, right);
+  EXPECT_THAT(file.trial.inputs, ElementsAre(Column{1, 0xfffe, 0xffff}, Column{4}, Column{}, Column{}));
+  EXPECT_EQ(file.trial.count(), 3U);
   EXPECT_THAT(file.observed, ElementsAre(1, 0));
   EXPECT_EQ(file.at, 1U);
 }
@@ -232,7 +231,8 @@ TEST(CaseFile, TakesNumbersFromTheirTextWhateverTheEditorDid) {
   for (const std::string& saved : {text, "\xef\xbb\xbf" + replace_all(text, "\n", "\r\n")}) {
     const CaseFile file = parse_case_file(saved, "f");
     EXPECT_THAT(file.observed, ElementsAre(0x3f800001));
-    EXPECT_THAT(file.inputs[0], ElementsAre(0x3f800000, 0x80000000, 0x7fc00001, 0xff800000, 0x4b800000, 1));
+    EXPECT_THAT(file.trial.inputs[0],
+                ElementsAre(0x3f800000, 0x80000000, 0x7fc00001, 0xff800000, 0x4b800000, 1));
   }
 }
 
@@ -246,16 +246,17 @@ TEST(CaseFile, SplitsLanesAndPutsThemBack) {
       case_of("add(a, neg(mul(a, k2)))",
               "a = { type = 'i32', lanes = 'u8', route = 'texture', values = [0x84030201] }\n"
               "k2 = { type = 'i32', form = 'literal', values = [2] }");
-  const Input& lanes = file.program.inputs[0];
+  const Input& lanes = file.trial.program.inputs[0];
   EXPECT_EQ(std::tuple(lanes.type, lanes.components, lanes.route), std::tuple(U8, 4U, Route::Texture));
-  EXPECT_THAT(file.inputs[0], ElementsAre(1, 2, 3, 0x84));
+  EXPECT_THAT(file.trial.inputs[0], ElementsAre(1, 2, 3, 0x84));
   EXPECT_THAT(right_values(file), ElementsAre(0x7bfcfdff));
-  ASSERT_EQ(file.inputs.size(), file.program.inputs.size());
+  ASSERT_EQ(file.trial.inputs.size(), file.trial.program.inputs.size());
   std::set<std::string> names;
-  for (const Input& input : file.program.inputs) EXPECT_TRUE(names.insert(input.name).second) << input.name;
+  for (const Input& input : file.trial.program.inputs)
+    EXPECT_TRUE(names.insert(input.name).second) << input.name;
 
   const CaseFile wide = case_of("a", "a = { type = 'i64', lanes = 'u32', values = [-2] }");
-  EXPECT_THAT(wide.inputs[0], ElementsAre(0xfffffffe, 0xffffffff));
+  EXPECT_THAT(wide.trial.inputs[0], ElementsAre(0xfffffffe, 0xffffffff));
   EXPECT_THAT(right_values(wide), ElementsAre(~Bits{1}));
 }
 
@@ -268,7 +269,7 @@ TEST(CaseFile, NamesTheLineAndCauseOfEachError) {
           {"A title", std::string(1, '\0'), "f:1: the file is not UTF-8"},
           {"\"A report\"", "7", "f:2: source must be a string"},
           {"lt(", "ltt(", "f:3: unknown operation 'ltt'; the nearest is 'lt'"},
-          {"(z,", "(z[0],", "f:3: expr takes whole inputs"},
+          {"(z,", "(z[0],", "f:3: [0] would name a component"},
           {"observed", R"("obser\nved")", "f:4: unknown key 'obser ved'; the nearest is 'observed'"},
           {"true,", "2,", "f:4: '2' is out of range for bool"},
           {"at = 1", "at = 2", "f:4: observed runs to element 3, but the last element is 2"},
@@ -320,31 +321,40 @@ TEST(CaseFile, RefusesExcess) {
             "'" + dots + "'");
 }
 
-TEST(CaseFile, TakesATableOnlyAsARootsFirstOperand) {
+TEST(CaseFile, TakesATableOnlyAsAStatementsFirstOperand) {
   const std::string good = R"toml(title = "t"
 expr = "atomic_add(t, i, i)"
 [inputs]
 t = { type = "i32", form = "table", values = [5, 6, 7] }
 i = { type = "i32", form = "index", count = 2 })toml";
   EXPECT_EQ(right_values(parse_case_file(good, "f")), (Column{5, 7, 7}));
-  expect_refusals(good, parse_case_file,
-                  {{"(t, i, i)", "(t, i, t)", "f:2: one input of form \"table\" must be the first operand"},
-                   {"atomic_add(t, i, i)", "add(t, i)", "f:2: one input of form \"table\""},
-                   {"atomic_add(t, i, i)", "gather(i, i)", "f:2: one input of form \"table\""},
-                   {"atomic_add(t, i, i)", "sample(t, i)", "f:2: a case file cannot describe the texture"},
-                   {"count = 2", "count = 16777217", "f:2: atomic_add takes at most 16777216 elements"}});
+  expect_refusals(
+      good, parse_case_file,
+      {{"(t, i, i)", "(t, i, t)", "f:2: one input of form \"table\" must be the first operand"},
+       {"atomic_add(t, i, i)", "add(t, i)", "f:2: one input of form \"table\""},
+       {"atomic_add(t, i, i)", "gather(i, i)", "f:2: the first operand of gather must be an array"},
+       {"atomic_add(t, i, i)", "sample(t, i)", "f:2: sample takes an input whose route is texture"},
+       {"count = 2", "count = 16777217", "f:2: atomic_add takes at most 16777216 elements"}});
+}
+
+TEST(CaseFile, RunsAStatementOnConstantsOverAllItsElements) {
+  EXPECT_THAT(right_values(case_of("sum(k)",
+                                   "k = { type = 'u8', form = 'literal', values = 2 }\n"
+                                   "i = { type = 'u8', form = 'index', count = 5 }")),
+              ElementsAre(10));
 }
 
 TEST(Regressions, AnIndexGoesOnPast32Bits) {
   const CaseFile file = parse_case_file(fixture("regressions/index-past-32-bits.toml"), "f");
-  const Shape shape{file.count};
   const Dialect exact;
-  const PieceOracle oracle({file.program, shape, file.inputs, file.table}, exact);
-  EXPECT_EQ(oracle.piece(file.at, 1).outputs[0], Column{4294967296});
+  const PieceOracle oracle(file.trial, exact);
+  EXPECT_EQ(oracle.piece(file.at, 1).outputs[0].right, Column{4294967296});
 }
 
 TEST(Regressions, TheOracleGivesTheValuesThatTheyState) {
   const std::map<std::string, std::string> stated{
+      {"argmax-of-row-sums", "14"},
+      {"copy-then-change", "100 101 102 103 104 105"},
       {"channels-read-as-normalized",
        "4278255615 4294902015 4294967040 4278222976 4286578816 4286611456 4278190335 4278255360 4294901760"},
       {"floor-div-overflow", "-1073741824 -1073741824"},
@@ -357,7 +367,7 @@ TEST(Regressions, TheOracleGivesTheValuesThatTheyState) {
     Column values = right_values(file);
     if (!file.observed.empty()) values.resize(file.observed.size());
     std::vector<std::string> texts;
-    for (const Bits value : values) texts.push_back(to_decimal(file.program.outputs[0].type(), value));
+    for (const Bits value : values) texts.push_back(to_decimal(file.trial.program.outputs[0].type(), value));
     EXPECT_EQ(join(texts, " "), right) << name;
     EXPECT_NE(values, file.observed) << name;
   }

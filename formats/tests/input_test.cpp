@@ -31,9 +31,7 @@ void expect_refusals(const auto& parse, Pairs texts) {
     EXPECT_THAT(refusal_of([&] { parse(pair.first); }), HasSubstr(pair.second)) << pair.first;
 }
 
-auto essence(const CaseFile& file) {
-  return std::tuple(key_of(file.program), file.inputs, file.count, file.observed, file.at, file.table.shape);
-}
+auto essence(const CaseFile& file) { return std::tuple(file.trial, file.observed, file.at); }
 
 TEST(TypeSpelling, TakesTheNamesOfOtherLanguages) {
   for (const auto& [ours, theirs] :
@@ -161,7 +159,7 @@ TEST(CaseFile, NamesTheLineOfAPastedValue) {
 
 // NumPy wrote these.
 std::string npy_sample(const std::string& name) {
-  return read_file(fs::path(LOCKSTEP_SOURCE_DIR) / "oracles/tests/npy" / (name + ".npy"));
+  return read_file(fs::path(LOCKSTEP_SOURCE_DIR) / "formats/tests/npy" / (name + ".npy"));
 }
 
 TEST(Npy, ReadsEachVersionAndOrder) {
@@ -208,8 +206,8 @@ TEST(CaseFile, FindsNpyFilesInItsOwnFolderOnly) {
     write_file(path, fmt::format("title = 't'\nexpr = 'a'\ninputs.a.values = '{0}'\nobserved = '{0}'", name));
     return load_case_file(path);
   };
-  EXPECT_EQ(load("data/a.npy").count, 12U);
-  EXPECT_EQ(load("data/a.npy").observed, load("./data/a.npy").inputs[0]);
+  EXPECT_EQ(load("data/a.npy").trial.count(), 12U);
+  EXPECT_EQ(load("data/a.npy").observed, load("./data/a.npy").trial.inputs[0]);
   expect_refusals(load, {{"data/../../b.npy", "c.toml:3: data/../../b.npy must be in the case file's folder"},
                          {folder.path() / "b.npy", "must be in the case file's folder"},
                          {"b.npy", "c.toml:3: cannot read"},
@@ -237,9 +235,10 @@ i = { type = "u32", form = "index", start = 9, step = -2, count = 2 })toml",
                           "p:Word32:Texture:u8x4=0x04030201,5 k:std::uint32_t:literal=3 i:u32:index=9,-2,2",
                           "7", "1")),
             essence(file));
-  EXPECT_EQ(typed("sum(i)", "i:i64:index=129").count, 129U);
-  EXPECT_EQ(typed("a", "a=array([1,2],dtype=int8)").program.inputs[0].type, I8);
-  EXPECT_EQ(parse_case_words({"a", {"a=" LOCKSTEP_SOURCE_DIR "/formats/tests/npy/v1.npy"}}).count, 12U);
+  EXPECT_EQ(typed("sum(i)", "i:i64:index=129").trial.count(), 129U);
+  EXPECT_EQ(typed("a", "a=array([1,2],dtype=int8)").trial.program.inputs[0].type, I8);
+  EXPECT_EQ(parse_case_words({"a", {"a=" LOCKSTEP_SOURCE_DIR "/formats/tests/npy/v1.npy"}}).trial.count(),
+            12U);
 }
 
 TEST(CaseWords, NameTheWordAtFault) {
@@ -274,12 +273,12 @@ TEST(CaseWriter, KeepsEveryBitOfEveryType) {
   for (const std::string& name : type_names()) {
     for (const std::size_t count : {256, 257}) {
       CaseFile file = typed("a", fmt::format("a:{}=0", name));
-      const Bits mask = mask_of(file.program.inputs[0].type);
-      file.inputs[0] = {mask, mask / 2, (mask / 2) + 1};
-      while (file.inputs[0].size() < count)
-        file.inputs[0].push_back(random_bits(1, file.inputs[0].size()) & mask);
-      file.observed = file.inputs[0];
-      file.count = count;
+      const Bits mask = mask_of(file.trial.program.inputs[0].type);
+      file.trial.inputs[0] = {mask, mask / 2, (mask / 2) + 1};
+      while (file.trial.inputs[0].size() < count)
+        file.trial.inputs[0].push_back(random_bits(1, file.trial.inputs[0].size()) & mask);
+      file.observed = file.trial.inputs[0];
+      file.trial = dense_trial(file.trial.program, {count}, file.trial.inputs);
       EXPECT_EQ(expect_read_back(file), count == 256 ? 1U : 3U);
     }
   }
@@ -305,20 +304,12 @@ TEST(CaseWriter, KeepsTextAsText) {
             "\ufffd\ufffd\ufffd\ufffd");
 }
 
-TEST(CaseWriter, WritesNothingThatWouldMeanSomethingElse) {
+TEST(CaseWriter, WritesNothingForATrialThatIsIllFormed) {
   const TemporaryFolder folder;
-  const auto refusal = [&](const auto& change) {
-    CaseFile file = typed("a", "a:u16:u8x2:texture=1");
-    change(file, file.program);
-    return refusal_of([&] { write_case_file(folder.path() / "a.toml", file); });
-  };
-  EXPECT_THAT(refusal([](CaseFile&, Program& program) { program.inputs[0].texture.normalized = true; }),
-              HasSubstr("a texture other than"));
-  EXPECT_THAT(refusal([](CaseFile&, Program& program) { program.inputs[1].value = 7; }),
-              HasSubstr("not lanes"));
-  EXPECT_THAT(refusal([](CaseFile&, Program& program) { program.rank = 2; }),
-              HasSubstr("several dimensions"));
-  EXPECT_THAT(refusal([](CaseFile& file, Program&) { file.count = 2; }), HasSubstr("2 elements"));
+  CaseFile file = typed("a", "a:u8=1,2");
+  file.trial.inputs[0].pop_back();
+  EXPECT_EQ(refusal_of([&] { write_case_file(folder.path() / "a.toml", file); }),
+            "a has 1 value, but needs 2");
   EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 

@@ -7,6 +7,7 @@
 #include "formats/expectations/error_globs.hpp"
 #include "formats/expectations/expectations.hpp"
 #include "formats/expectations/fingerprint.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -27,6 +28,42 @@ TEST(Patterns, MatchOperationsTypesAndForms) {
   EXPECT_TRUE(matches("shr(index *, literal *)", "shr(add(i, k), k)"));
   EXPECT_FALSE(matches("shr(index *, literal *)", "shr(add(i, a), k)"));
   EXPECT_FALSE(matches("shr(index *, literal *)", "shr(i, a)"));
+}
+
+std::vector<Input> pattern_inputs() { return {{"t", Type::F32}, {"i", Type::I32}, {"b", Type::U8}}; }
+
+TEST(Patterns, SeeASoleStatementAsACall) {
+  for (const auto& [text, pattern, operations] :
+       {std::tuple{"sum(i32(b), axis=0)", "sum(i32(u8))", "sum(cast(_))"},
+        {"atomic_add(t, i, f32(b))", "atomic_add(f32, i32, f32(u8))", "atomic_add(_, _, cast(_))"},
+        {"input p: f32 rank=2 components=2 route=texture memory=array; sample(p, t, t)",
+         "sample(f32, f32, f32)", "sample(_, _, _)"},
+        {"input s: u8 components=2 route=surface memory=array; surface_write(s, i, neg(b), b)",
+         "surface_write(u8, i32, u8)", "surface_write(_, _, _)"}}) {
+    const Program program = parse_program(text, pattern_inputs());
+    const Expr& result = program.outputs[0].components.back();
+    EXPECT_EQ(to_text(pattern_of(result, program)), pattern);
+    EXPECT_EQ(operations_of(result, program), operations);
+    EXPECT_EQ(match_whole(parse_pattern(pattern), result, program).value().size(),
+              parse_pattern(pattern).leaves());
+    EXPECT_FALSE(match_whole(parse_pattern("*"), result, program)) << "a result is no input";
+  }
+}
+
+TEST(Patterns, MatchNothingInAChainOfStatements) {
+  for (const char* text : {"neg(sum(t))", "sum(cumsum(t))", "s = sum(i); neg(t)"}) {
+    const Program program = parse_program(text, pattern_inputs());
+    const Expr& result = program.outputs[0].components[0];
+    EXPECT_FALSE(match(pattern_of(result, program), result, program)) << text;
+  }
+}
+
+TEST(Expectations, KeepAWitnessOfSeveralStatements) {
+  const std::string line =
+      R"t(witness = { expr = "s = sum(x, axis=0); argmax(s)", inputs = { x = { type = "u8", shape = [1, 2], values = [1, 2] } } })t";
+  const std::string written =
+      to_toml(parse_expectations("schema = 1\n[[known]]\nreason = 'r'\nerrors = ['x']\n" + line, "f"));
+  EXPECT_THAT(written, HasSubstr(replace_all(line, "argmax(s)", "t2 = argmax(s); t2")));
 }
 
 TEST(Patterns, ASlipIsNamed) {

@@ -116,7 +116,7 @@ values = Parameter containing:
 tensor([3, 4, 5], dtype=torch.int32)
 )toml",
                                         "f");
-  EXPECT_THAT(file.inputs, ElementsAre(Column{1, 2, 3}, Column{3, 4, 5}));
+  EXPECT_THAT(file.trial.inputs, ElementsAre(Column{1, 2, 3}, Column{3, 4, 5}));
   EXPECT_THAT(file.observed, ElementsAre(4, 6, 8));
 }
 
@@ -126,11 +126,11 @@ CaseFile sum_of(const std::string& a, const std::string& b, const std::string& o
 }
 
 TEST(Shapes, AreBroadcastAsNumPyDoes) {
-  EXPECT_THAT(sum_of("[[1], [2]]", "[[7, 8, 9]]").inputs,
+  EXPECT_THAT(sum_of("[[1], [2]]", "[[7, 8, 9]]").trial.inputs,
               ElementsAre(Column{1, 1, 1, 2, 2, 2}, Column{7, 8, 9, 7, 8, 9}));
-  EXPECT_THAT(sum_of("[[1, 2], [3, 4]]", "7, 8").inputs[1], ElementsAre(7, 8, 7, 8));
-  EXPECT_THAT(sum_of("[1 2; 3 4]", "[7; 8;;]").inputs[1], ElementsAre(7, 7, 8, 8));
-  EXPECT_THAT(sum_of("5", "1, 2").inputs[0], ElementsAre(5, 5));
+  EXPECT_THAT(sum_of("[[1, 2], [3, 4]]", "7, 8").trial.inputs[1], ElementsAre(7, 8, 7, 8));
+  EXPECT_THAT(sum_of("[1 2; 3 4]", "[7; 8;;]").trial.inputs[1], ElementsAre(7, 7, 8, 8));
+  EXPECT_THAT(sum_of("5", "1, 2").trial.inputs[0], ElementsAre(5, 5));
   EXPECT_EQ(sum_of("[[1], [2]]", "1, 2", "2, 3, 3, 4").observed.size(), 4U);
   EXPECT_EQ(sum_of("[[1], [2]]", "1, 2", "[[3, 4]]", "2").at, 2U);
 }
@@ -161,9 +161,10 @@ constexpr const char* kCompressed = LOCKSTEP_SOURCE_DIR "/formats/tests/npy/comp
 
 TEST(Npz, GivesTheArrayOfEachName) {
   const CaseFile file = sum_of(kStored, kStored, kStored);
-  EXPECT_THAT(file.inputs, ElementsAre(Column{0, 1, 2, 3, 4, 5}, Column{10, 20, 30, 10, 20, 30}));
+  EXPECT_THAT(file.trial.inputs, ElementsAre(Column{0, 1, 2, 3, 4, 5}, Column{10, 20, 30, 10, 20, 30}));
   EXPECT_THAT(file.observed, ElementsAre(10, 21, 32, 13, 24, 35));
-  EXPECT_THAT(sum_of(std::string(kStored) + ":b", kCompressed).inputs[1], ElementsAre(1, 1, 1, 2, 2, 2));
+  EXPECT_THAT(sum_of(std::string(kStored) + ":b", kCompressed).trial.inputs[1],
+              ElementsAre(1, 1, 1, 2, 2, 2));
   EXPECT_THAT(refusal_of([] { sum_of(std::string(kStored) + ":c", "1"); }),
               HasSubstr("no array 'c', only a, b, out"));
 }

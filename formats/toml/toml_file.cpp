@@ -159,6 +159,19 @@ std::size_t TomlFile::choice(const toml::node& node, std::string_view what,
   return static_cast<std::size_t>(found - names.begin());
 }
 
+std::size_t TomlFile::choice_in_any_case(const toml::node& node, std::string_view what,
+                                         const std::vector<std::string>& names) const {
+  const auto found = std::ranges::find(names, lower_case(trimmed(string(node, what))));
+  return found != names.end() ? static_cast<std::size_t>(found - names.begin()) : choice(node, what, names);
+}
+
+std::optional<bool> TomlFile::optional_truth(const toml::table& table, std::string_view key) const {
+  const toml::node* node = find(table, key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_boolean()) throw error(*node, fmt::format("{} must be true or false", key));
+  return node->as_boolean()->get();
+}
+
 std::string TomlFile::spelling(const toml::node& number) const {
   const toml::source_region& region = number.source();
   std::string text = lines_.at(region.begin.line - 1)

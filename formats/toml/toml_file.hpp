@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -88,6 +89,11 @@ class TomlFile {
   // The position in `names` of a string that must be one of them.
   [[nodiscard]] std::size_t choice(const toml::node& node, std::string_view what,
                                    const std::vector<std::string>& names) const;
+  [[nodiscard]] std::size_t choice_in_any_case(const toml::node& node, std::string_view what,
+                                               const std::vector<std::string>& names) const;
+
+  // None if the table lacks the key.
+  [[nodiscard]] std::optional<bool> optional_truth(const toml::table& table, std::string_view key) const;
 
   // A number as the file spells it, less underscores: the parser's own double is already rounded.
   [[nodiscard]] std::string spelling(const toml::node& number) const;

@@ -6,6 +6,7 @@
 #include <benchmark/benchmark.h>
 
 #include "base/error.hpp"
+#include "engine/check/run_case.hpp"
 #include "engine/inputs/subject.hpp"
 #include "engine/sweep/sweep.hpp"
 #include "harness/run/plan/catalogue.hpp"
@@ -55,15 +56,15 @@ class Rig {
     constexpr std::uint64_t kStretches = 64;
     const Type type = program.outputs[0].type();
     const std::uint64_t step = (Bits{1} << std::min(bits, 32U)) / (kStretches + 1) / kTile * kTile;
-    const Expr& root = program.outputs[0].components[0];
-    const std::uint64_t length = (has_fast_path(*root.operation, operand_type(root), type) ? 16 : 1) * kTile;
+    const Expr& node = program.outputs[0].components[0];
+    const std::uint64_t length = (has_fast_path(*node.operation, operand_type(node), type) ? 16 : 1) * kTile;
     std::vector<Bytes> answers;
     for (std::uint64_t n = 0; n < kStretches; ++n) {
       const Expected expected = evaluate(program, std::vector(program.inputs.size(), Column{n * step}),
                                          length, {}, {options_.jobs});
       Bytes& bytes = answers.emplace_back(length * size_of(type));
       for (std::uint64_t i = 0; i < length; ++i)
-        std::memcpy(&bytes[i * size_of(type)], &expected.outputs[0][i], size_of(type));
+        std::memcpy(&bytes[i * size_of(type)], &expected.outputs[0].right[i], size_of(type));
     }
     const Isa usual = current_isa();
     use_isa(isa);
@@ -78,10 +79,10 @@ class Rig {
 
   // The whole case, but for compiling.
   void time_sweep(benchmark::State& state, const Case& sweep, bool warm) {
-    const Bench bench{.backend = *backend_,
-                      .dialect = dialect_,
-                      .threads = options_.jobs,
-                      .verdicts = warm ? &cache_ : nullptr};
+    const RunContext bench{.backend = *backend_,
+                           .dialect = dialect_,
+                           .threads = options_.jobs,
+                           .verdicts = warm ? &cache_ : nullptr};
     backend_->prepare(sweep.programs(), [](std::size_t, std::size_t) {});
     CaseResult result;
     if (warm) result = run_case(sweep, bench).result;
@@ -94,9 +95,7 @@ class Rig {
   // A launch that makes its own inputs and writes its results, with the poisoning of the output before it.
   void time_kernel(benchmark::State& state, const Program& program) {
     const std::uint64_t count = std::uint64_t{1} << (target_.card ? 26U : 20U);
-    const Launch launch{{count},
-                        std::vector(program.inputs.size(), Argument{Bytes(8)}),
-                        {{count * size_of(program.outputs[0].type()), {0, {1}}}}};
+    const Launch launch = generated_launch(program, 0, count, 0, {});
     try {
       backend_->run(program, launch);
       while (state.KeepRunning()) backend_->run(program, launch);
@@ -124,26 +123,21 @@ class Rig {
 // One thread works out a filtered picture and judges it. If it is wrong, that is in every value.
 void time_picture(benchmark::State& state, bool is_wrong) {
   constexpr std::uint64_t kSide = 256;
-  const Input table{.name = "t",
-                    .type = Type::F32,
-                    .form = Form::Table,
-                    .components = 4,
-                    .route = Route::Texture,
-                    .texture = {.memory = TextureMemory::Array}};
-  Trial trial{.program = on_each_channel("sample", table, {{"x", Type::F32}, {"y", Type::F32}}),
-              .shape = {kSide * kSide},
-              .inputs = {random_texels(table, kSide * kSide, 0), {}, {}},
-              .table = {.shape = {kSide, kSide}, .sampler = {.filters = true}}};
+  const Input table{.name = "t", .type = Type::F32, .components = 4, .route = Route::Texture};
+  const Geometry square{"", TextureMemory::Array, {kSide, kSide}};
+  Trial trial = dense_trial(program_on("sample", table, square, {{"x", Type::F32}, {"y", Type::F32}}),
+                            {kSide * kSide}, {random_texels(table, kSide * kSide, 0), {}, {}}, square.shape);
+  trial.texture.sampler.filters = true;
   for (std::uint64_t i = 0; i < kSide * kSide; ++i) {
     const std::uint64_t row = i / kSide;
     trial.inputs[1].push_back(round_to(Type::F32, static_cast<double>(i % kSide) * 0.97));
     trial.inputs[2].push_back(round_to(Type::F32, static_cast<double>(row) * 0.97));
   }
   const Dialect exact;
-  std::vector<Column> actual = answer(trial.question(), exact).outputs;
+  std::vector<Column> actual = answer(trial, exact).right_values();
   if (is_wrong) std::ranges::fill(actual[0], round_to(Type::F32, 99.0));
   Tally tally;
-  while (state.KeepRunning()) tally = judge(trial.program, answer(trial.question(), exact), actual).tally;
+  while (state.KeepRunning()) tally = judge(answer(trial, exact), actual).tally;
   state.counters["mismatched"] = static_cast<double>(tally.mismatched);
   state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(tally.judged));
 }

@@ -26,7 +26,7 @@ struct Shard {
 
 inline constexpr Seconds kDefaultTimeout{60};
 
-// docs/commands.md describes each. An empty one was not given.
+// docs/options.md describes each. An empty one was not given.
 struct Options {
   std::vector<std::string> filters;
   Tier tier = Tier::Quick;

@@ -6,12 +6,14 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/cases/programs.hpp"
+#include "engine/inputs/layout.hpp"
 #include "engine/inputs/subject.hpp"
 #include "engine/sweep/huge.hpp"
-#include "engine/trial/witness.hpp"
+#include "engine/trial/counterexample.hpp"
 #include "harness/run/plan/catalogue.hpp"
 #include "harness/run/plan/scope.hpp"
 #include "oracles/floats/format.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::doctor {
 namespace {
@@ -25,52 +27,59 @@ Bits small_value(Type type, std::uint64_t number) {
   return is_float(type) ? round_to(type, static_cast<double>(value)) : value & mask_of(type);
 }
 
+// Small values, which agree where elements share a place.
 Trial filled(Trial trial, std::uint64_t shift = 0) {
-  for (const Input& input : trial.program.inputs) {
-    const Shape& shape = input.form == Form::Table ? trial.table.shape : trial.shape;
-    Column& column =
-        trial.inputs.emplace_back(input.is_in_memory() ? element_count(shape) * input.components : 0);
-    if (input.form == Form::Scalar) column.resize(1);
+  for (std::size_t n = 0; n < trial.inputs.size(); ++n) {
+    const Input& input = trial.program.inputs[n];
+    const TensorView& view = trial.input_views[n];
+    Column& column = trial.inputs[n];
+    column.resize(input.is_in_memory() || input.form == Form::Scalar ? view.count() * input.components : 0);
     for (std::uint64_t i = 0; i < column.size(); ++i)
-      column[i] = small_value(input.type, (i * trial.inputs.size()) + shift);
+      column[i] = small_value(input.type, ((view.overlaps_itself() ? view.place(i) : i) * (n + 1)) + shift);
   }
   return trial;
 }
 
+Trial unfilled(const Program& program, const Shape& shape, const Shape& table = {}) {
+  return dense_trial(program, shape, std::vector<Column>(program.inputs.size()), table);
+}
+
 // One for each part of the protocol that an adapter gets only if it declares it.
-std::vector<std::pair<std::string, Trial>> optional_trials(const Program& arrays) {
+std::vector<std::pair<std::string, Trial>> optional_trials(Program arrays) {
   const Type type = arrays.inputs[0].type;
+  arrays.inputs[0].strided = arrays.outputs[0].strided = true;
   std::vector<Layout> strided_input(arrays.inputs.size() + 1);
   std::vector<Layout> strided_output = strided_input;
   strided_input.front() = strided_output.back() = {{1}, 2};
   const auto in_two_dimensions = [&](const Layout& first) {
-    Trial trial{.program = arrays, .shape = {2, 3}, .layouts = std::vector<Layout>(arrays.inputs.size() + 1)};
-    trial.program.rank = 2;
-    trial.layouts.front() = first;
-    return trial;
+    Program program = arrays;
+    program.set_rank(2);
+    return with_layouts(unfilled(program, {2, 3}), {&first, 1});
   };
-  Program lanes = program_of("a[1]", {{.name = "a", .type = type, .components = 2}});
-  lanes.outputs[0].components.push_back(lanes.read(0));
-  Program along = program_of("sum(a)", {{"a", type}}, 2);
-  along.axis = 0;
-  const std::vector<Input> indexed{{"t", type, Form::Table}, {"i", Type::I32}, {"a", type}};
-  return {{"it reads a view", {.program = arrays, .shape = {5}, .layouts = strided_input}},
-          {"it reads a transposed view", in_two_dimensions({.is_transposed = true})},
-          {"it reads a reversed view", in_two_dimensions({.step = -1, .row_step = -1})},
-          {"it reads a broadcast view", in_two_dimensions({.row_step = 0})},
-          {"it writes through a view", {.program = arrays, .shape = {5}, .layouts = strided_output}},
-          {"it swaps two lanes", {lanes, {5}}},
-          {"it sums a whole array", {program_of("sum(a)", {{"a", type}}), {5}}},
-          {"it sums along an axis", {along, {2, 4}}},
-          {"it gathers",
-           {.program = program_of("gather(t, i)", {indexed[0], indexed[1]}), .shape = {7}, .table = {{5}}}},
-          {"it adds to a table",
-           {.program = program_of("atomic_add(t, i, a)", indexed), .shape = {7}, .table = {{5}}}}};
+  const auto of_one_array = [&](std::string_view text, const Shape& shape) {
+    return unfilled(program_of(text, {{"a", type}}, static_cast<unsigned>(shape.size())), shape, shape);
+  };
+  const std::vector<Input> indexed{{"t", type}, {"i", Type::I32}, {"a", type}};
+  return {
+      {"it reads a view", with_layouts(unfilled(arrays, {5}), strided_input)},
+      {"it reads a transposed view", in_two_dimensions({.is_transposed = true})},
+      {"it reads a reversed view", in_two_dimensions({.step = -1, .row_step = -1})},
+      {"it reads a broadcast view", in_two_dimensions({.row_step = 0})},
+      {"it writes through a view", with_layouts(unfilled(arrays, {5}), strided_output)},
+      {"it swaps two lanes",
+       unfilled(program_of("output out = a[1], a[0]", {{.name = "a", .type = type, .components = 2}}), {5})},
+      {"it sums a whole array", of_one_array("sum(a)", {5})},
+      {"it sums along an axis", of_one_array("sum(a, axis=0)", {2, 4})},
+      {"it gathers", unfilled(program_of("gather(t, i)", {indexed[0], indexed[1]}), {7}, {5})},
+      {"it adds to a table", unfilled(program_of("atomic_add(t, i, a)", indexed), {7}, {5})},
+      {"it feeds one statement to the next",
+       of_one_array("sum(sum(a, axis=1, keepdims=1), axis=0)", {2, 3, 2})},
+      {"it assigns through a slice", of_one_array("a[1:, ::2] = copy(a[:-1, ::2])", {3, 4})}};
 }
 
 class Examination {
  public:
-  Examination(const Plan& plan, Seconds timeout, const Teller& tell)
+  Examination(const Plan& plan, Seconds timeout, const ClaimSink& tell)
       : plan_(plan), target_(*plan.adapter), timeout_(timeout), tell_(tell), backend_(target_, timeout_) {}
 
   void run() {
@@ -123,7 +132,7 @@ class Examination {
   }
 
   void expect_right(const Program& program, std::uint64_t count, std::uint64_t shift = 0) {
-    expect_right(filled({program, {count}}, shift));
+    expect_right(filled(unfilled(program, {count}), shift));
   }
 
   void expect_right(const Trial& trial) {
@@ -151,7 +160,7 @@ class Examination {
     });
     check("it follows the memory file as it grows", [&] { expect_right(arrays, kManyElements); });
     for (const Form form : target_.ready.forms) {
-      if (form == Form::Array || form == Form::Table || arrays.inputs.size() < 2 ||
+      if (form == Form::Array || arrays.inputs.size() < 2 ||
           (form == Form::Index && !is_integer(subject.type)))
         continue;
       Program program = arrays;
@@ -186,11 +195,10 @@ class Examination {
 
   // Such a run is told by its repeating inputs, so it need not be long.
   void expect_right_in_pieces(const Program& program) {
-    Trial trial = filled({program, {4}});
-    trial.shape = {11};
-    const Bench bench{.backend = backend_, .dialect = dialect_};
+    const Trial trial = dense_trial(program, {11}, filled(unfilled(program, {4})).inputs);
+    const RunContext context{.backend = backend_, .dialect = dialect_};
     const std::string id = "huge";
-    Check judged(id, bench);
+    Check judged(id, context);
     expect_huge(judged, trial);
     if (judged.failed()) throw Error("what was read is wrong, or it changed an input");
   }
@@ -201,8 +209,8 @@ class Examination {
     const auto expect_refused = [&](const std::string& line) {
       if (!connection) connection.emplace(target_.command, timeout_);
       try {
-        const adapters::Answer answer = connection->ask(line, 1);
-        if (answer.kind != adapters::Answer::Kind::Unsupported)
+        const adapters::Response answer = connection->ask(line, 1);
+        if (answer.kind != adapters::Response::Kind::Unsupported)
           throw Error("it answered {}", answer.message.empty() ? "'done'" : "'error': " + answer.message);
       } catch (const NoResult&) {
         connection.reset();
@@ -228,7 +236,7 @@ class Examination {
   const Plan& plan_;
   const adapters::Target& target_;
   Seconds timeout_;
-  const Teller& tell_;
+  const ClaimSink& tell_;
   adapters::AdapterBackend backend_;
   Dialect dialect_;
   unsigned problems_ = 0;
@@ -236,7 +244,7 @@ class Examination {
 
 }  // namespace
 
-bool try_claim(const Teller& tell, const std::string& claim, const std::function<void()>& steps,
+bool try_claim(const ClaimSink& tell, const std::string& claim, const std::function<void()>& steps,
                bool is_optional) {
   try {
     steps();
@@ -250,7 +258,7 @@ bool try_claim(const Teller& tell, const std::string& claim, const std::function
   }
 }
 
-void check_adapter(const Plan& plan, Seconds timeout, const Teller& tell) {
+void check_adapter(const Plan& plan, Seconds timeout, const ClaimSink& tell) {
   Examination(plan, timeout, tell).run();
 }
 

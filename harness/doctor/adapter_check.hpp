@@ -13,14 +13,14 @@ struct Claim {
   std::string problem;  // empty if it holds
 };
 
-using Teller = std::function<void(const Claim&)>;
+using ClaimSink = std::function<void(const Claim&)>;
 
 // Runs `steps` and reports the claim, which holds unless they throw. An optional claim that is unsupported
 // holds, and is not reported.
-bool try_claim(const Teller& tell, const std::string& claim, const std::function<void()>& steps,
+bool try_claim(const ClaimSink& tell, const std::string& claim, const std::function<void()>& steps,
                bool is_optional = false);
 
 // Tries the plan's adapter, and reports each claim in turn.
-void check_adapter(const Plan& plan, Seconds timeout, const Teller& tell);
+void check_adapter(const Plan& plan, Seconds timeout, const ClaimSink& tell);
 
 }  // namespace lockstep::doctor

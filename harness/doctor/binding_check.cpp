@@ -114,7 +114,7 @@ void starts_threads(const Session& session) {
 
 }  // namespace
 
-void check_binding(const adapters::Target& target, Seconds timeout, const Teller& tell) {
+void check_binding(const adapters::Target& target, Seconds timeout, const ClaimSink& tell) {
   const adapters::Ready& ready = target.ready;
   const auto check = [&](const std::string& claim, std::initializer_list<std::string_view> verbs,
                          const std::function<void(const Session&)>& steps) {

@@ -6,6 +6,6 @@
 namespace lockstep::doctor {
 
 // Tries a binding's adapter against docs/binding-protocol.md. What needs a card is left out if it has none.
-void check_binding(const adapters::Target& target, Seconds timeout, const Teller& tell);
+void check_binding(const adapters::Target& target, Seconds timeout, const ClaimSink& tell);
 
 }  // namespace lockstep::doctor

@@ -36,7 +36,7 @@ SeenFault undescribed_fault(const CaseResult& result) {
 std::vector<SeenError> errors_of(const CaseResult& result) {
   if (result.wrong) return result.wrong->errors;
   std::vector<SeenError> errors;
-  for (const Trouble& error : result.errors)
+  for (const FailureCount& error : result.errors)
     errors.push_back({error_glob(error.name), result.mismatched == 0 ? result.trial : ""});
   return errors;
 }

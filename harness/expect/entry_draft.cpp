@@ -63,7 +63,8 @@ bool runs_any_of(const Case& subject, std::span<const Pattern> patterns) {
 EntryDraft::EntryDraft(KnownFailure earlier, std::span<const Seen> tried)
     : earlier_(std::move(earlier)), entry_(earlier_), is_new_(false) {
   if (earlier_.witness && earlier_.pins_too_little())
-    operations_.insert(operations_of(earlier_.witness->program.outputs[0].components[0]));
+    operations_.insert(operations_of(earlier_.witness->trial.program.outputs[0].components[0],
+                                     earlier_.witness->trial.program));
   std::set<std::string> mended;
   bool still_fails = false;
   for (const Seen& seen : tried) {
@@ -102,8 +103,8 @@ bool EntryDraft::says_it_fails(const std::string& id) const {
 bool EntryDraft::owns(const Seen& seen) const {
   const CaseResult& result = *seen.result;
   if (!any_glob_matches(earlier_.cases, result.id) || !holds_for(earlier_.scope, *seen.report)) return false;
-  const auto lists_any = [&](const std::vector<Trouble>& troubles, const auto& lists) {
-    return std::ranges::any_of(troubles, [&](const Trouble& one) { return lists(earlier_, one); });
+  const auto lists_any = [&](const std::vector<FailureCount>& troubles, const auto& lists) {
+    return std::ranges::any_of(troubles, [&](const FailureCount& one) { return lists(earlier_, one); });
   };
   if (lists_any(result.errors, lists_error)) return true;
   if (earlier_.pins_too_little()) return lists_any(result.by_class, lists_class);
@@ -140,7 +141,7 @@ void EntryDraft::take(const Seen& seen, const SeenFault& fault) {
   if (likeness_to(seen, fault) == Likeness::SamePins) return;
   // A report of the first release has nothing to pin.
   for (std::size_t kind = 0; kind < kClasses && !result.wrong; ++kind) {
-    if (std::ranges::count(result.by_class, class_names()[kind], &Trouble::name) != 0)
+    if (std::ranges::count(result.by_class, class_names()[kind], &FailureCount::name) != 0)
       entry_.classes.set(kind);
   }
   if (taken_.empty() && earlier_.pins_too_little() && !fault.models.empty()) entry_.model = fault.models[0];
@@ -187,7 +188,7 @@ void EntryDraft::take_region(Region region) {
 }
 
 bool EntryDraft::lists(const Seen& seen, const SeenError& error) const {
-  return owns(seen) && std::ranges::any_of(seen.result->errors, [&](const Trouble& one) {
+  return owns(seen) && std::ranges::any_of(seen.result->errors, [&](const FailureCount& one) {
            return glob_matches(error.glob, one.name) && lists_error(earlier_, one);
          });
 }
@@ -201,7 +202,7 @@ void EntryDraft::take(const Seen& seen, const SeenError& error) {
   taken_.insert(seen.result);
   if (entry_.reason.empty()) {
     const auto line = std::ranges::find_if(
-        seen.result->errors, [&](const Trouble& one) { return glob_matches(error.glob, one.name); });
+        seen.result->errors, [&](const FailureCount& one) { return glob_matches(error.glob, one.name); });
     entry_.reason = line == seen.result->errors.end() ? error.glob : line->name;
   }
   if (is_new_ && !entry_.witness && !error.witness.empty()) entry_.witness = parse_case_text(error.witness);
@@ -286,8 +287,10 @@ void EntryDraft::forget_pins(const Seen& seen, bool keeps_other_seeds) {
 
 void EntryDraft::count(const CaseResult& result) {
   std::uint64_t count = 0;
-  for (const Trouble& kind : result.by_class) count += lists_class(entry_, kind) ? kind.on_fixed_inputs : 0;
-  for (const Trouble& error : result.errors) count += lists_error(entry_, error) ? error.on_fixed_inputs : 0;
+  for (const FailureCount& kind : result.by_class)
+    count += lists_class(entry_, kind) ? kind.on_fixed_inputs : 0;
+  for (const FailureCount& error : result.errors)
+    count += lists_error(entry_, error) ? error.on_fixed_inputs : 0;
   if (count != count_for(entry_.mismatched, result.id).value_or(0)) entry_.mismatched[result.id] = count;
 }
 

@@ -31,7 +31,8 @@ bool shows(const CaseResult& result, Symptom symptom) {
     case Symptom::Crash: return result.status == Status::Crash;
     case Symptom::Timeout: break;
   }
-  return result.status == Status::Timeout && std::ranges::all_of(result.errors, [](const Trouble& error) {
+  return result.status == Status::Timeout &&
+         std::ranges::all_of(result.errors, [](const FailureCount& error) {
            return error.name.find("did not answer 'load_module'") != std::string::npos;
          });
 }

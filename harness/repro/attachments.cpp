@@ -51,7 +51,7 @@ std::string header_for(const Finding& finding, const ReproRequest& subject, cons
   lines.push_back((finding.fails() ? "Seen on:  " : "Not run:  ") +
                   as_text(first_line(heading(finding.report))));
   lines.push_back("Versions: " + as_text(versions_text(finding)));
-  lines.push_back("Case:     " + as_text(finding.exhibits.example));
+  lines.push_back("Case:     " + as_text(finding.files.example));
   if (!finding.result.errors.empty()) lines.push_back("Error:    " + as_text(finding.result.errors[0].name));
   if (!finding.plan.adapter) {
     lines.insert(
@@ -62,7 +62,7 @@ std::string header_for(const Finding& finding, const ReproRequest& subject, cons
   }
   std::string text;
   for (const std::string& line : lines)
-    text += finding.exhibits.program.comment + (line.empty() ? "" : " " + line) + '\n';
+    text += finding.files.program.comment + (line.empty() ? "" : " " + line) + '\n';
   return text + '\n';
 }
 
@@ -151,8 +151,8 @@ void attach_case_files(const fs::path& folder, const ReproRequest& subject, std:
   for (Finding& finding : findings) {
     if (!finding.fails()) continue;
     if (illustrated.insert(finding.plan.facts.backend).second) attach_pictures(folder, finding);
-    if (!finding.exhibits.file) continue;
-    CaseFile file = *finding.exhibits.file;
+    if (!finding.files.file) continue;
+    CaseFile file = *finding.files.file;
     const bool is_another =
         subject.has_observed() && !finding.is_as_reported && !subject.has_rounded_inputs();
     file.title = is_another ? "Other wrong values than those of: " + subject.title : subject.title;
@@ -174,18 +174,18 @@ void attach_programs(const fs::path& folder, const ReproRequest& subject, std::v
   std::set<std::string> served;
   for (const bool failing : {true, false}) {
     for (Finding& finding : findings) {
-      Exhibits& exhibits = finding.exhibits;
+      ReproFiles& files = finding.files;
       const std::string& backend = finding.plan.facts.backend;
       if ((failing ? !finding.fails() : finding.result.status != Status::Compiled) ||
-          exhibits.program.text.empty() || served.contains(backend))
+          files.program.text.empty() || served.contains(backend))
         continue;
       // Python would take a file named after the library for the library.
-      const std::string file = "repro_" + replace_all(backend, "-", "_") + exhibits.program.suffix;
-      const std::string text = header_for(finding, subject, file) + exhibits.program.text;
+      const std::string file = "repro_" + replace_all(backend, "-", "_") + files.program.suffix;
+      const std::string text = header_for(finding, subject, file) + files.program.text;
       write_file(scratch / "programs" / file, text);
       finding.program_trial = try_out(finding, scratch / "programs" / file, options);
       if (finding.program_trial.empty()) {
-        exhibits.why_no_program = "one was written, but did not show the fault when it ran alone";
+        files.why_no_program = "one was written, but did not show the fault when it ran alone";
         continue;
       }
       write_file(folder / file, text);

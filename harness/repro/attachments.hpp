@@ -15,7 +15,7 @@ fs::path claim_folder(const fs::path& out, bool is_chosen, const std::string& na
 // Copies what the reporter gave, and returns the words by which `repro` finds it.
 std::string attach_report(const fs::path& folder, const ReproRequest& subject);
 
-// One for each different shrunk case, with its pictures; or the reporter's, if nothing failed.
+// One for each different reduced case, with its pictures; or the reporter's, if nothing failed.
 void attach_case_files(const fs::path& folder, const ReproRequest& subject, std::vector<Finding>& findings);
 
 // One for each backend that fails or only compiles. Each is built and run in `scratch` first, and one that

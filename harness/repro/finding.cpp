@@ -70,7 +70,7 @@ bool is_as_reported(const ReproRequest& subject, const Finding& finding) {
   const auto is_same = [&](const std::string& picture) {
     return picture.ends_with("/actual.png") && subject.is_observed(read_picture(finding.folder / picture));
   };
-  return subject.is_observed(finding.exhibits.seen) ||
+  return subject.is_observed(finding.files.seen) ||
          (subject.wrong_picture && std::ranges::any_of(finding.result.pictures, is_same));
 }
 
@@ -89,8 +89,8 @@ Finding find_on(const Plan& plan, const ReproRequest& subject, Job job, const Op
     fill_report(unused, job, plan, options, console);
   }
   const auto order = [](const Finding& one) {
-    return std::tuple(rank_of(one.result.status), !one.is_as_reported, one.exhibits.program.text.empty(),
-                      !one.exhibits.file);
+    return std::tuple(rank_of(one.result.status), !one.is_as_reported, one.files.program.text.empty(),
+                      !one.files.file);
   };
   for (const CaseResult& result : std::vector(best.report.cases)) {
     Finding one{plan, best.report, result, read_evidence(job, result.id), job.folder};

@@ -6,7 +6,7 @@
 #include "harness/cli/console.hpp"
 #include "harness/repro/subject.hpp"
 #include "harness/run/plan/plan.hpp"
-#include "harness/run/worker/evidence.hpp"
+#include "harness/run/worker/repro_files.hpp"
 
 namespace lockstep {
 
@@ -16,7 +16,7 @@ struct Finding {
   Plan plan;
   Report report;
   CaseResult result;  // of the case that tells most
-  Exhibits exhibits;  // that case's
+  ReproFiles files;   // that case's
   fs::path folder;    // of its pictures
   bool is_as_reported = false;
 

@@ -15,6 +15,7 @@
 #include "images/picture_file.hpp"
 #include "images/rearrange.hpp"
 #include "oracles/floats/format.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -47,7 +48,8 @@ void add_file(ReproRequest& subject, CaseFile file, const std::string& name, con
   file.title = kStandInTitle;
   file.source.clear();
   subject.paths.push_back(write_case_file(scratch / "given" / (name + ".toml"), file)[0]);
-  subject.ids.push_back(fmt::format("regression/{}/{}/file", name, name_of(file.program.outputs[0].type())));
+  subject.ids.push_back(
+      fmt::format("regression/{}/{}/file", name, name_of(file.trial.program.outputs[0].type())));
 }
 
 ReproRequest of_case_file(const fs::path& path, const fs::path& scratch) {
@@ -94,10 +96,10 @@ void add_picture_files(ReproRequest& subject, PictureReport report, const fs::pa
   const Picture& picture = report.picture;
   const unsigned width = has_bytes(picture) ? 8 : 16;
   const auto [first, count] = band_of(picture, report.first_wrong);
+  const Program program = parse_program("pixel", {{"pixel", unsigned_type(width / 2)}});
   CaseFile file{.title = subject.title,
-                .inputs = {words_of(std::span(picture.pixels).subspan(first, count), width)},
-                .count = count};
-  file.program.outputs.push_back({"out", {file.program.add({"pixel", unsigned_type(width / 2)})}});
+                .trial = dense_trial(program, {count},
+                                     {words_of(std::span(picture.pixels).subspan(first, count), width)})};
   if (report.wrong) {
     file.observed = words_of(std::span(report.wrong->pixels).subspan(first, count), width);
     if (!report.has_alpha) subject.compared = low_bits(3 * width);
@@ -108,7 +110,7 @@ void add_picture_files(ReproRequest& subject, PictureReport report, const fs::pa
   }
   subject.remark = join(report.remarks, " ");
   for (const Route route : {Route::Global, Route::Vector, Route::Shared, Route::Texture}) {
-    file.program.inputs[0].route = route;
+    file.trial.program.inputs[0].route = route;
     add_file(subject, split_lanes({file, {4}}), fmt::format("{}-{}", subject.name, name_of(route)), scratch);
   }
 }
@@ -153,9 +155,10 @@ ReproRequest of_id(const std::string& id, const Options& options, const fs::path
 
 // The same case with only the bits that the reporter's format kept.
 CaseFile masked(CaseFile file, Bits mask) {
-  Expr& expr = file.program.outputs[0].components[0];
-  expr = call("and", {expr, file.program.literal(expr.type, mask)});
-  file.inputs.emplace_back();
+  Expr& expr = file.trial.program.outputs[0].components[0];
+  expr = call("and", {expr, file.trial.program.literal(expr.type, mask)});
+  file.trial.inputs.emplace_back();
+  file.trial.input_views.push_back(dense_view({}, file.trial.buffer_count()));
   for (Bits& value : file.observed) value &= mask;
   return file;
 }
@@ -165,7 +168,7 @@ CaseFile masked(CaseFile file, Bits mask) {
 bool ReproRequest::is_observed(const Column& values) const {
   if (!has_observed()) return false;
   const CaseFile& file = files[0];
-  const Type type = file.program.outputs[0].type();
+  const Type type = file.observed_type();
   bool is_same = values.size() == file.observed.size();
   for (std::size_t i = 0; i < values.size() && is_same; ++i) {
     is_same = same_value(type, values[i] & compared, file.observed[i] & compared) ||

@@ -156,11 +156,11 @@ std::string details_of(const Finding& finding) {
 
 Row attachments_of(const Finding& finding) {
   Row lines{finding.program_file.empty()
-                ? "There is no stand-alone program: " + finding.exhibits.why_no_program
+                ? "There is no stand-alone program: " + finding.files.why_no_program
                 : fmt::format("Stand-alone program: {}. {}", finding.program_file, finding.program_trial)};
   if (finding.fails()) {
     lines.insert(lines.begin(), finding.case_file.empty()
-                                    ? "There is no shrunk case file: " + finding.exhibits.why_no_file
+                                    ? "There is no reduced case file: " + finding.files.why_no_file
                                     : "Case file: " + finding.case_file);
   }
   return lines;

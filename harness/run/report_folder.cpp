@@ -15,6 +15,7 @@
 #include "base/letters.hpp"
 #include "base/text.hpp"
 #include "engine/check/check.hpp"
+#include "engine/check/pictures.hpp"
 #include "images/formats.hpp"
 #include "images/picture_file.hpp"
 #include "reports/json.hpp"

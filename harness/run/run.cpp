@@ -227,9 +227,9 @@ RunOutcome run_targets(const Options& options, const std::vector<std::string>& i
   if (!options.dialect.empty()) load_dialect(chosen_file("dialects", options.dialect));
   if (!options.expect.empty() && options.expect != "none")
     load_expectations(chosen_file("expectations", options.expect));
-  const Options settled = ready_to_run(options, console);
+  const Options ready = ready_to_run(options, console);
   if (options.clean) remove_all_results(options.out);
-  const std::unique_ptr<Run> run = start_or_mark_as_stale(settled, ids, console);
+  const std::unique_ptr<Run> run = start_or_mark_as_stale(ready, ids, console);
   RunOutcome outcome = run->finish();
   if (outcome.reports.size() > 1) console.say('\n' + overview(outcome.reports));
   const auto ran_and_passed = [](const Report& report) {

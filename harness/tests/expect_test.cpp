@@ -342,7 +342,7 @@ TEST(Scopes, CudasBoundsFollowTheVersionAndTheArchitecture) {
   const auto ulp = [&](const char* operation, const NamedVersion& version, const char* arch) {
     const Dialect here =
         cuda.with_limited(limited_rules_for(cuda, {.target = {.arch = arch}, .versions = {version}}));
-    return leeway_for(here.promise(operation_named(operation), Type::F32, Type::F32), Type::F32, {}, 0, 0)
+    return tolerance_for(here.promise(operation_named(operation), Type::F32, Type::F32), Type::F32, {}, 0, 0)
         .ulp;
   };
   EXPECT_EQ(ulp("sqrt", {"nvrtc", "12.9"}, "compute_50"), 3);

@@ -166,7 +166,7 @@ TEST(FaultTable, EachReplacesTextThatItsFirstCasesHave) {
     };
     const auto is_hit = [&](const Case& one) {
       return any_glob_matches(mutant.first, one.id) &&
-             (one.matter != Matter::Programs || std::ranges::any_of(one.programs_under(0), is_changed));
+             (one.kind != CaseKind::Programs || std::ranges::any_of(one.programs_under(0), is_changed));
     };
     EXPECT_TRUE(std::ranges::any_of(catalogue().cases(), is_hit)) << mutant.fault;
   }

@@ -21,12 +21,26 @@ def kind_of(values):
     return next(kind for kind, dtype in DTYPES.items() if values.dtype == dtype)
 
 
+def shape_of(kind, keys, operands):
+    first = operands[0]
+    if kind == "map":
+        return np.broadcast_shapes(*(one.shape for one in operands))
+    if kind == "reduce":
+        return np.zeros_like(first).sum(keys.get("axis"), keepdims=bool(keys.get("keepdims"))).shape
+    if kind == "view" and "axes" in keys:
+        return first.transpose(keys["axes"]).shape
+    if kind == "view":
+        return first[tuple(map(slice, keys["start"], keys["stop"], keys["step"]))].shape
+    return operands[1].shape if kind == "gather" else first.shape
+
+
 class Run:
     """Each method that adds a value returns its number. Inputs come first."""
 
     def __init__(self, **keys):
         self.message = {"inputs": [], "steps": [], "outputs": [], "count": 0, "guard": GUARD, **keys}
         self.memory = bytearray([POISON] * GUARD)
+        self.shapes = []
 
     def buffer(self, values):
         place = {"type": kind_of(values), "offset": len(self.memory), "length": values.size}
@@ -35,6 +49,7 @@ class Run:
 
     def add(self, group, value):
         self.message[group].append(value)
+        self.shapes.append(value.get("shape", ()))
         return len(self.message["inputs"]) + len(self.message["steps"]) - 1
 
     def view(self, buffer, shape, strides, first=0, **keys):
@@ -51,7 +66,12 @@ class Run:
 
     def step(self, kind, operation, result, *operands, **keys):
         step = {"kind": kind, "operation": operation, "type": result, "operands": operands}
-        return self.add("steps", step | keys)
+        if not self.message.get("statements"):
+            return self.add("steps", step | keys)
+        shape = shape_of(kind, keys, [np.empty(self.shapes[n]) for n in operands])
+        number = self.add("steps", step | keys | ({} if kind == "map" else {"shape": shape}))
+        self.shapes[number] = shape
+        return number
 
     def slice(self, result, value, *slices):
         ends = {end: [getattr(one, end) for one in slices] for end in ("start", "stop", "step")}

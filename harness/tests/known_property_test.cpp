@@ -7,7 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "engine/reduce/prune.hpp"
+#include "engine/trial/trees.hpp"
 #include "harness/tests/recording.hpp"
 #include "oracles/floats/format.hpp"
 
@@ -78,8 +78,8 @@ struct Fault {
 
   void operator()(Ran& run) const {
     const Expr& tree = tree_of(run.program);
-    if (root_of(run.program) == nullptr) {
-      run.outputs[0] = values({run.program, run.launch.shape, run.inputs}, tree);
+    if (run.program.is_elementwise()) {
+      run.outputs[0] = values(run, tree);
       return;
     }
     for (Bits& bits : run.outputs[0]) {
@@ -151,8 +151,8 @@ class Recorded : public Recording {
       if (run.inputs[0].size() <= 16 || std::exchange(is_done, true)) return;
       Bits& bits = run.outputs[0][dice.below(run.outputs[0].size())];
       const Type type = scenario_.fault.type;
-      const Bits right = answer({run.program, run.launch.shape, run.inputs, run.launch.table}, {})
-                             .outputs[0][static_cast<std::size_t>(&bits - run.outputs[0].data())];
+      const Bits right =
+          answer(run, {}).right_values()[0][static_cast<std::size_t>(&bits - run.outputs[0].data())];
       const Bits before = bits;
       for (bits = is_float(type) && !std::isfinite(decode(type, bits)) ? 0 : bits ^ 1U;
            bits == right || bits == before;)

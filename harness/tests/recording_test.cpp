@@ -7,7 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "engine/reduce/prune.hpp"
+#include "engine/trial/trees.hpp"
 
 namespace lockstep {
 namespace {
@@ -154,7 +154,7 @@ TEST(Recordings, AnUpdateKeepsAnEntryThatIsMendedInOnlySomeCases) {
   const auto in_ranks_up_to = [](unsigned rank) -> Fault {
     return [=](Ran& run) {
       for (Bits& bits : run.outputs[0])
-        bits ^= run.program.rank <= rank && run.inputs[0].size() > 128 ? 4 : 0;
+        bits ^= run.program.inputs[0].rank <= rank && run.inputs[0].size() > 128 ? 4 : 0;
     };
   };
   Recording file({"reduce/sum/i32/whole", "reduce/sum/i32/axis0"});
@@ -260,7 +260,7 @@ Fault in_sums_of_sums(bool spreads) {
     const auto is_sum = [](const Expr& node) {
       return node.type == Type::U32 && node.operation != nullptr && node.operation->name == "add";
     };
-    const Trial trial{run.program, run.launch.shape, run.inputs};
+    const Trial trial = run;
     const std::function<Column(const Expr&)> values = [&](const Expr& node) {
       if (node.operation == nullptr) return values_of({&node}, trial)[0];
       const auto is_guilty = [&](const Expr& one) {

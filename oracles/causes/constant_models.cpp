@@ -20,15 +20,15 @@ constexpr std::size_t kMostValuesSolved = 4;
 
 bool is_constant(const Input& input) { return input.form == Form::Scalar || input.form == Form::Literal; }
 
-void propose_narrow_arguments(Inquiry& inquiry) {
+void propose_narrow_arguments(ModelFitter& fitter) {
   for (const Type narrow :
        {Type::I32, Type::U32, Type::F32, Type::F64, Type::I16, Type::U16, Type::F16, Type::I8, Type::U8}) {
     for (const Form form : {Form::Scalar, Form::Literal, Form::Index}) {
-      if (std::ranges::count(inquiry.program().inputs, form, &Input::form) == 0) continue;
+      if (std::ranges::count(fitter.program().inputs, form, &Input::form) == 0) continue;
       const std::string text = "the " + name_of(form) + " passes through " + name_of(narrow);
       propose_misread(
-          inquiry,
-          Proposal{"argument-narrowed", text}.assuming(0.5 + cost_of_detour(inquiry, Type::I64, narrow)),
+          fitter,
+          Proposal{"argument-narrowed", text}.assuming(0.5 + cost_of_detour(fitter, Type::I64, narrow)),
           [&](const Input& input, Bits bits) -> std::optional<Bits> {
             const bool loses = is_float(input.type) == is_float(narrow)
                                    ? size_of(narrow) < size_of(input.type)
@@ -40,10 +40,10 @@ void propose_narrow_arguments(Inquiry& inquiry) {
   }
 }
 
-void propose_wrapped_bounds(Inquiry& inquiry) {
-  for (const Input& array : inquiry.program().inputs) {
+void propose_wrapped_bounds(ModelFitter& fitter) {
+  for (const Input& array : fitter.program().inputs) {
     if (is_constant(array) || array.type == Type::Bool) continue;
-    propose_misread(inquiry, {"bounds-wrapped", "each constant is first converted to " + name_of(array.type)},
+    propose_misread(fitter, {"bounds-wrapped", "each constant is first converted to " + name_of(array.type)},
                     [&](const Input& input, Bits bits) -> std::optional<Bits> {
                       if (!is_constant(input) || input.type == array.type || input.type == Type::Bool)
                         return std::nullopt;
@@ -56,9 +56,9 @@ double with_digits(double value, int digits) {
   return std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
 }
 
-void propose_misprints(Inquiry& inquiry) {
+void propose_misprints(ModelFitter& fitter) {
   const auto propose = [&](const Proposal& proposal, const std::function<double(double)>& printed) {
-    propose_misread(inquiry, proposal, [&](const Input& input, Bits bits) -> std::optional<Bits> {
+    propose_misread(fitter, proposal, [&](const Input& input, Bits bits) -> std::optional<Bits> {
       if (!is_constant(input) || !is_float(input.type)) return std::nullopt;
       return round_to(input.type, printed(decode(input.type, bits)));
     });
@@ -93,14 +93,14 @@ struct Folding {
   bool spreads;  // to the operation that takes a constant and an array
 
   [[nodiscard]] bool is_folded(const Expr& expr) const {
-    if (expr.operation == nullptr) return is_constant(program.inputs[expr.input]);
+    if (expr.operation == nullptr) return is_constant(program.inputs[expr.source]);
     return std::ranges::all_of(expr.operands, [&](const Expr& operand) { return is_folded(operand); });
   }
 
   // The result has the node's own type, or else the wide one.
   [[nodiscard]] Expr widened(const Expr& expr) const {
     if (expr.operation == nullptr)
-      return expr.type == type && is_folded(expr) ? Expr{.type = wide, .input = expr.input} : expr;
+      return expr.type == type && is_folded(expr) ? Expr{.type = wide, .source = expr.source} : expr;
     std::vector<Expr> operands;
     for (const Expr& operand : expr.operands) operands.push_back(widened(operand));
     const bool is_wide = !std::ranges::equal(operands, expr.operands, {}, &Expr::type, &Expr::type) &&
@@ -116,11 +116,11 @@ struct Folding {
 };
 
 // `shift` is in ULP: a constant may have been written as anything that rounds to it.
-void propose_folding(Inquiry& inquiry, const Folding& folding, double shift) {
+void propose_folding(ModelFitter& fitter, const Folding& folding, double shift) {
   const Type type = folding.type;
   const auto load = [&](std::size_t n, std::uint64_t element, unsigned c) {
-    const Bits bits = inquiry.loaded(n, element, c);
-    if (!is_constant(inquiry.input(n)) || inquiry.input(n).type != type) return bits;
+    const Bits bits = fitter.loaded(n, element, c);
+    if (!is_constant(fitter.input(n)) || fitter.input(n).type != type) return bits;
     if (!is_float(type)) return converted(type, folding.wide, bits);
     return round_to(folding.wide, shift == 0 || is_zero(type, bits)
                                       ? as_written(type, bits)
@@ -131,39 +131,39 @@ void propose_folding(Inquiry& inquiry, const Folding& folding, double shift) {
   if (shift != 0)
     form +=
         fmt::format(", if they were written {} what {} holds", shift > 0 ? "above" : "below", name_of(type));
-  inquiry.propose(
+  fitter.propose(
       Proposal{"literal-too-wide", form}.assuming((shift == 0 ? 0 : 2) + (folding.spreads ? 0.5 : 0)),
       {.rewrite = [&](const Expr& tree) { return cast_to(tree.type, folding.widened(tree)); }, .load = load});
 }
 
-void propose_foldings(Inquiry& inquiry) {
+void propose_foldings(ModelFitter& fitter) {
   std::set<Type> types;
-  for (const Input& input : inquiry.program().inputs) {
+  for (const Input& input : fitter.program().inputs) {
     if (is_constant(input) && input.type != Type::Bool && size_of(input.type) < 8) types.insert(input.type);
   }
   for (const Type type : types) {
-    const Program& program = inquiry.program();
+    const Program& program = fitter.program();
     if (!is_float(type)) {
-      propose_folding(inquiry, {program, type, Type::I64, false}, 0);
+      propose_folding(fitter, {program, type, Type::I64, false}, 0);
       continue;
     }
     for (const double shift : {0.0, 0.5, -0.5})
-      propose_folding(inquiry, {program, type, Type::F64, false}, shift);
-    propose_folding(inquiry, {program, type, Type::F64, true}, 0);
-    if (size_of(type) < 4) propose_folding(inquiry, {program, type, Type::F32, true}, 0);
+      propose_folding(fitter, {program, type, Type::F64, false}, shift);
+    propose_folding(fitter, {program, type, Type::F64, true}, 0);
+    if (size_of(type) < 4) propose_folding(fitter, {program, type, Type::F32, true}, 0);
   }
 }
 
 // What a constant would have to be, if one operation joined it to another input.
-std::set<Bits> solutions_for(const Inquiry& inquiry, Type type) {
+std::set<Bits> solutions_for(const ModelFitter& fitter, Type type) {
   std::set<Bits> found{0, converted(Type::U8, type, 1)};
   std::size_t solved = 0;
-  for (const Value& value : inquiry.values()) {
+  for (const Value& value : fitter.values()) {
     if (!value.is_wrong || value.type != type) continue;
     found.insert(value.bits);
-    for (std::size_t n = 0; n < inquiry.program().inputs.size(); ++n) {
-      if (inquiry.input(n).type != type) continue;
-      const Bits other = inquiry.stored(n, value.element, 0);
+    for (std::size_t n = 0; n < fitter.program().inputs.size(); ++n) {
+      if (fitter.input(n).type != type) continue;
+      const Bits other = fitter.stored(n, value.element, 0);
       for (const char* name :
            {"add", "sub", "mul", is_float(type) ? "div" : "div_trunc", is_float(type) ? "sub" : "xor"}) {
         found.insert(answer_of(operation_named(name), type, type, std::array{value.bits, other}).bits);
@@ -175,34 +175,34 @@ std::set<Bits> solutions_for(const Inquiry& inquiry, Type type) {
   return found;
 }
 
-void propose_stale_operands(Inquiry& inquiry) {
-  if (root_of(inquiry.program()) != nullptr) return;
-  const std::vector<Input>& inputs = inquiry.program().inputs;
+void propose_stale_operands(ModelFitter& fitter) {
+  if (!fitter.is_by_element()) return;
+  const std::vector<Input>& inputs = fitter.program().inputs;
   for (std::size_t n = 0; n < inputs.size(); ++n) {
     // With nothing else to vary, this would only say again that the result is wrong.
     if (!is_constant(inputs[n]) || inputs[n].type == Type::Bool || std::ranges::all_of(inputs, is_constant))
       continue;
     const Type type = inputs[n].type;
-    for (const Bits stale : solutions_for(inquiry, type)) {
+    for (const Bits stale : solutions_for(fitter, type)) {
       const Proposal proposal{"stale-operand", to_decimal(type, stale),
                               inputs[n].name + " is taken to be " + to_decimal(type, stale)};
-      inquiry.propose(proposal.assuming(length_of(type, stale) + (inputs[n].form == Form::Literal ? 4 : 2)),
-                      {.load = [&](std::size_t k, std::uint64_t element, unsigned c) {
-                        return k == n ? stale : inquiry.loaded(k, element, c);
-                      }});
+      fitter.propose(proposal.assuming(length_of(type, stale) + (inputs[n].form == Form::Literal ? 4 : 2)),
+                     {.load = [&](std::size_t k, std::uint64_t element, unsigned c) {
+                       return k == n ? stale : fitter.loaded(k, element, c);
+                     }});
     }
   }
 }
 
 }  // namespace
 
-void propose_constants(Inquiry& inquiry) {
-  propose_narrow_arguments(inquiry);
-  if (std::ranges::none_of(inquiry.program().inputs, is_constant)) return;
-  propose_wrapped_bounds(inquiry);
-  propose_misprints(inquiry);
-  propose_foldings(inquiry);
-  propose_stale_operands(inquiry);
+void propose_constants(ModelFitter& fitter) {
+  propose_narrow_arguments(fitter);
+  if (std::ranges::none_of(fitter.program().inputs, is_constant)) return;
+  propose_wrapped_bounds(fitter);
+  propose_misprints(fitter);
+  propose_foldings(fitter);
+  propose_stale_operands(fitter);
 }
 
 }  // namespace lockstep::causes

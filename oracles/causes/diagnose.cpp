@@ -8,6 +8,7 @@
 #include "oracles/causes/evidence.hpp"
 #include "oracles/causes/experiments.hpp"
 #include "oracles/floats/format.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -23,9 +24,9 @@ constexpr double kBitsOfAGuess = 3;
 constexpr double kGrowthOfAnError = 4;
 
 // One form of a model, while it fits every observation of one program.
-struct Suspect {
+struct Candidate {
   Proposal proposal;
-  Scale scale;
+  EvidenceScore scale;
 
   [[nodiscard]] double rarity() const { return static_cast<double>(fault_model(proposal.id).rarity); }
   [[nodiscard]] double shortfall() const { return rarity() - scale.support(); }
@@ -45,42 +46,42 @@ struct Suspect {
 
 // Observations whose programs differ only in their inputs' forms must fit the same form of a model.
 std::string family_of(const Program& program) {
-  std::string text = std::to_string(program.rank);
+  std::string text = std::to_string(program.outputs[0].rank);
   for (const Output& output : program.outputs) text += to_text(output.components[0], program);
   return text;
 }
 
-class Hearing {
+class Ranking {
  public:
-  void hear(Inquiry& inquiry) {
-    const auto [entry, is_first] = families_.try_emplace(family_of(inquiry.program()));
-    std::vector<Suspect>& suspects = entry->second;
+  void hear(ModelFitter& fitter) {
+    const auto [entry, is_first] = families_.try_emplace(family_of(fitter.program()));
+    std::vector<Candidate>& candidates = entry->second;
     const auto earlier = [&](const Proposal& proposal) {
-      return std::ranges::find_if(suspects, [&](const Suspect& one) {
+      return std::ranges::find_if(candidates, [&](const Candidate& one) {
         return one.proposal.id == proposal.id && one.proposal.form == proposal.form;
       });
     };
-    inquiry.is_standing = [&, first = is_first](const Proposal& proposal) {
-      return first || earlier(proposal) != suspects.end();
+    fitter.is_candidate = [&, first = is_first](const Proposal& proposal) {
+      return first || earlier(proposal) != candidates.end();
     };
-    if (is_first || !suspects.empty()) propose_all(inquiry);
-    std::vector<Suspect> remaining;
-    for (const Finding& finding : inquiry.findings()) {
-      remaining.push_back(is_first ? Suspect{finding.proposal} : std::move(*earlier(finding.proposal)));
+    if (is_first || !candidates.empty()) propose_all(fitter);
+    std::vector<Candidate> remaining;
+    for (const Finding& finding : fitter.findings()) {
+      remaining.push_back(is_first ? Candidate{finding.proposal} : std::move(*earlier(finding.proposal)));
       remaining.back().proposal = finding.proposal;
-      remaining.back().scale.add(inquiry, finding);
+      remaining.back().scale.add(fitter, finding);
     }
-    suspects = std::move(remaining);
+    candidates = std::move(remaining);
   }
 
   // The best form of each model that fits in every family, the likeliest first.
-  [[nodiscard]] std::vector<const Suspect*> ranked() const {
-    std::vector<const Suspect*> all;
+  [[nodiscard]] std::vector<const Candidate*> ranked() const {
+    std::vector<const Candidate*> all;
     for (const FaultModel& model : fault_models()) {
-      const Suspect* best = nullptr;
+      const Candidate* best = nullptr;
       const auto fits = [&](const auto& family) {
         bool found = false;
-        for (const Suspect& one : family.second) {
+        for (const Candidate& one : family.second) {
           if (one.proposal.id != model.id || !one.scale.is_sound()) continue;
           found = true;
           if (best == nullptr || one.merit() > best->merit()) best = &one;
@@ -89,24 +90,24 @@ class Hearing {
       };
       if (std::ranges::all_of(families_, fits) && best != nullptr) all.push_back(best);
     }
-    std::ranges::sort(all, {}, [](const Suspect* one) {
+    std::ranges::sort(all, {}, [](const Candidate* one) {
       return std::tuple(one->rank(), one->rarity() + one->scale.cost(), &fault_model(one->proposal.id));
     });
     return all;
   }
 
  private:
-  std::map<std::string, std::vector<Suspect>> families_;
+  std::map<std::string, std::vector<Candidate>> families_;
 };
 
-using Suspects = std::span<const Suspect* const>;
+using Suspects = std::span<const Candidate* const>;
 
-std::vector<Cause> causes_from(Suspects suspects) {
+std::vector<Cause> causes_from(Suspects candidates) {
   std::vector<Cause> causes;
-  for (const Suspect* suspect : suspects) {
-    const Proposal& proposal = suspect->proposal;
+  for (const Candidate* candidate : candidates) {
+    const Proposal& proposal = candidate->proposal;
     const FaultModel& model = fault_model(proposal.id);
-    const bool ties = !causes.empty() && suspect->rank() == suspects[0]->rank();
+    const bool ties = !causes.empty() && candidate->rank() == candidates[0]->rank();
     causes.push_back({std::string(model.id), std::string(model.summary), std::string(model.fix),
                       proposal.detail.empty() ? proposal.form : proposal.detail, ties});
     causes[0].tied |= ties;
@@ -114,38 +115,38 @@ std::vector<Cause> causes_from(Suspects suspects) {
   return causes;
 }
 
-void weigh_by(const Suspect& suspect, Evidence& evidence) {
-  evidence.bits = static_cast<std::uint64_t>(std::max(suspect.scale.bits(), 0.0));
-  evidence.strength = suspect.scale.strength();
+void weigh_by(const Candidate& candidate, Evidence& evidence) {
+  evidence.bits = static_cast<std::uint64_t>(std::max(candidate.scale.bits(), 0.0));
+  evidence.strength = candidate.scale.strength();
 }
 
-void conclude_run(std::vector<const Suspect*> suspects, Diagnosis& diagnosis) {
-  weigh_by(*suspects[0], diagnosis.evidence);
-  std::erase_if(suspects, [](const Suspect* one) { return !one->scale.is_strong(); });
-  if (!suspects.empty()) weigh_by(*suspects[0], diagnosis.evidence);
-  diagnosis.causes = causes_from(suspects);
+void conclude_run(std::vector<const Candidate*> candidates, Diagnosis& diagnosis) {
+  weigh_by(*candidates[0], diagnosis.evidence);
+  std::erase_if(candidates, [](const Candidate* one) { return !one->scale.is_strong(); });
+  if (!candidates.empty()) weigh_by(*candidates[0], diagnosis.evidence);
+  diagnosis.causes = causes_from(candidates);
 }
 
-void conclude_report(std::vector<const Suspect*> suspects, const Observation& report, const Dialect& dialect,
-                     Diagnosis& diagnosis) {
-  std::erase_if(suspects, [](const Suspect* one) { return one->shortfall() > kBitsOfAGuess; });
-  if (suspects.empty()) return;
-  const auto first = std::ranges::find_if(suspects, &Suspect::is_credible);
-  diagnosis.guesses = causes_from({suspects.begin(), first});
-  diagnosis.causes = causes_from({first, suspects.end()});
-  std::ranges::rotate(suspects, first);
-  weigh_by(*suspects[0], diagnosis.evidence);
+void conclude_report(std::vector<const Candidate*> candidates, const Observation& report,
+                     const Dialect& dialect, Diagnosis& diagnosis) {
+  std::erase_if(candidates, [](const Candidate* one) { return one->shortfall() > kBitsOfAGuess; });
+  if (candidates.empty()) return;
+  const auto first = std::ranges::find_if(candidates, &Candidate::is_credible);
+  diagnosis.guesses = causes_from({candidates.begin(), first});
+  diagnosis.causes = causes_from({first, candidates.end()});
+  std::ranges::rotate(candidates, first);
+  weigh_by(*candidates[0], diagnosis.evidence);
   // A value that was solved for would fit any other mistake in that constant as well.
-  const bool is_strong = suspects[0]->scale.is_strong() && suspects[0]->proposal.id != "stale-operand";
+  const bool is_strong = candidates[0]->scale.is_strong() && candidates[0]->proposal.id != "stale-operand";
   if (is_strong && diagnosis.guesses.empty() && !diagnosis.causes[0].tied) return;
 
   std::vector<Proposal> rivals;
-  for (const Suspect* one : suspects) {
-    if (one->rank() <= suspects[0]->rank()) rivals.push_back(one->proposal);
+  for (const Candidate* one : candidates) {
+    if (one->rank() <= candidates[0]->rank()) rivals.push_back(one->proposal);
   }
   Comparison comparison = compare(rivals, report, dialect);
   if (is_strong && comparison.are_alike) return;
-  if (suspects[0]->scale.is_strong()) diagnosis.evidence.strength = "moderate";
+  if (candidates[0]->scale.is_strong()) diagnosis.evidence.strength = "moderate";
   diagnosis.experiments = std::move(comparison.experiments);
 }
 
@@ -158,14 +159,15 @@ double reach_of(const ValueRange& range, Bits bits) {
 
 // The models work on the inputs as they were printed, so their results get some room for those digits too.
 double margin_of(const CaseFile& file, std::size_t i) {
-  const Type type = file.program.outputs[0].type();
+  const Type type = file.observed_type();
   if (!is_float(type) || !std::isfinite(decode(type, file.observed[i]))) return 0;
   double margin = reach_of(file.observed_range(i), file.observed[i]);
-  for (std::size_t n = 0; n < file.inputs.size() && root_of(file.program) == nullptr; ++n) {
-    if (!file.is_rounded(n)) continue;
-    const Bits input = input_value(file.program.inputs[n], file.inputs[n], file.at + i, 0);
-    margin += reach_of(range_of(file.program.inputs[n].type, input, file.place_of(n, file.at + i)), input) *
-              kGrowthOfAnError * std::max(1.0, std::fabs(decode(type, file.observed[i])));
+  for (std::size_t n = 0; n < file.trial.inputs.size() && file.trial.is_by_element(); ++n) {
+    if (!file.is_rounded(n) || file.trial.program.outputs[file.output].components.size() != 1) continue;
+    const Bits input = input_value(file.trial.program.inputs[n], file.trial.inputs[n], file.at + i, 0);
+    margin +=
+        reach_of(range_of(file.trial.program.inputs[n].type, input, file.place_of(n, file.at + i)), input) *
+        kGrowthOfAnError * std::max(1.0, std::fabs(decode(type, file.observed[i])));
   }
   return std::isfinite(margin) ? margin : 0;
 }
@@ -173,33 +175,33 @@ double margin_of(const CaseFile& file, std::size_t i) {
 }  // namespace
 
 Observation observation_of(const CaseFile& file) {
-  Observation observation{file.program, {file.count}, file.inputs, file.table, {}, file.is_huge(), true};
+  Observation observation{file.trial, {}, file.is_huge(), true};
   for (std::uint64_t i = 0; i < file.observed.size(); ++i)
-    observation.seen.push_back({0, file.at + i, file.observed[i], margin_of(file, i)});
+    observation.seen.push_back({file.output, file.at + i, file.observed[i], margin_of(file, i)});
   return observation;
 }
 
 Diagnosis diagnose(std::span<const Observation> observations, const Dialect& dialect) {
   Diagnosis diagnosis;
-  Hearing hearing;
+  Ranking ranking;
   const Observation* largest = nullptr;
   for (const Observation& observation : observations) {
-    Inquiry inquiry(observation, dialect);
-    if (inquiry.first_wrong() == nullptr || !inquiry.is_safe()) continue;
-    hearing.hear(inquiry);
-    diagnosis.evidence.values += inquiry.values().size();
+    ModelFitter fitter(observation, dialect);
+    if (fitter.first_wrong() == nullptr || !fitter.is_safe()) continue;
+    ranking.hear(fitter);
+    diagnosis.evidence.values += fitter.values().size();
     diagnosis.evidence.wrong +=
-        static_cast<std::uint64_t>(std::ranges::count(inquiry.values(), true, &Value::is_wrong));
+        static_cast<std::uint64_t>(std::ranges::count(fitter.values(), true, &Value::is_wrong));
     if (largest != nullptr && observation.seen.size() <= largest->seen.size()) continue;
     largest = &observation;
-    diagnosis.pattern = pattern_of(inquiry);
+    diagnosis.pattern = pattern_of(fitter);
   }
-  const std::vector<const Suspect*> suspects = hearing.ranked();
-  if (largest == nullptr || suspects.empty()) return diagnosis;
+  const std::vector<const Candidate*> candidates = ranking.ranked();
+  if (largest == nullptr || candidates.empty()) return diagnosis;
   if (largest->is_reported) {
-    conclude_report(suspects, *largest, dialect, diagnosis);
+    conclude_report(candidates, *largest, dialect, diagnosis);
   } else {
-    conclude_run(suspects, diagnosis);
+    conclude_run(candidates, diagnosis);
   }
   if (!diagnosis.causes.empty()) diagnosis.pattern.clear();
   return diagnosis;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-// What the fault models make of some wrong values. docs/reports.md describes each field.
+// What the fault models make of some wrong values. docs/report-json.md describes each field.
 namespace lockstep {
 
 struct Cause {

@@ -49,17 +49,17 @@ bool is_negated(const Value& value) {
                                              : (0 - value.right) & mask_of(value.type));
 }
 
-bool is_poison(const Inquiry& inquiry, const Value& value) {
-  return !inquiry.observation().poisons.empty() && value.bits == inquiry.observation().poisons[value.output];
+bool is_poison(const ModelFitter& fitter, const Value& value) {
+  return !fitter.observation().poisons.empty() && value.bits == fitter.observation().poisons[value.output];
 }
 
 // Many mistakes pass an operand on, or another element's.
-double bits_as_an_operand(const Inquiry& inquiry, const Value& value) {
-  const Observation& seen = inquiry.observation();
+double bits_as_an_operand(const ModelFitter& fitter, const Value& value) {
+  const Trial& seen = fitter.trial();
   double bits = kMostBitsOfAValue;
   for (std::size_t n = 0; n < seen.inputs.size(); ++n) {
     if (seen.program.inputs[n].type != value.type) continue;
-    if (root_of(seen.program) == nullptr && inquiry.stored(n, value.element, 0) == value.bits)
+    if (fitter.is_by_element() && fitter.stored(n, value.element, 0) == value.bits)
       return kBitsOfAPlainValue + 1;
     const Column& column = seen.inputs[n];
     if (column.size() <= kMostSearched && std::ranges::count(column, value.bits) != 0)
@@ -69,15 +69,15 @@ double bits_as_an_operand(const Inquiry& inquiry, const Value& value) {
 }
 
 // The length of the shortest way to say a wrong value: by itself, or by its distance from the right one.
-double bits_of(const Inquiry& inquiry, const Value& value) {
+double bits_of(const ModelFitter& fitter, const Value& value) {
   const Type type = value.type;
-  if (is_poison(inquiry, value)) return std::min(8.0 * size_of(type), kMostBitsOfAValue);
+  if (is_poison(fitter, value)) return std::min(8.0 * size_of(type), kMostBitsOfAValue);
   if (type == Type::Bool) return 1;
   if (is_negated(value)) return kBitsOfAPlainValue;
   double bits =
       std::min({length_of(type, value.bits), static_cast<double>(std::bit_width(distance_of(value)) + 1),
                 (5.0 * std::popcount(value.bits ^ value.right)) + 1});
-  if (inquiry.observation().is_reported) bits = std::min(bits, bits_as_an_operand(inquiry, value));
+  if (fitter.observation().is_reported) bits = std::min(bits, bits_as_an_operand(fitter, value));
   // A model need only come within the margin.
   const double error = std::fabs(value.margin > 0 ? decode(type, value.bits) - decode(type, value.right) : 0);
   if (error > 0) bits = std::min(bits, std::log2(error / value.margin));
@@ -92,20 +92,19 @@ double log2_of_choices(std::size_t count, std::size_t chosen) {
 }
 
 // Equal for values that have the same operands and result, and so tell nothing new.
-Bits key_of(const Inquiry& inquiry, const Value& value) {
-  if (root_of(inquiry.program()) != nullptr) return value.at;
+Bits key_of(const ModelFitter& fitter, const Value& value) {
+  if (!fitter.is_by_element()) return value.at;
   Bits key = random_bits(value.bits, value.right);
-  for (std::size_t n = 0; n < inquiry.program().inputs.size(); ++n) {
-    for (unsigned c = 0; c < inquiry.program().inputs[n].components; ++c)
-      key = random_bits(key, inquiry.stored(n, value.element, c));
+  for (std::size_t n = 0; n < fitter.program().inputs.size(); ++n) {
+    for (unsigned c = 0; c < fitter.program().inputs[n].components; ++c)
+      key = random_bits(key, fitter.stored(n, value.element, c));
   }
   return key;
 }
 
 // Equal for wrong values that count once. A scan repeats one error in all that follows.
-std::pair<Bits, Bits> error_of(const Inquiry& inquiry, const Value& value) {
-  if (has_root(inquiry.program(), {Signature::Scan, Signature::ExclusiveScan}) && !is_poison(inquiry, value))
-    return {difference_of(value), 0};
+std::pair<Bits, Bits> error_of(const ModelFitter& fitter, const Value& value) {
+  if (fitter.is(kinds::scan) && !is_poison(fitter, value)) return {difference_of(value), 0};
   return {value.right, value.bits};
 }
 
@@ -141,14 +140,14 @@ std::string error_text(const Wrong& wrong) {
              : "the error is large";
 }
 
-std::string place_text(const Inquiry& inquiry, const Wrong& wrong) {
-  if (wrong.size() == inquiry.values().size()) return "";
-  if (inquiry.program().outputs[wrong[0].output].components.size() > 1 &&
+std::string place_text(const ModelFitter& fitter, const Wrong& wrong) {
+  if (wrong.size() == fitter.values().size()) return "";
+  if (fitter.program().outputs[wrong[0].output].components.size() > 1 &&
       all_share(wrong, [](const Value& value) { return value.component; }))
     return fmt::format("only component {} is wrong", wrong[0].component);
-  if (inquiry.program().outputs.size() > 1 &&
+  if (fitter.program().outputs.size() > 1 &&
       all_share(wrong, [](const Value& value) { return value.output; }))
-    return "only " + inquiry.program().outputs[wrong[0].output].name + " is wrong";
+    return "only " + fitter.program().outputs[wrong[0].output].name + " is wrong";
   const auto [first, last] = std::ranges::minmax(wrong, {}, &Value::element);
   if (first.element == last.element) return fmt::format("it is at element {}", first.element);
   std::uint64_t period = 0;
@@ -158,7 +157,7 @@ std::string place_text(const Inquiry& inquiry, const Wrong& wrong) {
 }
 
 // Only what sets the wrong elements apart from some right ones.
-std::string operand_text(const Inquiry& inquiry, const Wrong& wrong) {
+std::string operand_text(const ModelFitter& fitter, const Wrong& wrong) {
   using Test = bool (*)(Type, Bits);
   constexpr auto kKinds = std::to_array<std::pair<std::string_view, Test>>({
       {"NaN", [](Type type, Bits bits) { return is_float(type) && is_nan(type, bits); }},
@@ -170,14 +169,13 @@ std::string operand_text(const Inquiry& inquiry, const Wrong& wrong) {
          return is_float(type) ? decode(type, bits) < 0 : is_negative(type, bits);
        }},
   });
-  const std::vector<Input>& inputs = inquiry.program().inputs;
-  for (std::size_t n = 0; n < inputs.size() && root_of(inquiry.program()) == nullptr && wrong.size() > 1;
-       ++n) {
+  const std::vector<Input>& inputs = fitter.program().inputs;
+  for (std::size_t n = 0; n < inputs.size() && fitter.is_by_element() && wrong.size() > 1; ++n) {
     for (const auto& [name, test] : kKinds) {
       const auto holds = [&, is = test](const Value& value) {
-        return is(inputs[n].type, inquiry.stored(n, value.element, 0));
+        return is(inputs[n].type, fitter.stored(n, value.element, 0));
       };
-      if (std::ranges::all_of(wrong, holds) && !std::ranges::all_of(inquiry.values(), holds))
+      if (std::ranges::all_of(wrong, holds) && !std::ranges::all_of(fitter.values(), holds))
         return fmt::format("{} is {} in each", inputs[n].name, name);
     }
   }
@@ -199,8 +197,8 @@ double length_of(Type type, Bits bits) {
   return std::clamp(static_cast<double>(length) + 1, kBitsOfAPlainValue, kMostBitsOfAValue);
 }
 
-void Scale::weigh(const Inquiry& inquiry, const Value& value, Claim claim) {
-  if (errors_.size() == kMostErrorsWeighed || !errors_.insert(error_of(inquiry, value)).second) return;
+void EvidenceScore::weigh(const ModelFitter& fitter, const Value& value, Claim claim) {
+  if (errors_.size() == kMostErrorsWeighed || !errors_.insert(error_of(fitter, value)).second) return;
   if (is_reported_) {
     const bool is_new_value = values_.insert(value.bits).second;
     const bool is_new_error = distances_.insert(is_negated(value) ? 0 : distance_of(value)).second;
@@ -209,69 +207,69 @@ void Scale::weigh(const Inquiry& inquiry, const Value& value, Claim claim) {
       return;
     }
   }
-  bits_ += claim == Claim::Bounded ? kBitsOfAPlainValue : bits_of(inquiry, value);
+  bits_ += claim == Claim::Bounded ? kBitsOfAPlainValue : bits_of(fitter, value);
 }
 
-double Scale::repeats_bits() const { return std::log2(static_cast<double>(repeats_ + 1)); }
+double EvidenceScore::repeats_bits() const { return std::log2(static_cast<double>(repeats_ + 1)); }
 
-void Scale::add(const Inquiry& inquiry, const Finding& finding) {
-  is_reported_ = inquiry.observation().is_reported;
+void EvidenceScore::add(const ModelFitter& fitter, const Finding& finding) {
+  is_reported_ = fitter.observation().is_reported;
   cost_ = finding.proposal.cost;
-  has_its_story_ |= finding.has_its_story;
+  meets_its_condition_ |= finding.meets_its_condition;
   const Claim claim = finding.proposal.claim;
-  const bool has_a_root = root_of(inquiry.program()) != nullptr;
+  const bool has_a_statement = !fitter.is_by_element();
   std::set<Bits> all;
   std::set<Bits> wrong;
   for (std::size_t i = 0; i < finding.fits.size(); ++i) {
-    const Value& value = inquiry.values()[i];
+    const Value& value = fitter.values()[i];
     if (value.is_wrong) ++(finding.fits[i] == Fit::Open ? open_ : given_);
     if (finding.fits[i] == Fit::Open ||
         (all.size() >= 16 * kManyElements && wrong.size() >= kMostErrorsWeighed))
       continue;
-    const Bits key = key_of(inquiry, value);
+    const Bits key = key_of(fitter, value);
     all.insert(key);
     if (!value.is_wrong) continue;
     wrong.insert(key);
-    weigh(inquiry, value, claim);
+    weigh(fitter, value, claim);
   }
   // Whatever destroys its operands gives one value everywhere, and is right only by chance.
-  if (is_reported_ && all_share(inquiry.values(), [](const Value& value) { return value.bits; })) {
+  if (is_reported_ && all_share(fitter.values(), [](const Value& value) { return value.bits; })) {
     repeats_ = 0;
     return;
   }
   if (claim != Claim::Exact || wrong.empty()) return;
-  // A root's wrong results tend to come in a run.
+  // A statement's wrong results tend to come in a run.
   bits_ += log2_of_choices(
       all.size(),
-      has_a_root ? std::min({wrong.size(), all.size() - wrong.size(), std::size_t{2}}) : wrong.size());
-  is_singled_out_ |= !has_a_root && all.size() >= kManyElements && wrong.size() < all.size();
+      has_a_statement ? std::min({wrong.size(), all.size() - wrong.size(), std::size_t{2}}) : wrong.size());
+  is_singled_out_ |= !has_a_statement && all.size() >= kManyElements && wrong.size() < all.size();
 }
 
-bool Scale::is_strong() const {
+bool EvidenceScore::is_strong() const {
   // A reporter chose the inputs, and one wrong value may have a cause that no model has.
   if (is_reported_) return bits() >= kStrong && values_.size() > 1;
   return bits() >= kStrong || is_singled_out_;
 }
 
-std::string Scale::strength() const {
+std::string EvidenceScore::strength() const {
   if (is_strong()) return "strong";
   return bits() >= kModerate ? "moderate" : "weak";
 }
 
-bool Scale::is_sound() const {
-  return has_its_story_ &&
+bool EvidenceScore::is_sound() const {
+  return meets_its_condition_ &&
          (open_ == 0 || (bits_ >= kStrong && given_ >= kFewestGiven && open_ <= kFewestGiven * given_));
 }
 
-std::string pattern_of(const Inquiry& inquiry) {
-  Wrong wrong = inquiry.values();
+std::string pattern_of(const ModelFitter& fitter) {
+  Wrong wrong = fitter.values();
   std::erase_if(wrong, [](const Value& value) { return !value.is_wrong; });
   const auto unwritten =
-      std::ranges::count_if(wrong, [&](const Value& value) { return is_poison(inquiry, value); });
-  std::vector<std::string> parts{fmt::format("{} of {} {}", wrong.size(), inquiry.values().size(),
+      std::ranges::count_if(wrong, [&](const Value& value) { return is_poison(fitter, value); });
+  std::vector<std::string> parts{fmt::format("{} of {} {}", wrong.size(), fitter.values().size(),
                                              wrong.size() == 1 ? "is wrong" : "are wrong"),
                                  unwritten == 0 ? "" : fmt::format("{} as before the launch", unwritten),
-                                 error_text(wrong), place_text(inquiry, wrong), operand_text(inquiry, wrong)};
+                                 error_text(wrong), place_text(fitter, wrong), operand_text(fitter, wrong)};
   std::erase(parts, "");
   return join(parts, "; ");
 }

@@ -5,14 +5,14 @@
 #include <string>
 
 #include "oracles/causes/diagnosis.hpp"
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 
 namespace lockstep::causes {
 
 // How much the values that one model reproduces say for it. docs/explain.md has the rules.
-class Scale {
+class EvidenceScore {
  public:
-  void add(const Inquiry& inquiry, const Finding& finding);
+  void add(const ModelFitter& fitter, const Finding& finding);
 
   // What the values say, less what the form assumes. It may be negative.
   [[nodiscard]] double support() const { return bits_ + repeats_bits() - cost_; }
@@ -28,12 +28,12 @@ class Scale {
   [[nodiscard]] bool gives_all() const { return open_ == 0; }
 
  private:
-  void weigh(const Inquiry& inquiry, const Value& value, Claim claim);
+  void weigh(const ModelFitter& fitter, const Value& value, Claim claim);
   [[nodiscard]] double repeats_bits() const;
 
   double bits_ = 0;
   double cost_ = 0;
-  bool has_its_story_ = false;
+  bool meets_its_condition_ = false;
   std::uint64_t given_ = 0;
   std::uint64_t open_ = 0;
   bool is_singled_out_ = false;
@@ -50,6 +50,6 @@ class Scale {
 double length_of(Type type, Bits bits);
 
 // What the wrong values have in common, in a sentence.
-std::string pattern_of(const Inquiry& inquiry);
+std::string pattern_of(const ModelFitter& fitter);
 
 }  // namespace lockstep::causes

@@ -42,14 +42,14 @@ Column values_to_try(Type type) {
   return values;
 }
 
-// A root's places, masks and widths stay as they are, since few others would be valid.
+// A statement's places, masks and widths stay as they are, since few others would be valid.
 std::vector<std::size_t> free_inputs(const Program& program) {
   std::vector<bool> is_held(program.inputs.size());
-  if (const Expr* root = root_of(program)) {
-    const std::size_t end = root->operation->takes_table() ? 2 : root->operands.size();
+  if (const Statement* statement = program.sole_statement()) {
+    const std::size_t end = statement->takes_array() ? 2 : statement->operands.size();
     for (std::size_t n = 1; n < end; ++n) {
-      for_each_node(root->operands[n], [&](const Expr& node) {
-        if (node.operation == nullptr) is_held[node.input] = true;
+      for_each_node(statement->operands[n], [&](const Expr& node) {
+        if (node.operation == nullptr) is_held[node.source] = true;
       });
     }
   }
@@ -65,31 +65,33 @@ class Probe {
  public:
   Probe(Observation report, const Value& shown, std::size_t number, const Dialect& dialect)
       : observation_(std::move(report)), number_(number) {
-    observation_.seen = {{0, shown.element}};
-    const std::vector<std::size_t> free = free_inputs(observation_.program);
+    observation_.seen = {
+        {shown.output, (shown.element * observation_.trial.program.outputs[shown.output].components.size()) +
+                           shown.component}};
+    const std::vector<std::size_t> free = free_inputs(observation_.trial.program);
     for (std::size_t k = 0; k < free.size(); ++k) {
       // Every other probe changes one input alone, since a mistake often needs the rest as they are.
       if (number % 2 != 0 || k == number / 2 % free.size()) change(free[k], shown.element, free.size());
     }
-    inquiry_.emplace(observation_, dialect);
+    fitter_.emplace(observation_, dialect);
   }
 
-  [[nodiscard]] Inquiry& inquiry() { return *inquiry_; }
-  [[nodiscard]] const Value& value() const { return inquiry_->values()[0]; }
+  [[nodiscard]] ModelFitter& fitter() { return *fitter_; }
+  [[nodiscard]] const Value& value() const { return fitter_->values()[0]; }
   [[nodiscard]] const Experiment::Named& changes() const { return changes_; }
   [[nodiscard]] bool is_of_use() const {
-    return !changes_.empty() && inquiry_->is_safe() && !inquiry_->is_open(value());
+    return !changes_.empty() && fitter_->is_safe() && !fitter_->is_open(value());
   }
 
   [[nodiscard]] bool tells_apart(std::optional<Bits> one, std::optional<Bits> other) const {
     return one && other && !same_value(value().type, *one, *other) &&
-           !(inquiry_->accepts(value(), *one) && inquiry_->accepts(value(), *other));
+           !(fitter_->accepts(value(), *one) && fitter_->accepts(value(), *other));
   }
 
  private:
   void change(std::size_t n, std::uint64_t element, std::size_t inputs) {
-    Input& input = observation_.program.inputs[n];
-    Column& column = observation_.inputs[n];
+    Input& input = observation_.trial.program.inputs[n];
+    Column& column = observation_.trial.inputs[n];
     const Column values = values_to_try(input.type);
     const auto drawn = [&](std::uint64_t k) {
       if (number_ % 2 == 0) return values[((number_ / 2 / inputs) + k) % values.size()];
@@ -97,7 +99,8 @@ class Probe {
                     std::min(values.size(), 3 + (number_ / 3))];
     };
     const auto text = [&](Bits bits) { return to_decimal(input.type, bits); };
-    const bool is_short_line = root_of(observation_.program) != nullptr && column.size() <= kLongestReplaced;
+    const bool is_short_line =
+        !observation_.trial.program.is_elementwise() && column.size() <= kLongestReplaced;
     if (input.form == Form::Index) {
       input.value = drawn(0);
       input.step = number_ % 2 == 0 ? input.step : drawn(1);
@@ -112,7 +115,8 @@ class Probe {
       for (std::size_t k = 0; k < column.size(); ++k) texts.push_back(text(column[k] = drawn(k)));
       if (column != before) changes_.emplace_back(input.name, join(texts, ", "));
     } else if (!column.empty()) {
-      const bool reduces = has_root(observation_.program, {Signature::Reduction});
+      const Program& program = observation_.trial.program;
+      const bool reduces = !program.is_elementwise() && program.statements[0].is(kinds::reduce);
       const std::uint64_t at = reduces && number_ % 4 < 2 ? column.size() - 1 : element % column.size();
       if (std::exchange(column[at], drawn(0)) != column[at])
         changes_.emplace_back(fmt::format("{}[{}]", input.name, at), text(column[at]));
@@ -122,23 +126,23 @@ class Probe {
   Observation observation_;
   std::size_t number_;
   Experiment::Named changes_;
-  std::optional<Inquiry> inquiry_;
+  std::optional<ModelFitter> fitter_;
 };
 
 using Predictions = std::vector<std::optional<Bits>>;  // one for each probe
 
-class Bench {
+class ProbeSet {
  public:
-  Bench(std::span<const Proposal> rivals, const Observation& report, const Dialect& dialect)
+  ProbeSet(std::span<const Proposal> rivals, const Observation& report, const Dialect& dialect)
       : rivals_(rivals) {
-    Inquiry inquiry(report, dialect);
-    std::uint64_t size = 1 + (inquiry.flat() == nullptr ? 0 : element_count(report.shape));
-    for (const Column& column : report.inputs) size += column.size();
+    ModelFitter fitter(report, dialect);
+    std::uint64_t size = 1 + (fitter.flat() == nullptr ? 0 : report.trial.count());
+    for (const Column& column : report.trial.inputs) size += column.size();
     // Probes of a long launch are slow, so there are fewer; but an element-wise one only has to be copied.
-    const std::uint64_t most = kMostElementsTried * (inquiry.flat() == nullptr ? 256 : 1) / size;
+    const std::uint64_t most = kMostElementsTried * (fitter.flat() == nullptr ? 256 : 1) / size;
     for (std::size_t n = 0; n < std::min<std::uint64_t>(kProbes, most); ++n) {
-      if (probes_.emplace_back(report, *inquiry.first_wrong(), n, dialect).is_of_use()) {
-        inquiry.probes.push_back(&probes_.back().inquiry());
+      if (probes_.emplace_back(report, *fitter.first_wrong(), n, dialect).is_of_use()) {
+        fitter.probes.push_back(&probes_.back().fitter());
       } else {
         probes_.pop_back();
       }
@@ -149,10 +153,10 @@ class Bench {
       };
       return static_cast<std::size_t>(std::ranges::find_if(rivals, is_it) - rivals.begin());
     };
-    inquiry.is_standing = [&](const Proposal& proposal) { return number_of(proposal) < rivals.size(); };
-    propose_all(inquiry);
+    fitter.is_candidate = [&](const Proposal& proposal) { return number_of(proposal) < rivals.size(); };
+    propose_all(fitter);
     predictions_.assign(rivals.size(), Predictions(probes_.size()));
-    for (const Finding& finding : inquiry.findings())
+    for (const Finding& finding : fitter.findings())
       predictions_[number_of(finding.proposal)] = finding.predictions;
     Predictions& right = predictions_.emplace_back();
     for (const Probe& probe : probes_) right.emplace_back(probe.value().right);
@@ -227,11 +231,11 @@ class Bench {
 
 Comparison compare(std::span<const Proposal> rivals, const Observation& report, const Dialect& dialect) {
   // What these give depends on an order or a sampler that a report does not state.
-  using enum Signature;
-  if (has_root(report.program, {Fetch, Sample, Paint}) ||
-      (report.is_huge && root_of(report.program) != nullptr))
+  const Statement* statement = report.trial.program.sole_statement();
+  if (statement != nullptr && (report.is_huge || statement->is(kinds::fetch) ||
+                               statement->is(kinds::sample) || statement->is(kinds::surface_write)))
     return {.are_alike = rivals.size() == 1};
-  return Bench(rivals, report, dialect).compare();
+  return ProbeSet(rivals, report, dialect).compare();
 }
 
 }  // namespace lockstep::causes

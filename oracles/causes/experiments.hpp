@@ -3,7 +3,7 @@
 #include <span>
 
 #include "oracles/causes/diagnosis.hpp"
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 
 namespace lockstep::causes {
 

@@ -5,7 +5,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "oracles/causes/diagnose.hpp"
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
+#include "oracles/floats/format.hpp"
 #include "oracles/judge/judge.hpp"
 
 namespace lockstep {
@@ -17,27 +18,6 @@ Dialect only(Dialect dialect, std::initializer_list<DialectRule::Effect> effects
   std::erase_if(dialect.rules,
                 [&](const DialectRule& rule) { return std::ranges::count(effects, rule.effect) == 0; });
   return dialect;
-}
-
-// One for each observed value. Only those elements of an element-wise case are worked out.
-std::vector<std::uint8_t> marks_of_observed(const CaseFile& file, const Inquiry& inquiry,
-                                            const Dialect& dialect) {
-  const std::size_t count = file.observed.size();
-  if (root_of(file.program) != nullptr) {
-    if (file.is_huge()) return std::vector<std::uint8_t>(count);
-    const std::vector<std::uint8_t> all = answer(inquiry.observation().question(), dialect).marks;
-    const auto observed = std::span(all).subspan(file.at, count);
-    return {observed.begin(), observed.end()};
-  }
-  Program program = file.program;
-  std::vector<Column> columns(program.inputs.size());
-  for (std::size_t n = 0; n < columns.size(); ++n) {
-    Input& input = program.inputs[n];
-    if (input.form == Form::Index) input.form = Form::Array;
-    for (std::uint64_t i = 0; i < count * input.components; ++i)
-      columns[n].push_back(inquiry.stored(n, file.at + (i / input.components), i % input.components));
-  }
-  return evaluate(program, columns, count, dialect).marks;
 }
 
 std::string note_on_digits(const CaseFile& file) {
@@ -58,14 +38,16 @@ std::string note_on_digits(const CaseFile& file) {
 
 // The observed values that stand for a range, or may come from one.
 std::vector<std::size_t> values_with_ranges(const CaseFile& file) {
-  std::vector<std::size_t> inputs;
-  for_each_node(file.program.outputs[0].components[0], [&](const Expr& node) {
-    if (node.operation == nullptr && file.is_rounded(node.input)) inputs.push_back(node.input);
-  });
-  const bool has_root = root_of(file.program) != nullptr;
+  const Output& output = file.trial.program.outputs[file.output];
+  const bool is_by_element = file.trial.is_by_element() && output.components.size() == 1;
+  std::vector<std::size_t> inputs =
+      is_by_element ? values_read_by(output.components) : run_of(0, file.trial.inputs.size());
+  std::erase_if(inputs, [&](std::size_t n) { return !file.is_rounded(n); });
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i < file.observed.size(); ++i) {
-    const auto is_range = [&](std::size_t n) { return has_root || file.place_of(n, file.at + i) != kExact; };
+    const auto is_range = [&](std::size_t n) {
+      return !is_by_element || file.place_of(n, file.at + i) != kExact;
+    };
     if (place_at(file.observed_places, i) != kExact || std::ranges::any_of(inputs, is_range))
       found.push_back(i);
   }
@@ -73,42 +55,30 @@ std::vector<std::size_t> values_with_ranges(const CaseFile& file) {
 }
 
 // Of an exact value that is not the oracle's.
-Ruling ruling_on(const Inquiry& lenient, std::size_t i, std::uint8_t marks) {
-  if (mark::is_unjudged(marks))
-    return {Standing::Unjudged, static_cast<std::uint8_t>(marks & mark::kReasons)};
+Judgement judgement_on(const ModelFitter& lenient, std::size_t i, Marks marks) {
+  if (mark::is_unjudged(marks)) return {Standing::Unjudged, static_cast<Marks>(marks & mark::kReasons)};
   const Value& value = lenient.values()[i];
   return {!value.is_wrong || lenient.is_open(value) ? Standing::Allowed : Standing::Wrong};
 }
 
-std::vector<Ruling> judge_rounded(const CaseFile& file, const Dialects& dialects,
-                                  const std::vector<std::size_t>& chosen) {
-  if (chosen.empty()) return {};
-  return (root_of(file.program) != nullptr ? judge_rounded_root : judge_rounded_elements)(file, dialects,
-                                                                                          chosen);
+// A value that is accepted and is not the oracle's, as from another order of a sum, is only allowed.
+std::vector<Standing> standings_if_accepted(const CaseFile& file, const ModelFitter& strict) {
+  std::vector<Standing> standings;
+  for (std::size_t i = 0; i < file.observed.size(); ++i) {
+    const Value& value = strict.values()[i];
+    const bool is_another = (strict.marks_of(value) & mark::kReasons) != 0 &&
+                            !same_value(file.observed_type(), file.observed[i], value.right);
+    standings.push_back(is_another ? Standing::Allowed : Standing::Right);
+  }
+  return standings;
 }
 
-// A sum or product has no one right value if its order matters, but every order stays within a bound.
-std::vector<std::size_t> beyond_any_order(const CaseFile& file, const Dialects& dialects,
-                                          const std::vector<Ruling>& rulings) {
-  std::vector<std::size_t> open;
-  for (std::size_t i = 0; i < rulings.size(); ++i) {
-    if (rulings[i].standing == Standing::Unjudged && rulings[i].reasons == mark::kOrderMatters)
-      open.push_back(i);
-  }
-  const std::vector<Ruling> found = judge_rounded(file, dialects, open);
-  std::vector<std::size_t> beyond;
-  for (std::size_t k = 0; k < open.size(); ++k) {
-    if (found[k].standing == Standing::Wrong) beyond.push_back(open[k]);
-  }
-  return beyond;
-}
-
-std::string why_any_is_unjudged(const std::vector<Ruling>& rulings) {
-  std::uint8_t reasons = 0;
+std::string why_any_is_unjudged(const std::vector<Judgement>& judgements) {
+  Marks reasons = 0;
   bool lacks_digits = false;
-  for (const Ruling& ruling : rulings) {
-    reasons |= ruling.reasons;
-    lacks_digits |= ruling.standing == Standing::Unjudged && ruling.reasons == 0;
+  for (const Judgement& judgement : judgements) {
+    reasons |= judgement.reasons;
+    lacks_digits |= judgement.standing == Standing::Unjudged && judgement.reasons == 0;
   }
   if (!lacks_digits) return why_unjudged(reasons);
   return why_unjudged(reasons) + (reasons == 0 ? "" : ", or ") + "too few digits were printed to tell";
@@ -119,36 +89,32 @@ std::string why_any_is_unjudged(const std::vector<Ruling>& rulings) {
 Explanation explain(const CaseFile& file, const Dialect& dialect) {
   Observation observation = observation_of(file);
   if (file.observed.empty()) {
-    const std::uint64_t results = element_count(result_shape(file.program, {file.count}, file.table));
+    const std::uint64_t results = file.trial.output_views[file.output].count() *
+                                  file.trial.program.outputs[file.output].components.size();
     for (std::uint64_t i = 0; i < std::min(results - file.at, kMostExpected); ++i)
-      observation.seen.push_back({0, file.at + i});
+      observation.seen.push_back({file.output, file.at + i});
   }
   // An operand that the dialect leaves open still has the oracle's value.
   using enum DialectRule::Effect;
   const Dialect exact = only(dialect, {Computed});
-  const Inquiry strict(observation, exact);
-  if (!strict.is_safe())
-    throw Error(
-        "the case has no right values: a place is outside its table, or a mask names a lane that is missing "
-        "or has another mask");
+  const ModelFitter strict(observation, exact);
+  if (!strict.is_safe()) throw Error("the case has no right values: {}", kWhyUnsafe);
   Explanation explanation{.note = note_on_digits(file)};
   for (const Value& value : strict.values()) explanation.expected.push_back(value.right);
   if (file.observed.empty()) return explanation;
-  explanation.standings.assign(file.observed.size(), Standing::Right);
+  explanation.standings = standings_if_accepted(file, strict);
   std::vector<std::size_t> ranged = values_with_ranges(file);
   if (strict.first_wrong() == nullptr && ranged.empty()) return explanation;
 
-  const Inquiry lenient(observation, dialect);
-  const std::vector<std::uint8_t> marks = marks_of_observed(file, lenient, dialect);
-  std::vector<Ruling> rulings(file.observed.size());
-  std::vector<bool> is_evidence(rulings.size());
-  for (std::size_t i = 0; i < rulings.size(); ++i) {
+  const ModelFitter lenient(observation, dialect);
+  std::vector<Marks> marks;
+  for (const Value& value : lenient.values()) marks.push_back(lenient.marks_of(value));
+  std::vector<Judgement> judgements(file.observed.size());
+  std::vector<bool> is_evidence(judgements.size());
+  for (std::size_t i = 0; i < judgements.size(); ++i) {
     is_evidence[i] = !mark::is_unjudged(marks[i]);
-    rulings[i] = strict.values()[i].is_wrong ? ruling_on(lenient, i, marks[i]) : Ruling{Standing::Right};
-  }
-  for (const std::size_t i : beyond_any_order(file, {exact, dialect}, rulings)) {
-    rulings[i] = {Standing::Wrong};
-    is_evidence[i] = true;
+    judgements[i] = strict.values()[i].is_wrong ? judgement_on(lenient, i, marks[i])
+                                                : Judgement{explanation.standings[i]};
   }
 
   // What the dialect leaves open stays allowed. Otherwise the models see only what no rounding can account
@@ -157,10 +123,10 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
     return !mark::is_unjudged(marks[i]) && lenient.is_open(lenient.values()[i]) &&
            (!strict.values()[i].is_wrong || !file.observed_range(i).holds(explanation.expected[i]));
   });
-  const std::vector<Ruling> found = judge_rounded(file, {exact, dialect}, ranged);
+  const std::vector<Judgement> found = judge_rounded(file, {exact, dialect}, ranged);
   for (std::size_t k = 0; k < ranged.size(); ++k) {
     const std::size_t i = ranged[k];
-    rulings[i] = found[k];
+    judgements[i] = found[k];
     if (found[k].standing == Standing::Right) {
       observation.seen[i].bits = explanation.expected[i];
     } else if (found[k].standing != Standing::Wrong) {
@@ -170,11 +136,11 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
 
   Observation judged = observation;
   judged.seen.clear();
-  for (std::size_t i = 0; i < rulings.size(); ++i) {
+  for (std::size_t i = 0; i < judgements.size(); ++i) {
     if (is_evidence[i]) judged.seen.push_back(observation.seen[i]);
-    explanation.standings[i] = rulings[i].standing;
+    explanation.standings[i] = judgements[i].standing;
   }
-  explanation.why_unjudged = why_any_is_unjudged(rulings);
+  explanation.why_unjudged = why_any_is_unjudged(judgements);
   // A bound on the error needs no cause. All else that a dialect allows still has one.
   explanation.diagnosis = diagnose({&judged, 1}, only(dialect, {Approximate, Computed}));
   const std::vector<Cause>& causes = explanation.diagnosis.causes;

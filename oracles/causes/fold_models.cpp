@@ -1,11 +1,13 @@
 // Mistakes in reductions and scans.
 
 #include <algorithm>
+#include <utility>
 
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/flat.hpp"
+#include "oracles/causes/model_fitter.hpp"
 #include "oracles/floats/format.hpp"
-#include "oracles/statements/accumulator.hpp"
-#include "oracles/statements/pieces.hpp"
+#include "oracles/folds/accumulator.hpp"
+#include "oracles/programs/pieces.hpp"
 
 namespace lockstep::causes {
 namespace {
@@ -25,12 +27,12 @@ struct Walk {
 
 class Fold {
  public:
-  explicit Fold(Inquiry& inquiry)
-      : inquiry_(inquiry),
-        flat_(*inquiry.flat()),
-        operation_(*flat_.root().operation),
-        type_(operand_type(flat_.root())),
-        lines_(lines_of(flat_.program, flat_.shape)) {}
+  explicit Fold(ModelFitter& fitter)
+      : fitter_(fitter),
+        flat_(*fitter.flat()),
+        operation_(*statement_of(flat_).operation),
+        type_(statement_of(flat_).type()),
+        lines_(lines_of(statement_of(flat_), flat_.shape())) {}
 
   void propose_ends() {
     propose("element-repeated", "the last element is taken twice",
@@ -67,7 +69,7 @@ class Fold {
           "element-repeated", "the last tile of " + size + " is filled up with the last element",
           [=](Number n, Number k) { return static_cast<unsigned>(k + 1 == n ? tile - (k % tile) : 1); },
           cost);
-      if (operation_.signature == Signature::Reduction) continue;
+      if (operation_.kind == &kinds::reduce) continue;
       propose_walk(
           Proposal{"scan-carry-lost", "it starts afresh every " + size + " elements"}.assuming(cost - 2),
           {.restart = tile});
@@ -129,7 +131,7 @@ class Fold {
       if (is_float(type_) ? size_of(held) > size_of(type_) || held == Type::F64 : size_of(held) < 4) continue;
       propose_lines(Proposal{is_float(type_) ? "narrower-type" : "integer-through-float",
                              "the running sum is held in " + name_of(held)}
-                        .assuming(held == type_ ? 0 : 1 + cost_of_detour(inquiry_, type_, held)),
+                        .assuming(held == type_ ? 0 : 1 + cost_of_detour(fitter_, type_, held)),
                     [&](const Column& line) {
                       Bits sum = 0;
                       return gathered(
@@ -144,11 +146,15 @@ class Fold {
   }
 
  private:
+  [[nodiscard]] bool is_inclusive_scan() const {
+    return operation_.kind == &kinds::scan && !is_exclusive(operation_);
+  }
+
   [[nodiscard]] bool gives_place() const { return operation_.combines.starts_with("arg"); }
 
   // One beyond the line's length does for a report. In a run, a longer line may follow.
   [[nodiscard]] Number largest_tile() const {
-    return inquiry_.observation().is_reported ? std::min(2 * lines_.length, kLargestTile) : kLargestTile;
+    return fitter_.observation().is_reported ? std::min(2 * lines_.length, kLargestTile) : kLargestTile;
   }
 
   [[nodiscard]] std::vector<Number> tiles() const {
@@ -162,11 +168,11 @@ class Fold {
                                 const std::function<Bits()>& total) const {
     Column results;
     for (Number k = 0; k < length; ++k) {
-      if (operation_.signature == Signature::ExclusiveScan) results.push_back(total());
+      if (is_exclusive(operation_)) results.push_back(total());
       take(k);
-      if (operation_.signature == Signature::Scan) results.push_back(total());
+      if (is_inclusive_scan()) results.push_back(total());
     }
-    return operation_.signature == Signature::Reduction ? Column{total()} : results;
+    return operation_.kind == &kinds::reduce ? Column{total()} : results;
   }
 
   [[nodiscard]] Column walked(const Column& line, const Walk& walk) const {
@@ -191,7 +197,7 @@ class Fold {
       is_due = walk.restart != 0 && (k + 1) % walk.restart == 0;
     };
     return gathered(line.size(), take, [&] {
-      if (operation_.signature == Signature::ExclusiveScan) restart();
+      if (is_exclusive(operation_)) restart();
       return places.empty() ? so_far.total().bits : places[so_far.total().bits];
     });
   }
@@ -219,7 +225,7 @@ class Fold {
       ++taken;
     };
     return gathered(line.size(), take, [&] {
-      if (operation_.signature == Signature::ExclusiveScan) pass_on();
+      if (is_exclusive(operation_)) pass_on();
       return joined(carry, own.total().bits, (swaps & 1U) != 0);
     });
   }
@@ -239,14 +245,14 @@ class Fold {
     for (Number first = 0; first < line.size(); first += chunk)
       totals.push_back(
           backwards(std::span(line).subspan(first, std::min(chunk, line.size() - first))).total().bits);
-    if (operation_.signature == Signature::Reduction) return {backwards(totals).total().bits};
+    if (operation_.kind == &kinds::reduce) return {backwards(totals).total().bits};
     Column results;
     Accumulator so_far = backwards({});
     for (Number k = 0; k < line.size(); ++k) {
       if (k % chunk == 0) so_far = backwards(std::span(totals).first(k / chunk));
       const Bits before = so_far.total().bits;
       so_far.add(line[k]);
-      results.push_back(operation_.signature == Signature::Scan ? so_far.total().bits : before);
+      results.push_back(is_inclusive_scan() ? so_far.total().bits : before);
     }
     return results;
   }
@@ -264,12 +270,12 @@ class Fold {
 
   // Only the lines that were sighted are worked out, and only until one does not fit.
   void propose_lines(const Proposal& proposal, const std::function<Column(const Column&)>& results_of_line) {
-    const bool reduces = operation_.signature == Signature::Reduction;
+    const bool reduces = operation_.kind == &kinds::reduce;
     const auto place_in_line = [&](const Value& value) {
       return reduces ? 0 : value.element / lines_.step % lines_.length;
     };
     const auto start_of_line = [&](const Value& value) {
-      return reduces ? value.element * lines_.apart : value.element - (place_in_line(value) * lines_.step);
+      return reduces ? lines_.start(value.element) : value.element - (place_in_line(value) * lines_.step);
     };
     const auto results_from = [&](Number first) {
       Column line(lines_.length);
@@ -277,44 +283,44 @@ class Fold {
       return results_of_line(line);
     };
     std::map<Number, Column> results;
-    inquiry_.propose_each(
+    fitter_.propose_each(
         proposal,
         [&](const Value& value) {
           const auto [entry, is_new] = results.try_emplace(start_of_line(value));
           if (is_new) entry->second = results_from(entry->first);
-          return inquiry_.fit(value, entry->second[place_in_line(value)]);
+          return fitter_.fit(value, entry->second[place_in_line(value)]);
         },
         [&](const Value& value) { return results_from(start_of_line(value))[place_in_line(value)]; });
   }
 
-  Inquiry& inquiry_;
-  const Flat& flat_;
+  ModelFitter& fitter_;
+  const Trial& flat_;
   const Operation& operation_;
   Type type_;
   Lines lines_;
 };
 
 // Too long to walk, but a PieceOracle has the sum of any range.
-void propose_huge(Inquiry& inquiry) {
-  const Observation& seen = inquiry.observation();
-  const Operation& operation = *root_of(seen.program)->operation;
-  const Lines lines = lines_of(seen.program, seen.shape);
+void propose_huge(ModelFitter& fitter) {
+  const Trial& seen = fitter.trial();
+  const Operation& operation = *fitter.statement()->operation;
+  const Lines lines = lines_of(*fitter.statement(), seen.shape());
   const Dialect exact;
-  const PieceOracle oracle(seen.question(), exact);
-  const bool reduces = operation.signature == Signature::Reduction;
+  const PieceOracle oracle(seen, exact);
+  const bool reduces = operation.kind == &kinds::reduce;
   for (const unsigned bits : {32U, 31U}) {
     const std::string power = "2^" + std::to_string(bits);
     const auto propose_sums = [&](const std::string& text, const std::function<Bits(Number)>& sum_before) {
       if (operation.combines != "add" || lines.step != 1) return;
-      inquiry.propose_each({"index-wraps", text + power}, [&](const Value& value) {
+      fitter.propose_each({"index-wraps", text + power}, [&](const Value& value) {
         const Number first = (reduces ? value.element : value.element / lines.length) * lines.length;
-        return inquiry.fit(
+        return fitter.fit(
             value, (sum_before(reduces ? first + lines.length : value.element + 1) - sum_before(first)) &
                        mask_of(value.type));
       });
     };
     const Number limit = Number{1} << bits;
-    const Number count = element_count(seen.shape);
+    const Number count = seen.count();
     if (count <= limit) continue;
     propose_sums("elements are numbered modulo ", [&](Number e) {
       return (e / limit * oracle.sum_before(limit)) + oracle.sum_before(e % limit);
@@ -326,10 +332,10 @@ void propose_huge(Inquiry& inquiry) {
   }
 }
 
-void propose_narrow_places(Inquiry& inquiry) {
-  if (!root_of(inquiry.program())->operation->combines.starts_with("arg")) return;
+void propose_narrow_places(ModelFitter& fitter) {
+  if (!fitter.statement()->operation->combines.starts_with("arg")) return;
   for (const Type held : {Type::I32, Type::U32, Type::I16, Type::U16, Type::I8, Type::U8}) {
-    inquiry.propose_values(
+    fitter.propose_values(
         Proposal{"index-wraps", "the place is held in " + name_of(held)}.assuming(size_of(held) < 4 ? 2 : 0),
         [&](const Value& value) { return converted(held, value.type, value.right & mask_of(held)); });
   }
@@ -337,20 +343,20 @@ void propose_narrow_places(Inquiry& inquiry) {
 
 }  // namespace
 
-void propose_folds(Inquiry& inquiry) {
-  if (!is_fold(inquiry.program())) return;
-  propose_narrow_places(inquiry);
-  if (inquiry.flat() == nullptr) {
-    propose_huge(inquiry);
+void propose_folds(ModelFitter& fitter) {
+  if (!fitter.is_fold()) return;
+  propose_narrow_places(fitter);
+  if (fitter.flat() == nullptr) {
+    propose_huge(fitter);
     return;
   }
   // These models would combine the bits of numbers, where `any` and `all` take their truth.
-  const Expr& root = inquiry.flat()->root();
-  if (root.type == Type::Bool && operand_type(root) != Type::Bool) return;
-  Fold fold(inquiry);
+  const Statement& statement = statement_of(*fitter.flat());
+  if (statement.result.type == Type::Bool && statement.type() != Type::Bool) return;
+  Fold fold(fitter);
   fold.propose_ends();
   // Each form walks the whole line, and the rest have hundreds.
-  if (inquiry.trees().empty()) return;
+  if (fitter.trees().empty()) return;
   fold.propose_tiles();
   fold.propose_starts();
   fold.propose_orders();

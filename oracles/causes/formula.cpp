@@ -60,7 +60,7 @@ class Reader {
   }
 
   std::optional<Formula> read() {
-    Expr expr = settled(term(), node_.type);
+    Expr expr = with_type(term(), node_.type);
     if (!fits_ || expr.type != node_.type) return std::nullopt;
     return Formula{std::move(names_), std::move(expr)};
   }
@@ -78,9 +78,9 @@ class Reader {
     return true;
   }
 
-  [[nodiscard]] Expr operand(std::size_t n) const { return {.type = node_.operands.at(n).type, .input = n}; }
+  [[nodiscard]] Expr operand(std::size_t n) const { return {.type = node_.operands.at(n).type, .source = n}; }
 
-  Expr settled(Term term, Type type) {
+  Expr with_type(Term term, Type type) {
     if (term.constant.empty()) return std::move(term.expr);
     const bool is_width = term.constant == "W" || term.constant == "H";
     return names_.add({is_width ? std::to_string(constant_value(term.constant, Type::U8, type_))
@@ -125,7 +125,7 @@ class Reader {
                                     [](const Term& one) { return one.constant.empty(); });
     const Type type = typed == terms.end() ? type_ : typed->expr.type;
     std::vector<Expr> operands;
-    for (Term& one : terms) operands.push_back(settled(std::move(one), type));
+    for (Term& one : terms) operands.push_back(with_type(std::move(one), type));
     return operands;
   }
 

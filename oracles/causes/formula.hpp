@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "oracles/condition.hpp"
 #include "oracles/expressions/evaluate.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::causes {
 

@@ -24,18 +24,18 @@ Bits through_floats(Type type, Type lane, Bits bits, bool converts) {
   return read;
 }
 
-void propose_reads_of_integers(Inquiry& inquiry) {
+void propose_reads_of_integers(ModelFitter& fitter) {
   // Whoever reports a fault in a library seldom knows that it reads through textures. Zeros alone are too
   // little to suspect one.
   const bool may_guess =
-      inquiry.observation().is_reported && std::ranges::any_of(inquiry.values(), [](const Value& value) {
+      fitter.observation().is_reported && std::ranges::any_of(fitter.values(), [](const Value& value) {
         return value.is_wrong && value.bits > 1;
       });
   const auto may_be_texture = [&](const Input& input) {
     return is_integer(input.type) && !input.texture.normalized &&
            (input.route == Route::Texture || (may_guess && input.form == Form::Array));
   };
-  const double cost = std::ranges::any_of(inquiry.program().inputs,
+  const double cost = std::ranges::any_of(fitter.program().inputs,
                                           [&](const Input& input) {
                                             return input.route == Route::Texture && may_be_texture(input);
                                           })
@@ -47,7 +47,7 @@ void propose_reads_of_integers(Inquiry& inquiry) {
           lane_size == 0 ? "each texel" : "each lane of " + std::to_string(8 * lane_size) + " bits";
       form += converts ? " becomes a float of at most 1, which is then truncated"
                        : " becomes a float of at most 1, whose low bits are kept";
-      propose_misread(inquiry, Proposal{"texture-read-as-normalized", form}.assuming(cost),
+      propose_misread(fitter, Proposal{"texture-read-as-normalized", form}.assuming(cost),
                       [&](const Input& input, Bits bits) -> std::optional<Bits> {
                         const Type lane = lane_size == 0 ? input.type : unsigned_type(lane_size);
                         if (!may_be_texture(input) || size_of(lane) > 2 || lane_size >= size_of(input.type))
@@ -59,9 +59,9 @@ void propose_reads_of_integers(Inquiry& inquiry) {
   }
 }
 
-void propose_normalized_reads(Inquiry& inquiry) {
+void propose_normalized_reads(ModelFitter& fitter) {
   const auto propose_normalized = [&](const Proposal& proposal, Bits (*read)(Type, Bits)) {
-    propose_misread(inquiry, proposal, [&](const Input& input, Bits bits) {
+    propose_misread(fitter, proposal, [&](const Input& input, Bits bits) {
       return input.texture.normalized ? std::optional(read(input.type, bits)) : std::nullopt;
     });
   };
@@ -111,17 +111,17 @@ Bits reordered(const std::vector<unsigned>& from, Type type, Bits bits) {
   return result;
 }
 
-bool is_wrong_only_by_nans(const Inquiry& inquiry) {
-  return std::ranges::all_of(inquiry.values(), [](const Value& value) {
+bool is_wrong_only_by_nans(const ModelFitter& fitter) {
+  return std::ranges::all_of(fitter.values(), [](const Value& value) {
     return !value.is_wrong || (is_float(value.type) && is_nan(value.type, value.bits));
   });
 }
 
 // `from_of` gives the order of a word's lanes, or none if the word is to stay as it is.
-void propose_in_words(Inquiry& inquiry, std::string_view id, std::string_view text, double cost,
+void propose_in_words(ModelFitter& fitter, std::string_view id, std::string_view text, double cost,
                       const std::function<std::vector<unsigned>(Type)>& from_of) {
   // A jumbled float is often a NaN, and any NaN fits any other. In a run, other launches add to the evidence.
-  if (inquiry.observation().is_reported && is_wrong_only_by_nans(inquiry)) return;
+  if (fitter.observation().is_reported && is_wrong_only_by_nans(fitter)) return;
   const auto change = [&](Type type, Bits bits) {
     const std::vector<unsigned> from = from_of(type);
     return from.empty() ? bits : reordered(from, type, bits);
@@ -129,32 +129,32 @@ void propose_in_words(Inquiry& inquiry, std::string_view id, std::string_view te
   const auto where = [&](const char* words) {
     return Proposal{id, std::string(text) + " in each word that is " + words}.assuming(cost);
   };
-  const bool stores = !from_of(inquiry.first_wrong()->type).empty();
+  const bool stores = !from_of(fitter.first_wrong()->type).empty();
   const Misread misread = [&](const Input& input, Bits bits) {
     const bool applies =
         input.form == Form::Array && value_type(input) == input.type && !from_of(input.type).empty();
     return applies ? std::optional(change(input.type, bits)) : std::nullopt;
   };
-  propose_misread(inquiry, where("loaded"), misread);
+  propose_misread(fitter, where("loaded"), misread);
   if (!stores) return;
-  inquiry.propose(where("stored"), {.store = change});
-  inquiry.propose(where("loaded or stored"), {.load =
-                                                  [&](std::size_t n, std::uint64_t element, unsigned c) {
-                                                    return misread(inquiry.program().inputs[n],
-                                                                   inquiry.stored(n, element, c))
-                                                        .value_or(inquiry.loaded(n, element, c));
-                                                  },
-                                              .store = change});
+  fitter.propose(where("stored"), {.store = change});
+  fitter.propose(where("loaded or stored"), {.load =
+                                                 [&](std::size_t n, std::uint64_t element, unsigned c) {
+                                                   return misread(fitter.program().inputs[n],
+                                                                  fitter.stored(n, element, c))
+                                                       .value_or(fitter.loaded(n, element, c));
+                                                 },
+                                             .store = change});
 }
 
-void propose_order(Inquiry& inquiry, const Order& order) {
-  const Program& program = inquiry.program();
+void propose_order(ModelFitter& fitter, const Order& order) {
+  const Program& program = fitter.program();
   const std::vector<unsigned>& from = order.from;
   const auto lane = [&](std::size_t components, unsigned c) {
     return components == from.size() ? from[c] : c;
   };
   const auto load = [&](std::size_t n, std::uint64_t element, unsigned c) {
-    return inquiry.loaded(n, element, lane(program.inputs[n].components, c));
+    return fitter.loaded(n, element, lane(program.inputs[n].components, c));
   };
   const auto source = [&](const Value& value) {
     return Source{value.element, lane(program.outputs[value.output].components.size(), value.component)};
@@ -162,29 +162,29 @@ void propose_order(Inquiry& inquiry, const Order& order) {
   const std::string text(order.text);
   const bool loads = std::ranges::count(program.inputs, from.size(), &Input::components) != 0;
   const bool stores = program.outputs[0].components.size() == from.size();
-  if (loads) inquiry.propose({"channel-order", text + " as they are loaded"}, {.load = load});
-  if (stores) inquiry.propose({"channel-order", text + " as they are stored"}, {.source = source});
+  if (loads) fitter.propose({"channel-order", text + " as they are loaded"}, {.load = load});
+  if (stores) fitter.propose({"channel-order", text + " as they are stored"}, {.source = source});
   if (loads && stores)
-    inquiry.propose({"channel-order", text + " as they are loaded and stored"},
-                    {.load = load, .source = source});
+    fitter.propose({"channel-order", text + " as they are loaded and stored"},
+                   {.load = load, .source = source});
   if (loads)
-    inquiry.propose_root({"channel-order", text + " in the table"}, [&](Flat& flat) {
+    fitter.propose_statement({"channel-order", text + " in the table"}, [&](Trial& flat) {
       if (flat.program.inputs[0].components != from.size()) return false;
       for (std::size_t i = 0; i < flat.inputs[0].size(); ++i)
-        flat.inputs[0][i] = inquiry.flat()->inputs[0][i - (i % from.size()) + from[i % from.size()]];
+        flat.inputs[0][i] = fitter.flat()->inputs[0][i - (i % from.size()) + from[i % from.size()]];
       return true;
     });
   if (stores)
-    inquiry.propose_root({"channel-order", text + " in the result"}, [&](Flat& flat) {
+    fitter.propose_statement({"channel-order", text + " in the result"}, [&](Trial& flat) {
       std::vector<Expr>& components = flat.program.outputs[0].components;
-      if (has_root(flat.program, {Signature::Paint})) return false;
+      if (fitter.is(kinds::surface_write)) return false;
       for (std::size_t c = 0; c < from.size(); ++c)
-        components[c] = inquiry.flat()->program.outputs[0].components[from[c]];
+        components[c] = fitter.flat()->program.outputs[0].components[from[c]];
       return true;
     });
   if (!order.is_of_pixels) return;
   // Every word has bytes, but nothing shows that these have lanes.
-  propose_in_words(inquiry, "channel-order", text, 4, [&](Type type) {
+  propose_in_words(fitter, "channel-order", text, 4, [&](Type type) {
     return size_of(type) >= 4 && size_of(type) % from.size() == 0 && (is_integer(type) || from.size() == 2)
                ? from
                : std::vector<unsigned>();
@@ -192,7 +192,7 @@ void propose_order(Inquiry& inquiry, const Order& order) {
 }
 
 // As when a copy, a gather or a fill has one kernel for several types.
-void propose_detours(Inquiry& inquiry) {
+void propose_detours(ModelFitter& fitter) {
   for (const Type through : {Type::F64, Type::F32, Type::I32, Type::F16, Type::BF16}) {
     for (const bool of_integers : {true, false}) {
       const auto misread = [&](const Input& input, Bits bits) -> std::optional<Bits> {
@@ -204,9 +204,9 @@ void propose_detours(Inquiry& inquiry) {
       };
       std::string_view id = of_integers ? "integer-through-float" : "float-through-integer";
       if (of_integers != is_float(through)) id = "narrower-type";
-      const double cost = 1 + cost_of_detour(inquiry, through, through);
+      const double cost = 1 + cost_of_detour(fitter, through, through);
       propose_misread(
-          inquiry,
+          fitter,
           Proposal{id, "each element passes through " + name_of(through)}.assuming(cost).explaining_only(),
           misread);
     }
@@ -215,24 +215,23 @@ void propose_detours(Inquiry& inquiry) {
 
 }  // namespace
 
-void propose_loads(Inquiry& inquiry) {
-  propose_detours(inquiry);
-  propose_reads_of_integers(inquiry);
-  propose_normalized_reads(inquiry);
-  for (const Order& order : lane_orders()) propose_order(inquiry, order);
-  propose_in_words(inquiry, "byte-order", "the bytes are reversed", 0, [](Type type) {
+void propose_loads(ModelFitter& fitter) {
+  propose_detours(fitter);
+  propose_reads_of_integers(fitter);
+  propose_normalized_reads(fitter);
+  for (const Order& order : lane_orders()) propose_order(fitter, order);
+  propose_in_words(fitter, "byte-order", "the bytes are reversed", 0, [](Type type) {
     std::vector<unsigned> from;
     for (unsigned n = size_of(type); n-- > 0 && size_of(type) > 1;) from.push_back(n);
     return from;
   });
   for (const unsigned bytes : {4U, 2U, 1U}) {
-    inquiry.propose_each(
-        {"store-too-narrow", "only " + std::to_string(8 * bytes) + " bits are stored"},
-        [&](const Value& value) {
-          const Bits low = low_bits(8 * bytes);
-          return fit_if(!inquiry.observation().poisons.empty() &&
-                        value.bits == ((value.right & low) | (inquiry.before(value) & ~low)));
-        });
+    fitter.propose_each({"store-too-narrow", "only " + std::to_string(8 * bytes) + " bits are stored"},
+                        [&](const Value& value) {
+                          const Bits low = low_bits(8 * bytes);
+                          return fit_if(!fitter.observation().poisons.empty() &&
+                                        value.bits == ((value.right & low) | (fitter.before(value) & ~low)));
+                        });
   }
 }
 

@@ -62,7 +62,7 @@ Column Machine::run(const Expr& tree) {
 Column Machine::values(const Expr& expr) {
   if (expr.operation == nullptr) {
     Column column(elements_.size());
-    if (const Input& input = inquiry_.input(expr.input);
+    if (const Input& input = fitter_.input(expr.source);
         input.form == Form::Index && input.type != expr.type) {
       const Input wide{.type = expr.type,
                        .form = Form::Index,
@@ -73,8 +73,8 @@ Column Machine::values(const Expr& expr) {
     }
     for (std::size_t i = 0; i < column.size(); ++i) {
       const std::optional<Bits> value = mistake_.load
-                                            ? mistake_.load(expr.input, elements_[i], expr.component)
-                                            : inquiry_.loaded(expr.input, elements_[i], expr.component);
+                                            ? mistake_.load(expr.source, elements_[i], expr.component)
+                                            : fitter_.loaded(expr.source, elements_[i], expr.component);
       column[i] = value.value_or(0);
       if (!value) open_[i] = true;
     }
@@ -93,8 +93,8 @@ Column Machine::values(const Expr& expr) {
 
 Column Machine::within(const Formula& formula, const Expr& expr, std::span<const Column> operands) {
   if (expr.operation == nullptr) {
-    const Input& input = formula.names.inputs[expr.input];
-    return input.form == Form::Literal ? Column(elements_.size(), input.value) : operands[expr.input];
+    const Input& input = formula.names.inputs[expr.source];
+    return input.form == Form::Literal ? Column(elements_.size(), input.value) : operands[expr.source];
   }
   std::vector<Column> inner;
   for (const Expr& operand : expr.operands) inner.push_back(within(formula, operand, operands));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 
 namespace lockstep::causes {
 
@@ -8,9 +8,9 @@ namespace lockstep::causes {
 class Machine {
  public:
   // Each operation that the dialect lets be inexact is off by `error` ULP, as far as its bound goes.
-  Machine(const Inquiry& inquiry, const Dialect& dialect, const Mistake& mistake,
+  Machine(const ModelFitter& fitter, const Dialect& dialect, const Mistake& mistake,
           std::span<const std::uint64_t> elements, int error = 0)
-      : inquiry_(inquiry),
+      : fitter_(fitter),
         dialect_(dialect),
         mistake_(mistake),
         elements_(elements),
@@ -36,7 +36,7 @@ class Machine {
   Column within(const Formula& formula, const Expr& expr, std::span<const Column> operands);
   Column step(const Expr& node, std::span<const Column> operands);
 
-  const Inquiry& inquiry_;
+  const ModelFitter& fitter_;
   const Dialect& dialect_;
   const Mistake& mistake_;
   std::span<const std::uint64_t> elements_;

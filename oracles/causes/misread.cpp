@@ -4,27 +4,26 @@
 
 namespace lockstep::causes {
 
-void propose_misread(Inquiry& inquiry, const Proposal& proposal, const Misread& misread) {
-  const std::vector<Input>& inputs = inquiry.program().inputs;
+void propose_misread(ModelFitter& fitter, const Proposal& proposal, const Misread& misread) {
+  const std::vector<Input>& inputs = fitter.program().inputs;
   std::vector<std::size_t> affected;
   for (std::size_t n = 0; n < inputs.size(); ++n) {
-    if (inputs[n].form != Form::Table && misread(inputs[n], 0)) affected.push_back(n);
+    if (!fitter.program().is_table(n) && misread(inputs[n], 0)) affected.push_back(n);
   }
   const auto propose_for = [&](const Proposal& one, std::span<const std::size_t> chosen) {
-    inquiry.propose(one, {.load = [&](std::size_t n, std::uint64_t element, unsigned c) {
-                      return std::ranges::count(chosen, n) != 0
-                                 ? misread(inputs[n], inquiry.stored(n, element, c))
-                                 : inquiry.loaded(n, element, c);
-                    }});
+    fitter.propose(one, {.load = [&](std::size_t n, std::uint64_t element, unsigned c) {
+                     return std::ranges::count(chosen, n) != 0
+                                ? misread(inputs[n], fitter.stored(n, element, c))
+                                : fitter.loaded(n, element, c);
+                   }});
   };
   if (!affected.empty()) propose_for(proposal, affected);
   for (std::size_t k = 0; k < affected.size() && affected.size() > 1; ++k)
     propose_for(proposal.in(inputs[affected[k]].name), {&affected[k], 1});
 
-  const Flat* flat = inquiry.flat();
-  if (flat == nullptr || flat->program.inputs[0].form != Form::Table || !misread(flat->program.inputs[0], 0))
-    return;
-  inquiry.propose_root(proposal, [&](Flat& changed) {
+  const Trial* flat = fitter.flat();
+  if (flat == nullptr || !flat->program.is_table(0) || !misread(flat->program.inputs[0], 0)) return;
+  fitter.propose_statement(proposal, [&](Trial& changed) {
     Input& table = changed.program.inputs[0];
     for (Bits& bits : changed.inputs[0]) bits = *misread(table, bits);
     table.type = value_type(table);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 
 namespace lockstep::causes {
 
@@ -8,6 +8,6 @@ namespace lockstep::causes {
 using Misread = std::function<std::optional<Bits>(const Input&, Bits)>;
 
 // It affects every input that it is for, or one alone.
-void propose_misread(Inquiry& inquiry, const Proposal& proposal, const Misread& misread);
+void propose_misread(ModelFitter& fitter, const Proposal& proposal, const Misread& misread);
 
 }  // namespace lockstep::causes

@@ -428,16 +428,16 @@ std::map<std::string, std::string> calls_of_the_alike() {
 
 }  // namespace
 
-void propose_formulas(Inquiry& inquiry) {
-  const Nodes nodes = nodes_of(inquiry);
-  for (const Row& row : kRows) propose_row(inquiry, nodes, row);
-  for (const Row& row : kExplainingRows) propose_row(inquiry, nodes, row, false);
+void propose_formulas(ModelFitter& fitter) {
+  const Nodes nodes = nodes_of(fitter);
+  for (const Row& row : kRows) propose_row(fitter, nodes, row);
+  for (const Row& row : kExplainingRows) propose_row(fitter, nodes, row, false);
   static const std::map<std::string, std::string> calls = calls_of_the_alike();
   for (const std::string_view alike : kAlike) {
     if (std::ranges::none_of(nodes, [&](const Expr* node) { return is_among(node->operation->name, alike); }))
       continue;
     for (const std::string& name : split(alike, ' '))
-      propose_row(inquiry, nodes, {"wrong-operation", alike, any, calls.at(name)});
+      propose_row(fitter, nodes, {"wrong-operation", alike, any, calls.at(name)});
   }
 }
 

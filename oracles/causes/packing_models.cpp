@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 
 namespace lockstep::causes {
 namespace {
@@ -32,25 +32,25 @@ std::optional<Bits> repacked(Type written, Type read, Number element, const Elem
 using Change = std::function<std::optional<Bits>(Type, Number element, const Elements&)>;
 
 // It befalls one input as that is loaded, or all of a type, or the results as they are stored.
-void propose_change(Inquiry& inquiry, const Proposal& proposal, const std::function<bool(Type)>& is_for,
+void propose_change(ModelFitter& fitter, const Proposal& proposal, const std::function<bool(Type)>& is_for,
                     const Change& change) {
-  const std::vector<Input>& inputs = inquiry.program().inputs;
-  const Number count = element_count(inquiry.observation().shape);
+  const std::vector<Input>& inputs = fitter.program().inputs;
+  const Number count = fitter.trial().count();
   const auto propose_loads_of = [&](const std::string& name,
                                     const std::function<bool(std::size_t)>& is_chosen) {
     Proposal named = proposal;
     named.form += ", in " + name;
-    inquiry.propose(named, {.load = [&](std::size_t n, Number element, unsigned c) {
-                      if (!is_chosen(n)) return std::optional(inquiry.loaded(n, element, c));
-                      return change(inputs[n].type, element, [&](Number e) {
-                        return e < count || inputs[n].form != Form::Array
-                                   ? std::optional(inquiry.loaded(n, e, c))
-                                   : std::nullopt;
-                      });
-                    }});
+    fitter.propose(named, {.load = [&](std::size_t n, Number element, unsigned c) {
+                     if (!is_chosen(n)) return std::optional(fitter.loaded(n, element, c));
+                     return change(inputs[n].type, element, [&](Number e) {
+                       return e < count || inputs[n].form != Form::Array
+                                  ? std::optional(fitter.loaded(n, e, c))
+                                  : std::nullopt;
+                     });
+                   }});
   };
   const auto is_affected = [&](std::size_t n) {
-    return inputs[n].form != Form::Table && inputs[n].route != Route::Texture && inputs[n].components == 1 &&
+    return !fitter.program().is_table(n) && inputs[n].route != Route::Texture && inputs[n].components == 1 &&
            is_for(inputs[n].type);
   };
   std::size_t affected = 0;
@@ -60,19 +60,17 @@ void propose_change(Inquiry& inquiry, const Proposal& proposal, const std::funct
     propose_loads_of(inputs[n].name, [&](std::size_t k) { return k == n; });
   }
   if (affected > 1) propose_loads_of("each input", is_affected);
-  if (root_of(inquiry.program()) != nullptr || inquiry.trees().size() != 1 ||
-      !is_for(inquiry.trees()[0]->type))
-    return;
+  if (!fitter.is_by_element() || fitter.trees().size() != 1 || !is_for(fitter.trees()[0]->type)) return;
   Proposal stored = proposal;
   stored.form += ", in the results";
-  inquiry.propose_values(stored, [&](const Value& value) {
+  fitter.propose_values(stored, [&](const Value& value) {
     return change(value.type, value.element, [&](Number e) {
-      return e < count ? std::optional(inquiry.value_of(*inquiry.trees()[0], e)) : std::nullopt;
+      return e < count ? std::optional(fitter.value_of(*fitter.trees()[0], e)) : std::nullopt;
     });
   });
 }
 
-void propose_confusions(Inquiry& inquiry) {
+void propose_confusions(ModelFitter& fitter) {
   for (const Type other : {Type::F32, Type::F64, Type::I32, Type::I64, Type::F16, Type::BF16, Type::U8,
                            Type::F8E4M3, Type::F8E5M2}) {
     // The narrow floats come in pairs that are easily mixed up.
@@ -84,7 +82,7 @@ void propose_confusions(Inquiry& inquiry) {
       return is_float(type) == is_float(other) &&
              (is_integer(type) || size_of(type) == 2 * size_of(other) || 2 * size_of(type) == size_of(other));
     };
-    propose_change(inquiry,
+    propose_change(fitter,
                    Proposal{"type-confused", "values are written as " + name_of(other) +
                                                  " and their bits read as the declared type"}
                        .assuming(cost),
@@ -94,9 +92,8 @@ void propose_confusions(Inquiry& inquiry) {
                        return bits ? std::optional(converted(type, other, *bits)) : bits;
                      });
                    });
-    propose_change(inquiry,
-                   Proposal{"type-confused", "the bits are read as " + name_of(other)}.assuming(cost), is_for,
-                   [&](Type type, Number element, const Elements& elements) {
+    propose_change(fitter, Proposal{"type-confused", "the bits are read as " + name_of(other)}.assuming(cost),
+                   is_for, [&](Type type, Number element, const Elements& elements) {
                      const std::optional<Bits> bits = repacked(type, other, element, elements);
                      return bits ? std::optional(converted(other, type, *bits)) : bits;
                    });
@@ -104,13 +101,13 @@ void propose_confusions(Inquiry& inquiry) {
 }
 
 // A scalar is no array: whatever the element, its first bytes are read.
-void propose_confused_scalars(Inquiry& inquiry) {
+void propose_confused_scalars(ModelFitter& fitter) {
   for (const Type other : {Type::F64, Type::F32}) {
-    inquiry.propose(
+    fitter.propose(
         {"type-confused", "a scalar is passed as " + name_of(other) + ", and its low bits are read"},
         {.load = [&](std::size_t n, Number element, unsigned c) {
-          const Input& input = inquiry.input(n);
-          const Bits bits = inquiry.loaded(n, element, c);
+          const Input& input = fitter.input(n);
+          const Bits bits = fitter.loaded(n, element, c);
           return input.form == Form::Scalar && is_float(input.type)
                      ? converted(input.type, other, bits) & mask_of(input.type)
                      : bits;
@@ -118,7 +115,7 @@ void propose_confused_scalars(Inquiry& inquiry) {
   }
 }
 
-void propose_spread_signs(Inquiry& inquiry) {
+void propose_spread_signs(ModelFitter& fitter) {
   for (const unsigned bytes : {4U, 8U, 2U}) {
     for (const bool adds : {false, true}) {
       const auto lane = [&](Type type, Number element, const Elements& elements) -> std::optional<Bits> {
@@ -134,7 +131,7 @@ void propose_spread_signs(Inquiry& inquiry) {
       const Proposal proposal{"sign-spreads", fmt::format("sign-extended lanes are {} into words of {} bits",
                                                           adds ? "added" : "ORed", 8 * bytes)};
       propose_change(
-          inquiry, proposal.assuming((bytes == 4 ? 1 : 2) + (adds ? 2 : 0)),
+          fitter, proposal.assuming((bytes == 4 ? 1 : 2) + (adds ? 2 : 0)),
           [&](Type type) { return is_integer(type) && size_of(type) < bytes; }, lane);
     }
   }
@@ -142,11 +139,11 @@ void propose_spread_signs(Inquiry& inquiry) {
 
 }  // namespace
 
-void propose_packings(Inquiry& inquiry) {
-  if (std::ranges::count(inquiry.program().inputs, Form::Scalar, &Input::form) != 0)
-    propose_confused_scalars(inquiry);
-  propose_confusions(inquiry);
-  propose_spread_signs(inquiry);
+void propose_packings(ModelFitter& fitter) {
+  if (std::ranges::count(fitter.program().inputs, Form::Scalar, &Input::form) != 0)
+    propose_confused_scalars(fitter);
+  propose_confusions(fitter);
+  propose_spread_signs(fitter);
 }
 
 }  // namespace lockstep::causes

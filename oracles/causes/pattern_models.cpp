@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "oracles/causes/rows.hpp"
 #include "oracles/floats/format.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::causes {
 namespace {
@@ -116,7 +117,7 @@ class Matcher {
  public:
   using Bound = std::array<const Expr*, 3>;
 
-  explicit Matcher(const Inquiry& inquiry) : inquiry_(inquiry) {}
+  explicit Matcher(const ModelFitter& fitter) : fitter_(fitter) {}
 
   // Every way to match that agrees with what is bound so far.
   [[nodiscard]] std::vector<Bound> matches(const Pattern& pattern, const Expr& expr, Bound bound = {}) const {
@@ -143,24 +144,24 @@ class Matcher {
  private:
   [[nodiscard]] std::optional<double> constant_of(const Expr& expr) const {
     if (expr.operation != nullptr) return std::nullopt;
-    const Form form = inquiry_.input(expr.input).form;
+    const Form form = fitter_.input(expr.source).form;
     if (form != Form::Literal && form != Form::Scalar) return std::nullopt;
-    return decode(Type::F64, converted(expr.type, Type::F64, inquiry_.loaded(expr.input, 0, 0)));
+    return decode(Type::F64, converted(expr.type, Type::F64, fitter_.loaded(expr.source, 0, 0)));
   }
 
   [[nodiscard]] bool are_same(const Expr& one, const Expr& other) const {
     if (one.type != other.type || one.operation != other.operation) return false;
     if (one.operation == nullptr)
-      return (one.input == other.input && one.component == other.component) ||
+      return (one.source == other.source && one.component == other.component) ||
              (constant_of(one) && constant_of(one) == constant_of(other));
     return std::ranges::equal(one.operands, other.operands,
                               [&](const Expr& x, const Expr& y) { return are_same(x, y); });
   }
 
-  const Inquiry& inquiry_;
+  const ModelFitter& fitter_;
 };
 
-void propose_rewrite(Inquiry& inquiry, const Rewrite& rewrite, const Expr& node,
+void propose_rewrite(ModelFitter& fitter, const Rewrite& rewrite, const Expr& node,
                      const Matcher::Bound& bound) {
   const Nodes operands(bound.begin(), std::ranges::find(bound, nullptr));
   if (!rewrite.holds({operands[0]->type, node.type, node.type})) return;
@@ -169,21 +170,21 @@ void propose_rewrite(Inquiry& inquiry, const Rewrite& rewrite, const Expr& node,
   std::optional<Formula> formula = formula_for(rewrite.formula, stand_in, node.type);
   if (!formula) return;
   for (std::size_t n = 0; n < operands.size(); ++n)
-    formula->names.inputs[n].name = to_text(*operands[n], inquiry.program());
-  const std::string form = to_text(node, inquiry.program()) + " is computed as " + formula->text();
-  inquiry.propose(Proposal{rewrite.id, form}.assuming(rewrite.cost),
-                  {.formulas = {{&node, &*formula}}, .operands = {{&node, operands}}});
+    formula->names.inputs[n].name = to_text(*operands[n], fitter.program());
+  const std::string form = to_text(node, fitter.program()) + " is computed as " + formula->text();
+  fitter.propose(Proposal{rewrite.id, form}.assuming(rewrite.cost),
+                 {.formulas = {{&node, &*formula}}, .operands = {{&node, operands}}});
 }
 
 }  // namespace
 
-void propose_patterns(Inquiry& inquiry) {
+void propose_patterns(ModelFitter& fitter) {
   static const std::vector<std::pair<const Rewrite*, Pattern>> patterns = read_patterns();
-  const Matcher matcher(inquiry);
-  for (const Expr* node : nodes_of(inquiry)) {
+  const Matcher matcher(fitter);
+  for (const Expr* node : nodes_of(fitter)) {
     for (const auto& [rewrite, pattern] : patterns) {
       for (const Matcher::Bound& bound : matcher.matches(pattern, *node))
-        propose_rewrite(inquiry, *rewrite, *node, bound);
+        propose_rewrite(fitter, *rewrite, *node, bound);
     }
   }
 }

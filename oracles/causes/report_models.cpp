@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "oracles/causes/evidence.hpp"
+#include "oracles/causes/flat.hpp"
 #include "oracles/floats/format.hpp"
 #include "oracles/values/value_text.hpp"
 
@@ -39,44 +40,44 @@ Fit fits_as_printed(const Value& value, int digits, bool after_the_point) {
 
 using Test = bool (*)(Type, Bits);
 
-// Whether an operand of the operation that gave a value passes the test. For a root, any element will do.
-bool has_operand(const Inquiry& inquiry, const Value& value, Test test) {
-  if (const Flat* flat = inquiry.flat()) {
-    const Type type = operand_type(flat->root());
-    return is_fold(flat->program) && is_float(type) &&
+// Whether an operand of the operation that gave a value passes the test. For a statement, any element will
+// do.
+bool has_operand(const ModelFitter& fitter, const Value& value, Test test) {
+  if (const Trial* flat = fitter.flat()) {
+    const Type type = statement_of(*flat).type();
+    return fitter.is_fold() && is_float(type) &&
            std::ranges::any_of(flat->inputs[0], [&](Bits bits) { return test(type, bits); });
   }
-  if (inquiry.trees().empty()) return false;
+  if (fitter.trees().empty()) return false;
   bool found = false;
-  for_each_node(*inquiry.trees()[0], [&](const Expr& node) {
-    found |= &node != inquiry.trees()[0] && is_float(node.type) &&
-             test(node.type, inquiry.value_of(node, value.element));
+  for_each_node(*fitter.trees()[0], [&](const Expr& node) {
+    found |= &node != fitter.trees()[0] && is_float(node.type) &&
+             test(node.type, fitter.value_of(node, value.element));
   });
   return found;
 }
 
 // A mishandled special value gives a short number, the largest or an input, and not just any bits.
-bool is_plain(const Inquiry& inquiry, const Value& value) {
+bool is_plain(const ModelFitter& fitter, const Value& value) {
   const auto has_it = [&](const Column& column) { return std::ranges::count(column, value.bits) != 0; };
   return length_of(value.type, value.bits) <= kBitsOfAFullValue ||
-         std::ranges::any_of(inquiry.observation().inputs, has_it) ||
+         std::ranges::any_of(fitter.trial().inputs, has_it) ||
          (is_float(value.type) &&
           (value.bits & ~format_of(value.type).sign) == format_of(value.type).largest);
 }
 
-void propose_loosely(Inquiry& inquiry, std::string_view id, const std::string& form, double cost,
+void propose_loosely(ModelFitter& fitter, std::string_view id, const std::string& form, double cost,
                      const std::function<bool(const Value&)>& holds) {
-  inquiry.propose_each({id, form, "", Claim::Bounded, cost},
-                       [&](const Value& value) { return fit_if(!value.is_wrong || holds(value)); });
+  fitter.propose_each({id, form, "", Claim::Bounded, cost},
+                      [&](const Value& value) { return fit_if(!value.is_wrong || holds(value)); });
 }
 
 // A type of the result's range and fewer digits explains an error that any order of such a sum could make.
-void propose_narrow_sums(Inquiry& inquiry) {
-  const Type type = inquiry.first_wrong()->type;
+void propose_narrow_sums(ModelFitter& fitter) {
+  const Type type = fitter.first_wrong()->type;
   for (const Type held : {Type::F32, Type::F16, Type::BF16}) {
-    if (!is_fold(inquiry.program()) || inquiry.first_wrong()->margin == 0 || size_of(held) >= size_of(type))
-      continue;
-    propose_loosely(inquiry, "narrower-type", "each sum is one that " + name_of(held) + " could give", 0,
+    if (!fitter.is_fold() || fitter.first_wrong()->margin == 0 || size_of(held) >= size_of(type)) continue;
+    propose_loosely(fitter, "narrower-type", "each sum is one that " + name_of(held) + " could give", 0,
                     [&](const Value& value) {
                       const double margin = std::ldexp(
                           value.margin, static_cast<int>(fraction_bits_of(type) - fraction_bits_of(held)));
@@ -89,39 +90,38 @@ void propose_narrow_sums(Inquiry& inquiry) {
 
 }  // namespace
 
-void propose_loose_claims(Inquiry& inquiry) {
-  if (!inquiry.observation().is_reported) return;
-  propose_narrow_sums(inquiry);
-  propose_loosely(inquiry, "nan-handling", "each wrong value comes of a NaN", 1, [&](const Value& value) {
+void propose_loose_claims(ModelFitter& fitter) {
+  if (!fitter.observation().is_reported) return;
+  propose_narrow_sums(fitter);
+  propose_loosely(fitter, "nan-handling", "each wrong value comes of a NaN", 1, [&](const Value& value) {
     const bool is_about_nans =
         !is_float(value.type) || is_nan(value.type, value.right) || is_nan(value.type, value.bits);
-    return is_about_nans && is_plain(inquiry, value) && has_operand(inquiry, value, is_nan);
+    return is_about_nans && is_plain(fitter, value) && has_operand(fitter, value, is_nan);
   });
   propose_loosely(
-      inquiry, "zero-sign", "each wrong value is a zero of the other sign", 0, [](const Value& value) {
+      fitter, "zero-sign", "each wrong value is a zero of the other sign", 0, [](const Value& value) {
         return is_float(value.type) && is_zero(value.type, value.right) && is_zero(value.type, value.bits);
       });
   propose_loosely(
-      inquiry, "approximate-function", "each large angle is reduced inexactly", 1, [&](const Value& value) {
-        const Expr& node = inquiry.program().outputs[0].components[0];
+      fitter, "approximate-function", "each large angle is reduced inexactly", 1, [&](const Value& value) {
+        const Expr& node = fitter.program().outputs[0].components[0];
         if (node.operation == nullptr || !is_among(node.operation->name, "sin cos")) return false;
-        const double angle = std::fabs(decode(node.type, inquiry.value_of(node.operands[0], value.element)));
+        const double angle = std::fabs(decode(node.type, fitter.value_of(node.operands[0], value.element)));
         const double size = std::fabs(decode(value.type, value.bits));
         return angle > kLargeAngle && std::isfinite(angle) && size <= 1 &&
                (size == 0 || size > 1 / kLargeAngle);
       });
-  propose_loosely(inquiry, "infinity-not-special", "each wrong value comes of an infinity", 0,
-                  [&](const Value& value) {
-                    return is_plain(inquiry, value) && has_operand(inquiry, value, is_infinite);
-                  });
+  propose_loosely(
+      fitter, "infinity-not-special", "each wrong value comes of an infinity", 0,
+      [&](const Value& value) { return is_plain(fitter, value) && has_operand(fitter, value, is_infinite); });
 }
 
-void propose_printing(Inquiry& inquiry) {
-  if (!inquiry.observation().is_reported || !is_float(inquiry.first_wrong()->type)) return;
+void propose_printing(ModelFitter& fitter) {
+  if (!fitter.observation().is_reported || !is_float(fitter.first_wrong()->type)) return;
   for (int digits = kFewestDecimals; digits <= kMostDigits; ++digits) {
     for (const bool after_the_point : {true, false}) {
       if (digits < kFewestDigits && !after_the_point) continue;
-      inquiry.propose_each(
+      fitter.propose_each(
           Proposal{"printed-short",
                    fmt::format("each has {} {}", digits, after_the_point ? "decimals" : "digits")}
               .assuming(digits >= kFewestDigits && digits <= 6 ? 0 : 2),

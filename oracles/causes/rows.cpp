@@ -25,26 +25,26 @@ class Formulas {
   Type other_;
 };
 
-void propose_formula(Inquiry& inquiry, const Nodes& candidates, Proposal proposal, std::string_view text,
+void propose_formula(ModelFitter& fitter, const Nodes& candidates, Proposal proposal, std::string_view text,
                      Type other) {
-  if (!inquiry.wants(proposal)) return;
+  if (!fitter.wants(proposal)) return;
   const Formulas formula_of(text, other);
   Nodes nodes = candidates;
   std::erase_if(nodes, [&](const Expr* node) { return !formula_of(*node); });
-  const auto shows = [&](const Expr& node) { return inquiry.could_show(node, *formula_of(node)); };
+  const auto shows = [&](const Expr& node) { return fitter.could_show(node, *formula_of(node)); };
   for (const Nodes& group : groups_of(nodes, shows)) {
     Mistake mistake;
     for (const Expr* node : group) mistake.formulas[node] = &*formula_of(*node);
     const Expr& shown = **std::ranges::find_if(group, [&](const Expr* node) { return shows(*node); });
     proposal.detail = Formulas("op(_)", other)(shown)->text() + " is computed as " +
-                      formula_of(shown)->text() + place_of(group, inquiry);
-    inquiry.propose(proposal.assuming(group.size() == nodes.size() ? 0 : 1), mistake);
+                      formula_of(shown)->text() + place_of(group, fitter);
+    fitter.propose(proposal.assuming(group.size() == nodes.size() ? 0 : 1), mistake);
   }
 }
 
 }  // namespace
 
-void propose_row(Inquiry& inquiry, const Nodes& all, const Row& row, bool excuses) {
+void propose_row(ModelFitter& fitter, const Nodes& all, const Row& row, bool excuses) {
   Nodes named;
   std::ranges::copy_if(all, std::back_inserter(named), [&](const Expr* node) {
     return row.operations.empty() || is_among(node->operation->name, row.operations);
@@ -60,13 +60,12 @@ void propose_row(Inquiry& inquiry, const Nodes& all, const Row& row, bool excuse
       return row.holds({operand_type(*node), node->type, other});
     });
     const double cost =
-        row.cost +
-        (is_detour && !nodes.empty() ? cost_of_detour(inquiry, operand_type(*nodes[0]), other) : 0);
+        row.cost + (is_detour && !nodes.empty() ? cost_of_detour(fitter, operand_type(*nodes[0]), other) : 0);
     double place = 0;
     for (std::string_view rest = row.formulas; !rest.empty() && !nodes.empty();) {
       const std::string_view text = rest.substr(0, rest.find(';'));
       rest.remove_prefix(std::min(text.size() + 2, rest.size()));
-      propose_formula(inquiry, nodes,
+      propose_formula(fitter, nodes,
                       {.id = row.id,
                        .form = std::string(text) + name_of(other),
                        .cost = cost + std::log2(++place),

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 
 // A row of a table of mistakes, and the tests for the types that it is for.
 namespace lockstep::causes {
@@ -21,7 +21,7 @@ struct Row {
   double cost = 0;            // as in a Proposal
 };
 
-void propose_row(Inquiry& inquiry, const Nodes& all, const Row& row, bool excuses = true);
+void propose_row(ModelFitter& fitter, const Nodes& all, const Row& row, bool excuses = true);
 
 inline unsigned digits_of(Type type) { return is_float(type) ? fraction_bits_of(type) + 1 : width_of(type); }
 inline bool is_usual_float(Type type) { return is_float(type) && size_of(type) > 1; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 #include "oracles/floats/format.hpp"
 
 namespace lockstep::causes {
@@ -11,12 +11,12 @@ namespace {
 
 class Unit {
  public:
-  explicit Unit(Inquiry& inquiry)
-      : inquiry_(inquiry),
-        asked_(*inquiry.flat()),
+  explicit Unit(ModelFitter& fitter)
+      : fitter_(fitter),
+        asked_(*fitter.flat()),
         texture_(asked_.program.inputs[0]),
         memory_(texture_.texture.memory),
-        dimensions_(asked_.table.shape.size() - (memory_ == TextureMemory::Layered ? 1 : 0)) {}
+        dimensions_(asked_.input_views[0].shape.size() - (memory_ == TextureMemory::Layered ? 1 : 0)) {}
 
   void propose_offsets() {
     for (const auto& [text, offset] : {std::pair{"half a texel is added to ", 0.5},
@@ -27,12 +27,12 @@ class Unit {
       for (std::size_t axis = 0; axis <= dimensions_; ++axis) {
         const std::string form =
             text + (axis == dimensions_ ? "each coordinate" : std::string(1, "xyz"[axis]));
-        propose({"texel-offset", form}, [&, by = offset](Flat& flat) {
-          shift(flat, axis, by, flat.table.sampler.normalized_coordinates);
+        propose({"texel-offset", form}, [&, by = offset](Trial& flat) {
+          shift(flat, axis, by, flat.texture.sampler.normalized_coordinates);
         });
-        if (asked_.table.sampler.normalized_coordinates)
+        if (asked_.texture.sampler.normalized_coordinates)
           propose({"texel-offset", form + ", without normalizing it"},
-                  [&, by = offset](Flat& flat) { shift(flat, axis, by, false); });
+                  [&, by = offset](Trial& flat) { shift(flat, axis, by, false); });
       }
     }
   }
@@ -44,22 +44,22 @@ class Unit {
       for (unsigned axes = low_bits(dimensions_); axes > 0; --axes) {
         std::string form = "the mode is " + name + " along ";
         for (std::size_t axis = 0; axis < dimensions_; ++axis) form.append((axes >> axis) & 1U, "xyz"[axis]);
-        propose({"texture-address-mode", form}, [&](Flat& flat) {
+        propose({"texture-address-mode", form}, [&](Trial& flat) {
           for (std::size_t axis = 0; axis < dimensions_; ++axis) {
-            if ((axes >> axis & 1U) != 0) flat.table.sampler.address.at(axis) = mode;
+            if ((axes >> axis & 1U) != 0) flat.texture.sampler.address.at(axis) = mode;
           }
         });
       }
     }
     propose({"texture-address-mode", "the modes of x and y are swapped"},
-            [](Flat& flat) { std::swap(flat.table.sampler.address[0], flat.table.sampler.address[1]); });
+            [](Trial& flat) { std::swap(flat.texture.sampler.address[0], flat.texture.sampler.address[1]); });
     propose({"texture-address-mode", "the border colour is zero"},
-            [](Flat& flat) { flat.table.sampler.border = {}; });
+            [](Trial& flat) { flat.texture.sampler.border = {}; });
     if (dimensions_ == 1 && memory_ == TextureMemory::Array)
       propose({"texture-address-mode", "the border of the unused y is blended in"}, add_unused_axis);
     const auto flip = [&](const Proposal& proposal, bool Sampler::* setting) {
-      propose({proposal.id, proposal.form + (asked_.table.sampler.*setting ? " off" : " on")},
-              [&](Flat& flat) { flat.table.sampler.*setting ^= true; });
+      propose({proposal.id, proposal.form + (asked_.texture.sampler.*setting ? " off" : " on")},
+              [&](Trial& flat) { flat.texture.sampler.*setting ^= true; });
     };
     flip({"texture-coordinate-mode", "normalized coordinates are"}, &Sampler::normalized_coordinates);
     if (value_type(texture_) != Type::F32) return;
@@ -72,15 +72,15 @@ class Unit {
   void propose_axes() {
     if (dimensions_ > 1)
       propose({"axes-confused", "x and y are swapped"},
-              [](Flat& flat) { std::swap(flat.inputs[1], flat.inputs[2]); });
+              [](Trial& flat) { std::swap(flat.inputs[1], flat.inputs[2]); });
     if (dimensions_ > 2)
       propose({"axes-confused", "y and z are swapped"},
-              [](Flat& flat) { std::swap(flat.inputs[2], flat.inputs[3]); });
+              [](Trial& flat) { std::swap(flat.inputs[2], flat.inputs[3]); });
     if (memory_ != TextureMemory::Layered && memory_ != TextureMemory::Mipmapped) return;
     propose({"texture-layer", "it is always the first"},
-            [&](Flat& flat) { std::ranges::fill(flat.inputs[dimensions_ + 1], 0); });
+            [&](Trial& flat) { std::ranges::fill(flat.inputs[dimensions_ + 1], 0); });
     if (memory_ == TextureMemory::Layered) return;
-    propose({"texture-layer", "the level is truncated"}, [&](Flat& flat) {
+    propose({"texture-layer", "the level is truncated"}, [&](Trial& flat) {
       for (Bits& level : flat.inputs[dimensions_ + 1])
         level = converted(Type::I32, Type::F32, converted(Type::F32, Type::I32, level));
     });
@@ -90,7 +90,7 @@ class Unit {
     const auto size = std::int64_t{texture_.components} * size_of(texture_.type);
     const auto propose_x = [&](const std::string& form,
                                const std::function<std::int64_t(std::int64_t)>& change) {
-      propose({"surface-x-unit", form}, [&](Flat& flat) {
+      propose({"surface-x-unit", form}, [&](Trial& flat) {
         for (Bits& x : flat.inputs[1]) x = from_signed(Type::I32, change(to_signed(Type::I32, x)));
       });
     };
@@ -103,23 +103,24 @@ class Unit {
     for (const Beyond beyond : {Beyond::Clamp, Beyond::Zero}) {
       propose({"texture-address-mode",
                beyond == Beyond::Clamp ? "places outside are clamped" : "places outside are not clamped"},
-              [&](Flat& flat) { flat.program.inputs[0].texture.beyond = beyond; });
+              [&](Trial& flat) { flat.program.inputs[0].texture.beyond = beyond; });
     }
   }
 
  private:
-  void propose(const Proposal& proposal, const std::function<void(Flat&)>& change) {
-    inquiry_.propose_root(proposal, [&](Flat& flat) {
+  void propose(const Proposal& proposal, const std::function<void(Trial&)>& change) {
+    fitter_.propose_statement(proposal, [&](Trial& flat) {
       change(flat);
       return true;
     });
   }
 
-  void shift(Flat& flat, std::size_t chosen, double texels, bool normalizes) const {
+  void shift(Trial& flat, std::size_t chosen, double texels, bool normalizes) const {
     for (std::size_t axis = 0; axis < dimensions_; ++axis) {
       if (chosen != axis && chosen != dimensions_) continue;
       const Type type = flat.program.inputs[axis + 1].type;
-      const auto extent = static_cast<double>(flat.table.shape[flat.table.shape.size() - 1 - axis]);
+      const auto extent =
+          static_cast<double>(flat.input_views[0].shape[flat.input_views[0].shape.size() - 1 - axis]);
       for (Bits& bits : flat.inputs[axis + 1]) {
         const double moved =
             decode(Type::F64, converted(type, Type::F64, bits)) + (texels / (normalizes ? extent : 1));
@@ -129,15 +130,15 @@ class Unit {
   }
 
   // The hardware samples a row as a plane of height 1, at y = 0.
-  static void add_unused_axis(Flat& flat) {
-    flat.table.shape.insert(flat.table.shape.begin(), 1);
-    const Expr y = flat.program.literal(Type::F32, 0);
-    flat.inputs.emplace_back();
-    for (Expr& component : flat.program.outputs[0].components) component.operands.push_back(y);
+  static void add_unused_axis(Trial& flat) {
+    flat.input_views[0] = dense_view({1, flat.input_views[0].shape[0]});
+    flat.program.inputs.push_back({.type = Type::F32});
+    flat.inputs.emplace_back(flat.count());
+    flat.input_views.push_back(dense_view(flat.shape(), flat.input_views.size()));
   }
 
-  Inquiry& inquiry_;
-  const Flat& asked_;
+  ModelFitter& fitter_;
+  const Trial& asked_;
   const Input& texture_;
   TextureMemory memory_;
   std::size_t dimensions_;
@@ -145,14 +146,13 @@ class Unit {
 
 }  // namespace
 
-void propose_textures(Inquiry& inquiry) {
-  if (inquiry.flat() == nullptr || !has_root(inquiry.program(), {Signature::Sample, Signature::Paint}))
-    return;
-  Unit unit(inquiry);
+void propose_textures(ModelFitter& fitter) {
+  if (fitter.flat() == nullptr || (!fitter.is(kinds::sample) && !fitter.is(kinds::surface_write))) return;
+  Unit unit(fitter);
   unit.propose_offsets();
   unit.propose_axes();
-  inquiry.flat()->program.inputs[0].route == Route::Surface ? unit.propose_surfaces()
-                                                            : unit.propose_samplers();
+  fitter.flat()->program.inputs[0].route == Route::Surface ? unit.propose_surfaces()
+                                                           : unit.propose_samplers();
 }
 
 }  // namespace lockstep::causes

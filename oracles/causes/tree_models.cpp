@@ -6,10 +6,11 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "oracles/causes/inquiry.hpp"
+#include "oracles/causes/model_fitter.hpp"
 #include "oracles/expressions/contraction.hpp"
-#include "oracles/expressions/leeway.hpp"
+#include "oracles/expressions/tolerance.hpp"
 #include "oracles/floats/format.hpp"
+#include "program/text.hpp"
 
 namespace lockstep::causes {
 namespace {
@@ -48,26 +49,26 @@ std::optional<Expr> regrouped(const Expr& node) {
 }
 
 Expr rewritten(const Expr& expr, const Nodes& group, Rule rule) {
-  Expr copy{expr.type, expr.operation, {}, expr.input, expr.component};
+  Expr copy{expr.type, expr.operation, {}, expr.source, expr.component};
   for (const Expr& operand : expr.operands) copy.operands.push_back(rewritten(operand, group, rule));
   return is_in(group, expr) ? rule(copy).value_or(copy) : copy;
 }
 
-void propose_rule(Inquiry& inquiry, std::string_view id, const std::string& form, Rule rule) {
-  Nodes nodes = nodes_of(inquiry);
+void propose_rule(ModelFitter& fitter, std::string_view id, const std::string& form, Rule rule) {
+  Nodes nodes = nodes_of(fitter);
   std::erase_if(nodes, [&](const Expr* node) { return !rule(*node); });
   for (const Nodes& group : groups_of(nodes, always)) {
-    inquiry.propose({id, form, form + place_of(group, inquiry)},
-                    {.rewrite = [&](const Expr& tree) { return rewritten(tree, group, rule); }});
+    fitter.propose({id, form, form + place_of(group, fitter)},
+                   {.rewrite = [&](const Expr& tree) { return rewritten(tree, group, rule); }});
   }
 }
 
-void propose_contractions(Inquiry& inquiry) {
+void propose_contractions(ModelFitter& fitter) {
   const Dialect fusing{.rules = {{.effect = DialectRule::Effect::Contracted}}};
-  for (const Expr* tree : inquiry.trees()) {
+  for (const Expr* tree : fitter.trees()) {
     for (const Expr& fused : contractions_of(*tree, fusing).value_or(std::vector<Expr>())) {
-      inquiry.propose({"contraction", "", "it is computed as " + to_text(fused, inquiry.program())},
-                      {.rewrite = [&](const Expr& one) { return &one == tree ? fused : one; }});
+      fitter.propose({"contraction", "", "it is computed as " + to_text(fused, fitter.program())},
+                     {.rewrite = [&](const Expr& one) { return &one == tree ? fused : one; }});
     }
   }
 }
@@ -104,23 +105,23 @@ struct Widening {
 
   [[nodiscard]] Expr wide(const Expr& expr) const {
     if (!is_in(givers, expr)) return cast_to(wide_type(expr.type), usual(expr));
-    if (expr.operation == nullptr) return {.type = wide_type(expr.type), .input = expr.input};
+    if (expr.operation == nullptr) return {.type = wide_type(expr.type), .source = expr.source};
     return is_named(expr, "cast") ? cast_to(wide_type(expr.type), usual(expr.operands[0]))
                                   : on_wide_operands(expr);
   }
 
   [[nodiscard]] Expr usual(const Expr& expr) const {
     if (takes(expr)) return cast_to(expr.type, on_wide_operands(expr));
-    Expr copy{expr.type, expr.operation, {}, expr.input, expr.component};
+    Expr copy{expr.type, expr.operation, {}, expr.source, expr.component};
     for (const Expr& operand : expr.operands) copy.operands.push_back(usual(operand));
     return copy;
   }
 };
 
-void propose_widenings(Inquiry& inquiry) {
-  Nodes nodes = nodes_of(inquiry);
+void propose_widenings(ModelFitter& fitter) {
+  Nodes nodes = nodes_of(fitter);
   std::erase_if(nodes, [&](const Expr* node) {
-    return is_in(inquiry.trees(), *node) || size_of(node->type) == 8 || node->type == Type::Bool ||
+    return is_in(fitter.trees(), *node) || size_of(node->type) == 8 || node->type == Type::Bool ||
            !is_named(*node,
                      "add sub mul neg abs not shl pow div_trunc div_floor add_wrap sub_wrap mul_wrap "
                      "abs_diff div fma sqrt rcp cast");
@@ -131,9 +132,9 @@ void propose_widenings(Inquiry& inquiry) {
       "select avg_floor avg_ceil abs_diff gcd div fma sqrt rcp floor ceil trunc rint fmin fmax";
   std::vector<Nodes> groups = groups_of(nodes, always);
   Nodes indices;
-  for (const Expr* node : nodes_of(inquiry)) {
+  for (const Expr* node : nodes_of(fitter)) {
     for (const Expr& leaf : node->operands) {
-      if (leaf.operation == nullptr && inquiry.program().inputs[leaf.input].form == Form::Index &&
+      if (leaf.operation == nullptr && fitter.program().inputs[leaf.source].form == Form::Index &&
           size_of(leaf.type) < 8)
         indices.push_back(&leaf);
     }
@@ -145,9 +146,9 @@ void propose_widenings(Inquiry& inquiry) {
   }
   for (const std::string_view takers : {kBlindToWidth, std::string_view("cast"), std::string_view()}) {
     for (const Nodes& group : groups) {
-      inquiry.propose(
+      fitter.propose(
           Proposal{"intermediate-too-wide", std::string(takers),
-                   "the result stays in " + name_of(wide_type(group[0]->type)) + place_of(group, inquiry)}
+                   "the result stays in " + name_of(wide_type(group[0]->type)) + place_of(group, fitter)}
               .assuming(size_of(group[0]->type) < 4 ? 0 : 1),
           {.rewrite = [&](const Expr& tree) { return Widening{group, takers}.usual(tree); }});
     }
@@ -167,23 +168,23 @@ Type type_before_widening(const Expr& node) {
   return widens ? type_before_widening(node.operands[0]) : node.type;
 }
 
-std::vector<Misreading> misreadings_in(const Inquiry& inquiry) {
+std::vector<Misreading> misreadings_in(const ModelFitter& fitter) {
   std::vector<Misreading> all;
-  for (const Expr* node : nodes_of(inquiry)) {
+  for (const Expr* node : nodes_of(fitter)) {
     if (!is_named(*node,
                   "cast sign div_trunc div_floor rem_trunc mod_floor shr mul_hi eq ne lt le gt ge min max"))
       continue;
     for (std::size_t n = 0; n < node->operands.size(); ++n) {
       const Expr& one = node->operands[n];
       if ((one.type == Type::I8 || one.type == Type::I16) &&
-          (one.operation != nullptr || inquiry.program().inputs[one.input].form == Form::Index))
+          (one.operation != nullptr || fitter.program().inputs[one.source].form == Form::Index))
         all.push_back({node, n});
     }
   }
   return all;
 }
 
-void propose_misreadings(Inquiry& inquiry, const std::vector<Misreading>& chosen) {
+void propose_misreadings(ModelFitter& fitter, const std::vector<Misreading>& chosen) {
   std::map<const Expr*, std::vector<std::string>> operands;
   for (const auto& [node, n] : chosen) {
     std::vector<std::string>& texts = operands[node];
@@ -194,7 +195,7 @@ void propose_misreadings(Inquiry& inquiry, const std::vector<Misreading>& chosen
   const bool has_sign =
       std::ranges::any_of(chosen, [](const Misreading& one) { return is_named(*one.node, "sign"); });
   const bool negates =
-      std::ranges::any_of(nodes_of(inquiry), [](const Expr* node) { return is_named(*node, "neg abs sub"); });
+      std::ranges::any_of(nodes_of(fitter), [](const Expr* node) { return is_named(*node, "neg abs sub"); });
   for (const bool shifts : {false, true}) {
     std::map<const Expr*, Formula> formulas;
     Mistake mistake;
@@ -209,33 +210,33 @@ void propose_misreadings(Inquiry& inquiry, const std::vector<Misreading>& chosen
       nodes.push_back(node);
     }
     if (has_sign || !shifts)
-      inquiry.propose(
-          Proposal{"negation-not-wrapped", "", "it is taken so" + place_of(nodes, inquiry)}.assuming(
+      fitter.propose(
+          Proposal{"negation-not-wrapped", "", "it is taken so" + place_of(nodes, fitter)}.assuming(
               negates ? -2 : 2),
           mistake);
   }
 }
 
 // A compiler makes a negation of many things, and only some of the operations that follow are misled.
-void propose_unwrapped_negations(Inquiry& inquiry) {
-  if (!inquiry.wants({"negation-not-wrapped"})) return;
-  const std::vector<Misreading> all = misreadings_in(inquiry);
+void propose_unwrapped_negations(ModelFitter& fitter) {
+  if (!fitter.wants({"negation-not-wrapped"})) return;
+  const std::vector<Misreading> all = misreadings_in(fitter);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    for (std::size_t j = 0; j <= i; ++j) propose_misreadings(inquiry, {all[j], all[i]});
+    for (std::size_t j = 0; j <= i; ++j) propose_misreadings(fitter, {all[j], all[i]});
   }
-  if (all.size() > 2) propose_misreadings(inquiry, all);
+  if (all.size() > 2) propose_misreadings(fitter, all);
 }
 
 // A wrong float, and the outermost operation that gave it.
 struct Inexact {
-  const Inquiry& inquiry;
+  const ModelFitter& fitter;
   const Value& value;
-  const Expr& node = inquiry.program().outputs[value.output].components[value.component];
+  const Expr& node = fitter.program().outputs[value.output].components[value.component];
   double right = decode(value.type, value.right);
   double got = decode(value.type, value.bits);
 
   [[nodiscard]] double operand(std::size_t n) const {
-    return decode(node.operands[n].type, inquiry.value_of(node.operands[n], value.element));
+    return decode(node.operands[n].type, fitter.value_of(node.operands[n], value.element));
   }
   [[nodiscard]] bool is_within(double ulp) const {
     return admits({.bits = value.right, .ulp = ulp}, value.type, value.bits);
@@ -282,12 +283,12 @@ struct Inexact {
   }
 };
 
-void propose_bound(Inquiry& inquiry, const Proposal& proposal, bool (Inexact::*holds)() const) {
-  inquiry.propose_each(proposal, [&](const Value& value) {
+void propose_bound(ModelFitter& fitter, const Proposal& proposal, bool (Inexact::*holds)() const) {
+  fitter.propose_each(proposal, [&](const Value& value) {
     if (!value.is_wrong) return Fit::Yes;
-    if (!is_float(value.type) || !(Inexact{inquiry, value}.*holds)()) return Fit::No;
+    if (!is_float(value.type) || !(Inexact{fitter, value}.*holds)()) return Fit::No;
     // Far from zero a fast sine may be anything.
-    const Inexact error{inquiry, value};
+    const Inexact error{fitter, value};
     return is_named(error.node, "sin cos sincos_sin sincos_cos") && std::fabs(error.operand(0)) > 0x1p10
                ? Fit::Open
                : Fit::Yes;
@@ -296,29 +297,29 @@ void propose_bound(Inquiry& inquiry, const Proposal& proposal, bool (Inexact::*h
 
 }  // namespace
 
-void propose_rewrites(Inquiry& inquiry) {
-  propose_rule(inquiry, "cast-dropped", "the inner cast is left out", without_inner_cast);
-  propose_rule(inquiry, "reassociated", "(x y) z is computed as x (y z)", regrouped<0, false>);
-  propose_rule(inquiry, "reassociated", "(x y) z is computed as y (x z)", regrouped<0, true>);
-  propose_rule(inquiry, "reassociated", "x (y z) is computed as (x y) z", regrouped<1, true>);
-  propose_rule(inquiry, "reassociated", "x (y z) is computed as (x z) y", regrouped<1, false>);
-  propose_contractions(inquiry);
-  propose_unwrapped_negations(inquiry);
-  propose_widenings(inquiry);
+void propose_rewrites(ModelFitter& fitter) {
+  propose_rule(fitter, "cast-dropped", "the inner cast is left out", without_inner_cast);
+  propose_rule(fitter, "reassociated", "(x y) z is computed as x (y z)", regrouped<0, false>);
+  propose_rule(fitter, "reassociated", "(x y) z is computed as y (x z)", regrouped<0, true>);
+  propose_rule(fitter, "reassociated", "x (y z) is computed as (x y) z", regrouped<1, true>);
+  propose_rule(fitter, "reassociated", "x (y z) is computed as (x z) y", regrouped<1, false>);
+  propose_contractions(fitter);
+  propose_unwrapped_negations(fitter);
+  propose_widenings(fitter);
 }
 
-void propose_bounds(Inquiry& inquiry) {
-  if (root_of(inquiry.program()) != nullptr) return;
+void propose_bounds(ModelFitter& fitter) {
+  if (!fitter.is_by_element()) return;
   propose_bound(
-      inquiry,
+      fitter,
       Proposal{"overflows-early", "each infinity stands for a result within 0.1% of the largest"}.assuming(1),
       &Inexact::overflows_early);
   propose_bound(
-      inquiry,
+      fitter,
       {"approximate-division", "each quotient is as div.approx or div.full may give it", "", Claim::Bounded},
       &Inexact::divides_roughly);
   propose_bound(
-      inquiry,
+      fitter,
       {"approximate-function", "each result is within the bound of the fast intrinsic", "", Claim::Bounded},
       &Inexact::is_fast_function);
 }

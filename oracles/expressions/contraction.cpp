@@ -47,7 +47,7 @@ bool is_product(const Expr& expr, const Program& program) {
   const Expr& first = expr.operands.front();
   const Expr& last = expr.operands.back();
   if (is_sum(expr))
-    return first.operation != nullptr || last.operation != nullptr || first.input == last.input;
+    return first.operation != nullptr || last.operation != nullptr || first.source == last.source;
   return is_named(expr, "mul") || (function_of(expr) == expr.operation->name && may_be_known(last, program));
 }
 
@@ -126,12 +126,15 @@ std::optional<std::vector<Expr>> contractions_of(const Expr& tree, const Dialect
 }
 
 bool may_be_known(const Expr& expr, const Program& program) {
-  return expr.operation != nullptr || !program.inputs[expr.input].is_in_memory();
+  return expr.operation != nullptr || !program.inputs[expr.source].is_in_memory();
 }
 
-std::vector<const Expr*> veiled_products(const Expr& tree, const Program& program, const Dialect& dialect) {
+std::vector<const Expr*> contractible_products(const Expr& tree, const Program& program,
+                                               const Dialect& dialect, bool is_summed) {
   std::vector<const Expr*> found;
-  find_products(tree, false, program, dialect, found);
+  is_summed = is_summed && is_float(tree.type) &&
+              dialect.promise(operation_named("add"), tree.type, tree.type).contracts;
+  find_products(tree, is_summed, program, dialect, found);
   return found;
 }
 

@@ -20,8 +20,10 @@ std::optional<std::vector<Expr>> contractions_of(const Expr& tree, const Dialect
 bool may_be_known(const Expr& expr, const Program& program);
 
 // The nodes that are products, or that a compiler may turn into products, and that may reach an operation
-// unrounded: directly, or through others that a compiler can drop.
-std::vector<const Expr*> veiled_products(const Expr& tree, const Program& program, const Dialect& dialect);
+// unrounded: directly, or through others that a compiler can drop. If the tree `is_summed`, a sum beyond it
+// counts.
+std::vector<const Expr*> contractible_products(const Expr& tree, const Program& program,
+                                               const Dialect& dialect, bool is_summed = false);
 
 // What a value was before it was rounded to `type`: x * y, plus the addend if there is one.
 struct Unrounded {
@@ -43,7 +45,7 @@ struct Term {
 // What contraction can make of one node.
 class Contractor {
  public:
-  // `is_product` says whether the node is one of veiled_products.
+  // `is_product` says whether the node is one of contractible_products.
   Contractor(const Expr& node, const Dialect& dialect, bool is_product);
 
   // Appends what the node's result may have been rounded from, at an element where it is usually `result`.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/text.hpp"
 
 namespace lockstep {
@@ -49,7 +51,8 @@ Promise gathered(const std::vector<DialectRule>& rules, const Operation& operati
 bool can_round(const Operation& operation, Type result_type) {
   static const std::vector<std::string> kNever =
       split("select clip min max fmin fmax sign copysign floor ceil trunc rint round_away", ' ');
-  return is_float(result_type) && !operation.is_root() && std::ranges::count(kNever, operation.name) == 0;
+  return is_float(result_type) && operation.kind == nullptr &&
+         std::ranges::count(kNever, operation.name) == 0;
 }
 
 // A clip is made of a min and a max.

@@ -13,7 +13,7 @@ namespace {
 std::vector<std::size_t> elements_with_others(const std::vector<Values>& values) {
   std::vector<std::size_t> elements;
   for (const Values& operand : values) {
-    for (const Way& way : operand.others) elements.push_back(way.element);
+    for (const Alternative& alternative : operand.others) elements.push_back(alternative.element);
   }
   std::ranges::sort(elements);
   elements.erase(std::ranges::unique(elements).begin(), elements.end());
@@ -22,10 +22,10 @@ std::vector<std::size_t> elements_with_others(const std::vector<Values>& values)
 
 // Choice number 0 is the usual values, and has its row already.
 bool add_choices(Node& node, const std::vector<Values>& values, std::size_t element) {
-  std::array<std::span<const Way>, 3> others;
+  std::array<std::span<const Alternative>, 3> others;
   std::size_t count = 1;
   for (std::size_t n = 0; n < values.size(); ++n) {
-    others.at(n) = std::ranges::equal_range(values[n].others, element, {}, &Way::element);
+    others.at(n) = std::ranges::equal_range(values[n].others, element, {}, &Alternative::element);
     count *= others.at(n).size() + 1;
   }
   if (count > kMostContractions) return false;
@@ -33,9 +33,10 @@ bool add_choices(Node& node, const std::vector<Values>& values, std::size_t elem
     Node::Choice& choice = node.choices.emplace_back(Node::Choice{element});
     for (std::size_t n = 0, rest = number; n < values.size(); rest /= others.at(n++).size() + 1) {
       const std::size_t pick = rest % (others.at(n).size() + 1);
-      const Way way = pick == 0 ? Way{element, node.operands[n][element]} : others.at(n)[pick - 1];
-      node.operands[n].push_back(way.bits);
-      choice.unrounded.at(n) = way.unrounded;
+      const Alternative alternative =
+          pick == 0 ? Alternative{element, node.operands[n][element]} : others.at(n)[pick - 1];
+      node.operands[n].push_back(alternative.bits);
+      choice.unrounded.at(n) = alternative.unrounded;
     }
   }
   return true;
@@ -51,7 +52,9 @@ bool has_signalling_nan(const Node& node, std::size_t row) {
 }  // namespace
 
 void Values::tidy() {
-  std::erase_if(others, [&](const Way& way) { return !way.unrounded && way.bits == usual[way.element]; });
+  std::erase_if(others, [&](const Alternative& alternative) {
+    return !alternative.unrounded && alternative.bits == usual[alternative.element];
+  });
   std::sort(others.begin(), others.end());  // NOLINT(modernize-use-ranges): doubles are not totally ordered
   others.erase(std::ranges::unique(others).begin(), others.end());
 }
@@ -92,8 +95,8 @@ bool Node::meets(const DialectRule& rule, std::size_t row) const {
          (!rule.range || rule.range->holds(numbers(row).at(rule.range->operand)));
 }
 
-Leeway Node::leeway(const Promise& promise, std::size_t row) const {
-  return leeway_for(promise, expr.type, numbers(row), results[row], offsets[row]);
+Tolerance Node::tolerance(const Promise& promise, std::size_t row) const {
+  return tolerance_for(promise, expr.type, numbers(row), results[row], offsets[row]);
 }
 
 unsigned Node::subnormal_operands(std::size_t row) const {

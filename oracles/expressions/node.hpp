@@ -9,23 +9,23 @@
 #include "oracles/expressions/contraction.hpp"
 #include "oracles/expressions/evaluate.hpp"
 
-// The steps of `evaluate`. Nothing outside this folder needs them.
+// The steps of `enumerate`. Nothing outside this folder needs them.
 namespace lockstep {
 
 // A further value that an expression may have at one element, or its usual one with what that was rounded
 // from.
-struct Way {
+struct Alternative {
   std::size_t element = 0;
   Bits bits = 0;
   std::optional<Unrounded> unrounded;
 
-  auto operator<=>(const Way&) const = default;
+  auto operator<=>(const Alternative&) const = default;
 };
 
 // All that an expression may give over a run of elements.
 struct Values {
   Column usual;
-  std::vector<Way> others;  // in order, once they are tidied
+  std::vector<Alternative> others;  // in order, once they are tidied
 
   void tidy();
 };
@@ -63,7 +63,7 @@ struct Node {
   // Whether a rule's conditions and range hold.
   [[nodiscard]] bool meets(const DialectRule& rule, std::size_t row) const;
 
-  [[nodiscard]] Leeway leeway(const Promise& promise, std::size_t row) const;
+  [[nodiscard]] Tolerance tolerance(const Promise& promise, std::size_t row) const;
 
   // One bit for each operand.
   [[nodiscard]] unsigned subnormal_operands(std::size_t row) const;

@@ -136,9 +136,9 @@ void invert(Doubles& out, const Doubles& centre, const Doubles& tail) {
     if (moving == 0) break;
   }
   const auto finish = [](double x, double last, double c, double q) {
-    const double settled = size(last) <= 0x1p-18 * x ? signed_like(x, c) : real(kUnsure);
+    const double converged = size(last) <= 0x1p-18 * x ? signed_like(x, c) : real(kUnsure);
     const double at_an_end = q == 0 ? signed_like(kInfinity, c) : kNan;
-    return q > 0 ? settled : at_an_end;
+    return q > 0 ? converged : at_an_end;
   };
   map_lanes(out, finish, t, step, centre, tail);
 }

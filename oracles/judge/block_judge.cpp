@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "oracles/expressions/evaluate.hpp"
 #include "oracles/floats/glance.hpp"
 #include "oracles/vector/tiles.hpp"
 #include "program/generated.hpp"
@@ -275,9 +276,9 @@ class BlockJudge::Work {
       const double offset =
           is_finite(real(key)) ? (estimate_.value[i] - real(key)) / ulp_of(type_, code) : kInfinity;
       const auto passes = [&](double shift) {
-        const Leeway leeway = leeway_for(promise_, type_, operands, code, offset + shift);
-        return admits(leeway, type_, output(i)) ||
-               (promise_.flushes_result && admits_as_flushed(leeway, type_, output(i)));
+        const Tolerance tolerance = tolerance_for(promise_, type_, operands, code, offset + shift);
+        return admits(tolerance, type_, output(i)) ||
+               (promise_.flushes_result && admits_as_flushed(tolerance, type_, output(i)));
       };
       right = passes(-kOffsetDoubt);
       if (right != passes(kOffsetDoubt) || (got == 0 && real(key) == 0)) return false;
@@ -303,7 +304,7 @@ class BlockJudge::Work {
     const Bits right = is_float(type_) ? round_to(type_, real(key)) : key;
     const Conditions met = is_float(type_) ? result_conditions(numbers[0], numbers[1], numbers[2], real(key))
                                            : estimate_.conditions[i];
-    std::uint8_t marks =
+    Marks marks =
         mark::of_value(type_, right, false) | ((met & condition::kOverflows) != 0 ? mark::kOverflow : 0);
     for (std::size_t n = 0; n < inputs_.size(); ++n)
       marks |= mark::of_value(inputs_[n].type, operand(n, i), true);
@@ -322,7 +323,7 @@ class BlockJudge::Work {
     if (count == 0) return;
     const Expected expected =
         evaluate(judge_.on_arrays_, doubtful_, count, judge_.dialect_, {.by_mpfr = true});
-    const Verdict verdict = lockstep::judge(judge_.on_arrays_, expected, {doubtful_outputs_}, SIZE_MAX);
+    const Verdict verdict = lockstep::judge(expected, {doubtful_outputs_}, SIZE_MAX);
     for (std::size_t n = 0; n < verdict.mismatches.size() && wrong_ != nullptr; ++n)
       wrong_->push_back(doubtful_indices_[verdict.mismatches[n].element]);
     BlockVerdict batch{verdict.tally, {verdict.worst.ulp, doubtful_indices_[verdict.worst.element]}, count};

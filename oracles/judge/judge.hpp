@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "oracles/expressions/evaluate.hpp"
+#include "oracles/expressions/accepted.hpp"
 
 namespace lockstep {
 
@@ -20,10 +20,7 @@ using ClassSet = std::bitset<kClasses>;
 std::vector<std::string> class_names();
 std::string name_of(MismatchClass kind);
 
-MismatchClass classify(Type type, std::uint8_t marks, Bits expected, Bits actual);
-
-// The reasons among these marks, in words that follow "since"; empty if there is none.
-std::string why_unjudged(std::uint8_t marks);
+MismatchClass classify(Type type, Marks marks, Bits expected, Bits actual);
 
 struct Mismatch {
   std::size_t output = 0;
@@ -48,7 +45,7 @@ struct Tally {
   }
 
   // For values of an element that has mark::kUndefined.
-  void add_open(std::uint8_t marks, std::uint64_t values) {
+  void add_open(Marks marks, std::uint64_t values) {
     (mark::is_unjudged(marks) ? unjudged : allowed) += values;
   }
 
@@ -73,11 +70,8 @@ struct Verdict {
   std::vector<Mismatch> mismatches;  // the first few
 };
 
-// Whether the dialect accepts `actual` for value number `at` of an output.
-bool is_accepted(const Expected& expected, std::size_t output, Type type, std::uint64_t at, Bits actual);
-
 // `actual` has the layout of `expected.outputs`. The verdict keeps that many mismatches, and counts all.
-Verdict judge(const Program& program, const Expected& expected, const std::vector<Column>& actual,
+Verdict judge(const Expected& expected, const std::vector<Column>& actual,
               std::size_t kept = kMismatchesKept);
 
 }  // namespace lockstep

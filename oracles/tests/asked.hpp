@@ -7,23 +7,29 @@
 #include "base/text.hpp"
 #include "formats/dialects/dialect_file.hpp"
 #include "oracles/judge/judge.hpp"
-#include "oracles/statements/roots.hpp"
+#include "oracles/programs/answer.hpp"
 #include "oracles/values/value_text.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 
-// An expression with its inputs. Lists of values are text, with spaces between them.
+// A program with its inputs. Lists of values are text, with spaces between them. Each array is one row, but
+// that the first may be given a shape.
 struct Asked {
-  Asked(const std::string& expr, const std::vector<std::pair<Input, std::string>>& given,
-        const std::string& dialect_name = "cuda")
+  Asked(const std::string& text, const std::vector<std::pair<Input, std::string>>& given,
+        const std::string& dialect_name = "cuda", const Shape& first_shape = {})
       : dialect(read_dialect(LOCKSTEP_SOURCE_DIR "/fixtures/dialects/" + dialect_name + ".toml")) {
-    for (const auto& [input, values] : given) {
-      program.add(input);
-      inputs.push_back(column_of(input.type, values));
-      if (input.form == Form::Array) shape = {inputs.back().size()};
-      if (input.form == Form::Table) table.shape = {inputs.back().size() / input.components};
+    std::vector<Input> inputs;
+    for (auto [input, values] : given) {
+      const Column& column = trial.inputs.emplace_back(column_of(input.type, values));
+      Shape shape = input.has_shape() ? Shape{column.size() / input.components} : Shape();
+      if (inputs.empty() && !first_shape.empty()) shape = first_shape;
+      input.rank = static_cast<unsigned>(at_least_1d(shape).size());
+      trial.input_views.push_back(dense_view(shape, inputs.size()));
+      inputs.push_back(std::move(input));
     }
-    program.outputs.push_back({"out", {parse_expression(expr, program)}});
+    trial.program = parse_program(text, std::move(inputs));
+    trial.place_outputs();
   }
 
   static Column column_of(Type type, const std::string& values) {
@@ -34,35 +40,36 @@ struct Asked {
     return column;
   }
 
-  [[nodiscard]] Question question() const { return {program, shape, inputs, table}; }
-  [[nodiscard]] Expected expected() const { return answer(question(), dialect); }
+  [[nodiscard]] Expected expected() const { return answer(trial, dialect); }
 
-  // With a ? for each value that is open.
+  // With a ? for each value that is open, a ~ after each that stands for an interval, and a | between
+  // outputs.
   [[nodiscard]] std::string text() const {
-    const Expected right = expected();
-    const Output& output = program.outputs[0];
     std::vector<std::string> words;
-    for (const Bits value : right.outputs[0]) {
-      const bool is_open = (right.marks[words.size() / output.components.size()] & mark::kUndefined) != 0;
-      words.push_back(is_open ? "?" : to_decimal(output.type(), value));
+    for (const Accepted& output : expected().outputs) {
+      if (!words.empty()) words.emplace_back("|");
+      for (std::uint64_t at = 0; at < output.right.size(); ++at) {
+        const Marks marks = output.marks[at / output.components];
+        const bool is_interval = (marks & mark::kReasons) != 0 && !output.hull_at(at).is_single();
+        words.push_back(mark::is_open(marks)
+                            ? "?"
+                            : to_decimal(output.type, output.right[at]) + (is_interval ? "~" : ""));
+      }
     }
     return join(words, " ");
   }
 
-  // Whether those results are all judged, and right.
+  // Whether those results of the only output are all judged, and right.
   [[nodiscard]] bool accepts(const std::string& values) const {
-    const std::vector<Column> actual{column_of(program.outputs[0].type(), values)};
+    const std::vector<Column> actual{column_of(trial.program.outputs[0].type(), values)};
     Expected right = expected();
-    follow_order(question(), actual, right);
-    const Tally tally = judge(program, right, actual).tally;
+    follow_order(trial, actual, right);
+    const Tally tally = judge(right, actual).tally;
     return tally.mismatched + tally.allowed + tally.unjudged == 0;
   }
 
   Dialect dialect;
-  Program program;
-  Shape shape;
-  std::vector<Column> inputs;
-  Table table;
+  Trial trial;
 };
 
 }  // namespace lockstep

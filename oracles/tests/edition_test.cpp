@@ -27,7 +27,7 @@ constexpr const char* kBoundOfSingles =
 TEST(OlderDialect, DoesNotHoldANewFunctionToCorrectRounding) {
   const Dialect older = dialect_of("", kBoundOfSingles);
   for (const char* expr : {"tan(a)", "atan(a)"})
-    EXPECT_TRUE(mark::is_unjudged(under(older, expr, F16).expected().marks[0])) << expr;
+    EXPECT_TRUE(mark::is_unjudged(under(older, expr, F16).expected().outputs[0].marks[0])) << expr;
   EXPECT_TRUE(under(older, "sin(a)", F16).accepts("0.84131"));
 
   // tan(1) is 1594.8 / 1024.

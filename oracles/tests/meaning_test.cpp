@@ -107,7 +107,7 @@ TEST(ConditionalBound, HoldsOnlyUnderItsCondition) {
   EXPECT_TRUE(asked("numpy", "div_floor(a, b)", "9000000 9", "1 1").accepts("9000001 9"));
   EXPECT_FALSE(asked("numpy", "div_floor(a, b)", "9000000", "1").accepts("9000003"));
   EXPECT_FALSE(asked("numpy", "div_floor(a, b)", "9", "1").accepts("9.000001"));
-  EXPECT_EQ(asked("numpy", "neg(div_floor(a, b))", "9000000 9", "1 1").text(), "? -9");
+  EXPECT_EQ(asked("numpy", "neg(div_floor(a, b))", "9000000 9", "1 1").text(), "-9000000~ -9");
 }
 
 TEST(ShippedDialects, LeaveNoOperationUndefinedWithoutACondition) {

@@ -10,7 +10,7 @@
 #include "oracles/causes/explain.hpp"
 #include "oracles/floats/format.hpp"
 #include "oracles/judge/judge.hpp"
-#include "oracles/statements/roots.hpp"
+#include "oracles/programs/answer.hpp"
 #include "oracles/values/value_text.hpp"
 
 namespace lockstep {
@@ -41,8 +41,8 @@ void expect_standing(Standing standing, std::initializer_list<const char*> texts
     EXPECT_THAT(found.note, HasSubstr("tolist")) << text;
     EXPECT_TRUE(standing == Wrong || found.diagnosis.causes.empty()) << text;
     const CaseFile back = case_files(file, "case").read_back();
-    EXPECT_EQ(std::tie(back.inputs, back.input_places, back.observed, back.observed_places),
-              std::tie(file.inputs, file.input_places, file.observed, file.observed_places))
+    EXPECT_EQ(std::tie(back.trial.inputs, back.input_places, back.observed, back.observed_places),
+              std::tie(file.trial.inputs, file.input_places, file.observed, file.observed_places))
         << text;
   }
 }
@@ -173,12 +173,14 @@ TEST(Rounded, NoRightResultIsEverWrong) {
     CaseWords words{.expr = tree, .inputs = {"a:f32=0", "b:f32=0", "c:f32=0"}, .rounded = "true"};
     CaseFile file = parse_case_words(words);
     for (std::size_t n = 0; n < words.inputs.size(); ++n, ++seed) {
-      file.inputs[n].clear();
-      for (std::uint64_t i = 0; i < kCount; ++i) file.inputs[n].push_back(drawn(Type::F32, seed, i));
-      words.inputs[n] = fmt::format("{}:f32={}", name_of_input(n), printed(Type::F32, file.inputs[n], 2));
+      file.trial.inputs[n].clear();
+      for (std::uint64_t i = 0; i < kCount; ++i) file.trial.inputs[n].push_back(drawn(Type::F32, seed, i));
+      words.inputs[n] =
+          fmt::format("{}:f32={}", name_of_input(n), printed(Type::F32, file.trial.inputs[n], 2));
     }
-    const Column right = answer({file.program, {kCount}, file.inputs, {}}, {}).outputs[0];
-    words.observed = printed(file.program.outputs[0].type(), right, 4);
+    const Column right =
+        answer(dense_trial(file.trial.program, {kCount}, file.trial.inputs), {}).outputs[0].right;
+    words.observed = printed(file.trial.program.outputs[0].type(), right, 4);
     const Explanation found = explained(parse_case_words(words));
     EXPECT_THAT(found.standings, Each(Ne(Wrong))) << tree;
     EXPECT_THAT(found.diagnosis.causes, IsEmpty()) << tree;

@@ -12,19 +12,18 @@ using enum Type;
 using enum Address;
 
 Input table_of(Type type, TextureMemory memory = TextureMemory::Array, Route route = Route::Texture) {
-  return {.name = "t", .type = type, .form = Form::Table, .route = route, .texture = {.memory = memory}};
+  return {.name = "t", .type = type, .route = route, .texture = {.memory = memory}};
 }
 
 Asked along_a_row(const std::string& texels, const std::string& places, const Sampler& sampler) {
   Asked asked("sample(t, x)", {{table_of(F32), texels}, {{"x", F32}, places}});
-  asked.table.sampler = sampler;
+  asked.trial.texture.sampler = sampler;
   return asked;
 }
 
-Asked in_a_square(const std::string& root, const std::string& texels, const char* x, const char* y) {
-  Asked asked(root + "(t, x, y)", {{table_of(F32), texels}, {{"x", F32}, x}, {{"y", F32}, y}});
-  asked.table.shape = {2, 2};
-  return asked;
+Asked in_a_square(const std::string& operation, const std::string& texels, const char* x, const char* y) {
+  return {
+      operation + "(t, x, y)", {{table_of(F32), texels}, {{"x", F32}, x}, {{"y", F32}, y}}, "cuda", {2, 2}};
 }
 
 TEST(Sampling, EachAddressModeHasItsOwnTexelsOutside) {
@@ -59,21 +58,23 @@ TEST(Sampling, ATexelsCentreGivesItExactly) {
 
 TEST(Sampling, AProductOfWeightsMayBeRoundedToEightBits) {
   Asked asked = in_a_square("sample", "0 0 0 256", "0.75", "0.50390625");
-  asked.table.sampler.filters = true;
+  asked.trial.texture.sampler.filters = true;
   EXPECT_TRUE(asked.accepts("0.25") && asked.accepts("0"));
   EXPECT_FALSE(asked.accepts("2"));
-  asked.inputs[2] = Asked::column_of(F32, "1");
+  asked.trial.inputs[2] = Asked::column_of(F32, "1");
   EXPECT_TRUE(asked.accepts("32"));
   EXPECT_FALSE(asked.accepts("32.01"));
 }
 
 // The real value is 141.44. The weights that an H100 takes here make it 144.
 TEST(Sampling, ThreeWeightsAreRoundedTwice) {
-  Asked asked("sample(t, x, y, z)", {{table_of(F32), "256 0 0 256 0 256 256 0"},
-                                     {{"x", F32}, "1.078125"},
-                                     {{"y", F32}, "1.47265625"},
-                                     {{"z", F32}, "0.64453125"}});
-  asked.table = {.shape = {2, 2, 2}, .sampler = {.filters = true}};
+  Asked asked("sample(t, x, y, z)",
+              {{table_of(F32), "256 0 0 256 0 256 256 0"},
+               {{"x", F32}, "1.078125"},
+               {{"y", F32}, "1.47265625"},
+               {{"z", F32}, "0.64453125"}},
+              "cuda", {2, 2, 2});
+  asked.trial.texture = {.sampler = {.filters = true}};
   EXPECT_TRUE(asked.accepts("144"));
   EXPECT_FALSE(asked.accepts("145"));
 }
@@ -82,7 +83,7 @@ TEST(Sampling, TheLowestCodeMayBeBlendedBeforeItIsClamped) {
   Input texel = table_of(I8);
   texel.texture.normalized = true;
   Asked asked("sample(t, x)", {{texel, "-128 0"}, {{"x", F32}, "1"}});
-  asked.table.sampler.filters = true;
+  asked.trial.texture.sampler.filters = true;
   EXPECT_TRUE(asked.accepts("-0.5") && asked.accepts("-0.5039216"));
   EXPECT_FALSE(asked.accepts("-0.4999") || asked.accepts("-0.504"));
 }
@@ -93,28 +94,27 @@ TEST(Sampling, NothingIsPromisedOfAFilteredInfinity) {
 }
 
 TEST(Sampling, CornersComeAnticlockwiseFromTheLowerLeft) {
-  Asked asked = in_a_square("sample_corners", "1 2 3 4", "1", "1");
-  std::vector<Expr>& components = asked.program.outputs[0].components;
-  components.resize(4, Expr(components[0]));
-  for (unsigned corner = 0; corner < 4; ++corner) components[corner].component = corner;
+  const Asked asked = in_a_square("sample_corners", "1 2 3 4", "1", "1");
   EXPECT_EQ(asked.text(), "3 4 2 1");
 }
 
 TEST(Sampling, LayersAreNeverBlended) {
-  Asked asked(
-      "sample(t, x, n)",
-      {{table_of(F32, TextureMemory::Layered), "1 2 30 40"}, {{"x", F32}, "1 1 1"}, {{"n"}, "0 1 2"}});
-  asked.table = {.shape = {2, 2}, .sampler = {.filters = true}};
+  Asked asked("sample(t, x, n)",
+              {{table_of(F32, TextureMemory::Layered), "1 2 30 40"}, {{"x", F32}, "1 1 1"}, {{"n"}, "0 1 2"}},
+              "cuda", {2, 2});
+  asked.trial.texture = {.sampler = {.filters = true}};
   EXPECT_EQ(asked.text(), "1.5 35 ?");
 }
 
 TEST(Sampling, LevelsAreChosenOrBlended) {
-  Asked asked("sample(t, x, level)", {{table_of(F32, TextureMemory::Mipmapped), "1 2 3 4 10 20 100"},
-                                      {{"x", F32}, "0.9 0.9 0.9 0.9"},
-                                      {{"level", F32}, "-1 0.25 0.75 7"}});
-  asked.table = {.shape = {4}, .levels = 3, .sampler = {.normalized_coordinates = true}};
+  Asked asked("sample(t, x, level)",
+              {{table_of(F32, TextureMemory::Mipmapped), "1 2 3 4 10 20 100"},
+               {{"x", F32}, "0.9 0.9 0.9 0.9"},
+               {{"level", F32}, "-1 0.25 0.75 7"}},
+              "cuda", {4});
+  asked.trial.texture = {.levels = 3, .sampler = {.normalized_coordinates = true}};
   EXPECT_EQ(asked.text(), "4 4 20 100");
-  asked.table.sampler.filters_levels = true;
+  asked.trial.texture.sampler.filters_levels = true;
   EXPECT_EQ(asked.text(), "4 8 16 100");
 }
 
@@ -122,7 +122,7 @@ TEST(Sampling, SrgbIsDecoded) {
   Input texel = table_of(U8);
   texel.texture.normalized = true;
   Asked asked("sample(t, x)", {{texel, "0 10 128 255"}, {{"x", F32}, "0 1 2 3"}});
-  asked.table.sampler.srgb = true;
+  asked.trial.texture.sampler.srgb = true;
   EXPECT_TRUE(asked.accepts("0 0.003035 0.21586 1"));
   EXPECT_FALSE(asked.accepts("0 0.003035 0.2195 1"));   // the next code's
   EXPECT_FALSE(asked.accepts("0 0.000805 0.21586 1"));  // a plain power of 2.2
@@ -132,9 +132,9 @@ TEST(Surfaces, OutsideIsClampedOrZeroOrNeverLaunched) {
   Asked asked("surface_read(t, x)",
               {{table_of(I16, TextureMemory::Array, Route::Surface), "5 6 7"}, {{"x"}, "-1 1 3"}});
   EXPECT_FALSE(asked.expected().is_safe);
-  asked.program.inputs[0].texture.beyond = Beyond::Clamp;
+  asked.trial.program.inputs[0].texture.beyond = Beyond::Clamp;
   EXPECT_EQ(asked.text(), "5 6 7");
-  asked.program.inputs[0].texture.beyond = Beyond::Zero;
+  asked.trial.program.inputs[0].texture.beyond = Beyond::Zero;
   EXPECT_EQ(asked.text(), "0 6 0");
 }
 

@@ -27,6 +27,17 @@ ValueRange ValueRange::all(Type type) {
   return {type, rank_of(type, end | format.sign), rank_of(type, end), true};
 }
 
+ValueRange ValueRange::between(Type type, Bits a, Bits b) {
+  ValueRange range = of(type, a);
+  range.add(b);
+  return range;
+}
+
+ValueRange ValueRange::around_zero(Type type) {
+  if (is_float(type)) return between(type, 0, format_of(type).sign);
+  return between(type, 0, is_signed_integer(type) ? mask_of(type) : 0);
+}
+
 Bits ValueRange::bits_at(Bits rank) const {
   if (!is_float(type)) return rank ^ smallest_of(type);
   const Bits sign = format_of(type).sign;
@@ -35,6 +46,9 @@ Bits ValueRange::bits_at(Bits rank) const {
 
 Bits ValueRange::low() const { return has_numbers() ? bits_at(first) : format_of(type).nan; }
 Bits ValueRange::high() const { return has_numbers() ? bits_at(last) : format_of(type).nan; }
+
+double ValueRange::least() const { return decode(type, low()); }
+double ValueRange::most() const { return decode(type, high()); }
 
 bool ValueRange::meets(const ValueRange& other) const {
   return (has_nan && other.has_nan) || within(other).has_numbers();

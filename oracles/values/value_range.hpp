@@ -14,6 +14,9 @@ struct ValueRange {
 
   static ValueRange of(Type type, Bits bits);
   static ValueRange all(Type type);
+  static ValueRange between(Type type, Bits a, Bits b);
+  // Both zeros of a float; -1 and 0 of a signed integer.
+  static ValueRange around_zero(Type type);
 
   [[nodiscard]] bool has_numbers() const { return first <= last; }
   [[nodiscard]] bool is_single() const { return has_nan ? !has_numbers() : first == last; }
@@ -22,6 +25,10 @@ struct ValueRange {
   // Both are NaN if it has no number.
   [[nodiscard]] Bits low() const;
   [[nodiscard]] Bits high() const;
+
+  // Those two of a float, as numbers.
+  [[nodiscard]] double least() const;
+  [[nodiscard]] double most() const;
 
   [[nodiscard]] bool meets(const ValueRange& other) const;
   [[nodiscard]] bool holds(Bits bits) const { return meets(of(type, bits)); }
@@ -34,6 +41,8 @@ struct ValueRange {
   void add(const ValueRange& other);
   void add(Bits bits) { add(of(type, bits)); }
   void widen(Bits steps);
+
+  bool operator==(const ValueRange&) const = default;
 };
 
 }  // namespace lockstep

@@ -149,7 +149,8 @@ Bits parse_single(Type type, std::string_view digits, std::string_view text) {
 }  // namespace
 
 std::string to_decimal(Type type, Bits bits) {
-  if (!is_float(type)) return (is_negative(type, bits) ? "-" : "") + std::to_string(magnitude_of(type, bits));
+  if (!is_float(type))
+    return fmt::format("{}{}", is_negative(type, bits) ? "-" : "", magnitude_of(type, bits));
   if (is_nan(type, bits)) return "nan";
   const double value = decode(type, bits);
   // Most readers take "-0" for an integer, and lose its sign.

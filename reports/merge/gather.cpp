@@ -58,7 +58,7 @@ Reason reason_for(const CaseResult& result, const std::string& headline) {
 }
 
 bool needs_seed(const CaseResult& result) {
-  const auto is_fixed = [](const Trouble& one) { return one.on_fixed_inputs != 0; };
+  const auto is_fixed = [](const FailureCount& one) { return one.on_fixed_inputs != 0; };
   return result.seeded && std::ranges::none_of(result.by_class, is_fixed) &&
          std::ranges::none_of(result.errors, is_fixed);
 }
@@ -66,7 +66,7 @@ bool needs_seed(const CaseResult& result) {
 Failure::Symptoms symptoms_of(const CaseResult& result, std::string_view wrong) {
   Failure::Symptoms symptoms{result.seeded, result.strayed,    result.mismatched, 0,
                              result.errors, std::string(wrong)};
-  for (const Trouble& kind : result.by_class) symptoms.on_fixed_inputs += kind.on_fixed_inputs;
+  for (const FailureCount& kind : result.by_class) symptoms.on_fixed_inputs += kind.on_fixed_inputs;
   return symptoms;
 }
 

@@ -38,7 +38,7 @@ std::uint32_t Names::number(const Failure& failure) {
   if (const auto& one = failure.symptoms) {
     key += fmt::format("\n{} {} {} {} {}", one->seeded, one->strayed, one->mismatched, one->on_fixed_inputs,
                        one->wrong);
-    for (const Trouble& error : one->errors)
+    for (const FailureCount& error : one->errors)
       key += fmt::format("\n{} {} {}", error.count, error.on_fixed_inputs, error.name);
   }
   const auto [known, is_new] = failure_numbers_.try_emplace(std::move(key), failures_.size());

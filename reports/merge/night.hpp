@@ -35,7 +35,7 @@ struct Failure {
     bool strayed = false;
     std::uint64_t mismatched = 0;
     std::uint64_t on_fixed_inputs = 0;  // of those
-    std::vector<Trouble> errors;
+    std::vector<FailureCount> errors;
     std::string wrong;  // the JSON text of the report's field, or empty
   };
   std::optional<Symptoms> symptoms;

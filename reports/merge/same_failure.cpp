@@ -21,24 +21,25 @@ bool has_another_cause(const Reason& now, const Reason& before, Status status) {
 }
 
 // A crash may have only its message.
-std::vector<Trouble> errors_of(const Failure& failure, const Names& names) {
+std::vector<FailureCount> errors_of(const Failure& failure, const Names& names) {
   const Reason& reason = names.reasons()[failure.reason];
-  return failure.symptoms->errors.empty() && is_an_error(reason) ? std::vector<Trouble>{{reason.text}}
+  return failure.symptoms->errors.empty() && is_an_error(reason) ? std::vector<FailureCount>{{reason.text}}
                                                                  : failure.symptoms->errors;
 }
 
-bool has_another_error(const std::vector<Trouble>& now, const std::vector<Trouble>& before,
+bool has_another_error(const std::vector<FailureCount>& now, const std::vector<FailureCount>& before,
                        const std::vector<SeenError>& drafted) {
   std::vector<std::string> globs;
   for (const SeenError& error : drafted) globs.push_back(error.glob);
-  for (const Trouble& error : before) globs.push_back(error_glob(error.name));
-  const auto on_fixed_inputs = [](const std::vector<Trouble>& errors) {
+  for (const FailureCount& error : before) globs.push_back(error_glob(error.name));
+  const auto on_fixed_inputs = [](const std::vector<FailureCount>& errors) {
     std::uint64_t count = 0;
-    for (const Trouble& error : errors) count += error.on_fixed_inputs;
+    for (const FailureCount& error : errors) count += error.on_fixed_inputs;
     return count;
   };
   return on_fixed_inputs(now) > on_fixed_inputs(before) ||
-         !std::ranges::all_of(now, [&](const Trouble& error) { return any_glob_matches(globs, error.name); });
+         !std::ranges::all_of(now,
+                              [&](const FailureCount& error) { return any_glob_matches(globs, error.name); });
 }
 
 bool can_be_compared(const std::string& now, const std::string& before) {
@@ -106,7 +107,7 @@ bool is_same_failure(const Failure& now, const Failure& before, const Names& nam
   const bool has_same_seed = now.seed == before.seed;
   if (!is.wrong.empty() && !was.wrong.empty()) {
     WrongValues latest = wrong_values_of(now);
-    if (!is.seeded) latest.random = Fingerprint::kNothingWrong;
+    if (!is.seeded) latest.random = std::string(Fingerprint::kNothingWrong);
     return has_the_same_values(latest, earlier, has_same_seed && is.seeded);
   }
   // The first release's reports have only counts.
@@ -134,7 +135,7 @@ bool EarlierFailures::cover_together(const FailedCase& one) {
   // A run that draws for a time may get further under the same seed.
   if (pool().seeds.contains(now.seed) && !latest.random.empty()) return false;
   WrongValues earlier{.fixed = std::string(Fingerprint::kNothingWrong)};
-  std::vector<Trouble> errors;
+  std::vector<FailureCount> errors;
   if (const auto own = std::ranges::equal_range(failures_, one.id, {}, &FailedCase::id); !own.empty()) {
     const Failure& before = names_.failures()[own.front().failure];
     earlier = wrong_values_of(before);

@@ -53,7 +53,7 @@ Extent read_extent(JsonValue json) {
 }
 
 std::string symptoms_json(const Failure::Symptoms& one) {
-  const std::string errors = json_list(one.errors, [](const Trouble& error) {
+  const std::string errors = json_list(one.errors, [](const FailureCount& error) {
     return fmt::format("[{},{},{}]", json_text(error.name), error.count, error.on_fixed_inputs);
   });
   return fmt::format("[{},{},{},{},{},{}]", one.seeded, one.strayed, one.mismatched, one.on_fixed_inputs,

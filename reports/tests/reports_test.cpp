@@ -12,22 +12,23 @@ using testing::HasSubstr;
 using testing::Not;
 
 CaseResult failure() {
-  return {.id = "integer/div_floor/i8/edges",
-          .status = Status::Fail,
-          .judged = 1056,
-          .allowed = 33,
-          .mismatched = 158,
-          .seconds = 0.25,
-          .message = "first\nsecond",
-          .witness = Witness{.expression = "out = div_floor(a, b)",
-                             .inputs = {{"a", "i8", "1", "0x01", "scalar"}, {"b", "i8", "-128", "0x80"}},
-                             .expected = {"out", "i8", "-1", "0xff"},
-                             .actual = {"out", "i8", "1", "0x01"},
-                             .mismatch_class = "finite",
-                             .shape = {3, 5},
-                             .element = 7},
-          .pictures = {"pictures/actual.png"},
-          .replay = "lockstep run it"};
+  return {
+      .id = "integer/div_floor/i8/edges",
+      .status = Status::Fail,
+      .judged = 1056,
+      .allowed = 33,
+      .mismatched = 158,
+      .seconds = 0.25,
+      .message = "first\nsecond",
+      .witness = Counterexample{.expression = "out = div_floor(a, b)",
+                                .inputs = {{"a", "i8", "1", "0x01", "scalar"}, {"b", "i8", "-128", "0x80"}},
+                                .expected = {"out", "i8", "-1", "0xff"},
+                                .actual = {"out", "i8", "1", "0x01"},
+                                .mismatch_class = "finite",
+                                .shape = {3, 5},
+                                .element = 7},
+      .pictures = {"pictures/actual.png"},
+      .replay = "lockstep run it"};
 }
 
 Report report() {

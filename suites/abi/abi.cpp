@@ -63,7 +63,7 @@ std::vector<Topic> topics_for_mingw() {
 }
 
 void ask(Check& check, const Topic& topic, const abi::Target& target) {
-  const abi::Findings& findings = findings_of(topic.audited, topic.api, target, check.bench().premises);
+  const abi::Findings& findings = findings_of(topic.audited, topic.api, target, check.context().setup);
   const std::vector<Remark> complaints = findings.of(Remark::Weight::Complaint);
   const std::vector<Remark> uncompared = findings.of(Remark::Weight::Unchecked);
   for (const std::string& glob : topic.subjects) {
@@ -71,7 +71,7 @@ void ask(Check& check, const Topic& topic, const abi::Target& target) {
     for (const auto& [sort, names] : findings.checked())
       std::ranges::copy_if(names, std::inserter(subjects, subjects.end()),
                            [&](const std::string& name) { return glob_matches(glob, name); });
-    if (subjects.empty()) check.holds(false, glob + " was not checked");
+    if (subjects.empty()) check.expect_true(false, glob + " was not checked");
     for (const std::string& subject : subjects) {
       // A doubt about a part is named "subject (part)".
       const auto is_about_it = [&](const Remark& one) { return split(one.subject, ' ')[0] == subject; };
@@ -82,7 +82,7 @@ void ask(Check& check, const Topic& topic, const abi::Target& target) {
       for (const Remark& one : uncompared) {
         if (is_about_it(one)) lines.push_back(one.subject + " was not checked: " + one.text);
       }
-      check.holds(lines.empty(), join(lines, "\n"));
+      check.expect_true(lines.empty(), join(lines, "\n"));
     }
   }
 }
@@ -97,7 +97,7 @@ void add_abi_cases(std::vector<Case>& cases) {
         cases.push_back({.id = fmt::format("abi/{}/{}", topic.id, target.name),
                          .programs = [] { return std::vector<Program>(); },
                          .run = [topic, &target](Check& check) { ask(check, topic, target); },
-                         .matter = Matter::Headers});
+                         .kind = CaseKind::Headers});
       }
     }
   };

@@ -54,28 +54,27 @@ abi::Source thrusts_pointers(const fs::path& headers) {
   return {"thrust.hpp", source + "\nallocation_fn thrust_cudaMalloc;\ndeallocation_fn thrust_cudaFree;\n"};
 }
 
-abi::Findings audit(Audited audited, const abi::Target& target, const Premises& premises) {
+abi::Findings audit(Audited audited, const abi::Target& target, const TargetSetup& setup) {
   if (audited == Audited::Headers) {
     abi::Findings findings;
-    abi::audit(abi::read_headers(premises.headers, target).declared, {},
-               abi::library_headers(premises.headers, target), target, findings);
+    abi::audit(abi::read_headers(setup.headers, target).declared, {},
+               abi::library_headers(setup.headers, target), target, findings);
     return findings;
   }
-  const abi::Claim claim{.sources = audited == Audited::Thrust
-                                        ? std::vector{thrusts_pointers(premises.headers)}
-                                        : fixtures(cuda::fault_named(premises.fault)),
+  const abi::Claim claim{.sources = audited == Audited::Thrust ? std::vector{thrusts_pointers(setup.headers)}
+                                                               : fixtures(cuda::fault_named(setup.fault)),
                          .lookup = {abi::Lookup::Way::Name},
                          .targets = {std::string(target.name)}};
-  return abi::audit_binding(claim, premises.headers).findings;
+  return abi::audit_binding(claim, setup.headers).findings;
 }
 
 }  // namespace
 
 const abi::Findings& findings_of(Audited audited, const std::string& api, const abi::Target& target,
-                                 const Premises& premises) {
-  if (!premises.is_built_in)
+                                 const TargetSetup& setup) {
+  if (!setup.is_built_in)
     throw NoResult(Unsupported, "an adapter has no declarations; `lockstep abi` audits a binding's");
-  if (premises.headers.empty() || abi::headers_in(premises.headers).empty())
+  if (setup.headers.empty() || abi::headers_in(setup.headers).empty())
     throw NoResult(Skipped, "found no CUDA headers");
   try {
     abi::clang::library();
@@ -87,11 +86,11 @@ const abi::Findings& findings_of(Audited audited, const std::string& api, const 
   static std::map<std::tuple<Audited, std::string_view, std::string, std::string>, abi::Findings> made;
   const std::scoped_lock lock(mutex);
   try {
-    if (!abi::library_headers(premises.headers, target).apis.contains(api))
-      throw NoResult(Skipped, fmt::format("{} lacks the headers of the {} API", premises.headers, api));
-    const std::tuple key(audited, target.name, premises.headers, premises.fault);
+    if (!abi::library_headers(setup.headers, target).apis.contains(api))
+      throw NoResult(Skipped, fmt::format("{} lacks the headers of the {} API", setup.headers, api));
+    const std::tuple key(audited, target.name, setup.headers, setup.fault);
     if (const abi::Findings* found = abi::find_in(made, key)) return *found;
-    return made.emplace(key, audit(audited, target, premises)).first->second;
+    return made.emplace(key, audit(audited, target, setup)).first->second;
   } catch (const Error& error) {
     throw NoResult(Failed, error.what());
   }

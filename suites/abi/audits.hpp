@@ -14,6 +14,6 @@ enum class Audited : std::uint8_t {
 
 // Each audit is made once in a process. Throws NoResult if it cannot be made, or the headers lack that API.
 const abi::Findings& findings_of(Audited audited, const std::string& api, const abi::Target& target,
-                                 const Premises& premises);
+                                 const TargetSetup& setup);
 
 }  // namespace lockstep

@@ -7,7 +7,7 @@
 #include "base/digest.hpp"
 #include "engine/cases/lengths.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/check/terms.hpp"
+#include "engine/inputs/terms.hpp"
 #include "engine/inputs/values.hpp"
 #include "oracles/floats/format.hpp"
 #include "program/edition.hpp"
@@ -16,16 +16,16 @@
 namespace lockstep {
 namespace {
 
-struct Crowd {
+struct Collisions {
   std::uint64_t places;
   std::uint64_t updates;
 };
 
 // Every fifth place is spared, so that each byte of a word is updated, and is also left beside one that is.
-Column colliding_places(const Crowd& crowd, std::uint64_t stream) {
-  Column places(crowd.updates);
+Column colliding_places(const Collisions& collisions, std::uint64_t stream) {
+  Column places(collisions.updates);
   for (std::uint64_t i = 0; i < places.size(); ++i) {
-    places[i] = random_bits(stream, i) % crowd.places;
+    places[i] = random_bits(stream, i) % collisions.places;
     if (places[i] % 5 == 3) --places[i];
   }
   return places;
@@ -48,37 +48,38 @@ Column terms_for(std::string_view combines, Type type, std::uint64_t count, std:
   return terms;
 }
 
-Trial colliding(const Program& program, const Crowd& crowd, std::uint64_t stream, bool wild) {
-  const std::string_view combines = root_of(program)->operation->combines;
-  const Column places = colliding_places(crowd, stream);
-  std::vector<std::vector<std::uint64_t>> groups(crowd.places);
+Trial colliding(const Program& program, const Collisions& collisions, std::uint64_t stream, bool wild) {
+  const std::string_view combines = program.statements[0].operation->combines;
+  const Column places = colliding_places(collisions, stream);
+  std::vector<std::vector<std::uint64_t>> groups(collisions.places);
   for (std::uint64_t i = 0; i < places.size(); ++i) groups[places[i]].push_back(i);
-  Trial trial{
-      .program = program, .shape = {crowd.updates}, .inputs = {{}, places}, .table = {{crowd.places}}};
-  trial.inputs.resize(program.inputs.size(), Column(crowd.updates));
+  std::vector<Column> inputs{{}, places};
+  inputs.resize(program.inputs.size(), Column(collisions.updates));
   for (const std::vector<std::uint64_t>& group : groups) {
     Column terms = terms_for(combines, program.inputs[0].type, group.size() + 1,
-                             random_bits(~stream, trial.inputs[0].size()), wild);
+                             random_bits(~stream, inputs[0].size()), wild);
     // No value that a swap writes is one that another compares with.
     if (combines == "cas") terms[0] &= ~Bits{1};
-    trial.inputs[0].push_back(terms[0]);
+    inputs[0].push_back(terms[0]);
     for (std::size_t k = 0; k < group.size(); ++k) {
-      trial.inputs.back()[group[k]] = terms[k + 1] | (combines == "cas" ? 1 : 0);
-      if (combines == "cas") trial.inputs[2][group[k]] = terms[0] ^ (terms[k + 1] & 2U);
+      inputs.back()[group[k]] = terms[k + 1] | (combines == "cas" ? 1 : 0);
+      if (combines == "cas") inputs[2][group[k]] = terms[0] ^ (terms[k + 1] & 2U);
     }
   }
-  return trial;
+  return dense_trial(program, {collisions.updates}, std::move(inputs));
 }
 
 void with_collisions(Check& check, const Program& program) {
-  const std::array<Crowd, 5> crowds{{{67, 1029}, {7, 4099}, {1, 257}, {1021, 1000}, {4, 33}}};
-  const std::string_view combines = root_of(program)->operation->combines;
-  for_each_of(check, std::span(crowds).first(check.bench().budget.compiles_each_shape ? 1 : crowds.size()),
-              [&](const Crowd& crowd) {
-                check.expect(colliding(program, crowd, check.random(), false));
-                if (is_integer(program.inputs[0].type) && (combines == "add" || combines == "sub"))
-                  check.expect(colliding(program, crowd, check.random(), true));
-              });
+  const std::array<Collisions, 5> all_collisions{{{67, 1029}, {7, 4099}, {1, 257}, {1021, 1000}, {4, 33}}};
+  const std::string_view combines = program.statements[0].operation->combines;
+  for_each_of(
+      check,
+      std::span(all_collisions).first(check.context().budget.compiles_each_shape ? 1 : all_collisions.size()),
+      [&](const Collisions& collisions) {
+        check.expect(colliding(program, collisions, check.random(), false));
+        if (is_integer(program.inputs[0].type) && (combines == "add" || combines == "sub"))
+          check.expect(colliding(program, collisions, check.random(), true));
+      });
 }
 
 // One update a place, with every pair of these: zeros, negative values and the ends of the range.
@@ -91,28 +92,28 @@ void on_edges(Check& check, const Program& program) {
   const std::vector<Column> pairs = crossed(std::array{edges, edges});
   Column places(pairs[0].size());
   for (std::size_t i = 0; i < places.size(); ++i) places[i] = i;
-  Trial trial{.program = program,
-              .shape = {places.size()},
-              .inputs = {pairs[0], places, pairs[1]},
-              .table = {{places.size()}}};
-  if (program.inputs.size() == 4) trial.inputs.emplace_back(places.size(), 0x5c);
-  check.expect(trial);
+  std::vector inputs{pairs[0], places, pairs[1]};
+  if (program.inputs.size() == 4) inputs.emplace_back(places.size(), 0x5c);
+  check.expect(dense_trial(program, {places.size()}, std::move(inputs)));
 }
 
 // Threads beyond the end compute values too, which must not be added.
 void fused_with_arithmetic(Check& check, const Program& program) {
   const Type type = program.inputs[0].type;
-  const std::array<Crowd, 7> crowds{
+  const std::array<Collisions, 7> all_collisions{
       {{7, 37}, {67, 1029}, {5, 3}, {3, 33}, {129, 127}, {100, 1000}, {1001, 12289}}};
   for_each_of(
-      check, std::span(crowds).first(check.bench().budget.compiles_each_shape ? 3 : crowds.size()),
-      [&](const Crowd& crowd) {
-        Trial trial{.program = program, .shape = {crowd.updates}, .table = {{crowd.places}}};
-        trial.inputs = {
-            Column(crowd.places, whole_number(type, 1)), colliding_places(crowd, check.random()), {}, {}, {}};
-        for (const Bits bits : wild_terms("", Type::U8, crowd.updates, check.random()))
-          trial.inputs[2].push_back(whole_number(type, static_cast<std::int64_t>(bits % 3) - 1));
-        check.expect(trial);
+      check,
+      std::span(all_collisions).first(check.context().budget.compiles_each_shape ? 3 : all_collisions.size()),
+      [&](const Collisions& collisions) {
+        std::vector<Column> inputs{Column(collisions.places, whole_number(type, 1)),
+                                   colliding_places(collisions, check.random()),
+                                   {},
+                                   {},
+                                   {}};
+        for (const Bits bits : wild_terms("", Type::U8, collisions.updates, check.random()))
+          inputs[2].push_back(whole_number(type, static_cast<std::int64_t>(bits % 3) - 1));
+        check.expect(dense_trial(program, {collisions.updates}, std::move(inputs)));
       });
 }
 
@@ -121,11 +122,11 @@ void add_atomics(std::vector<Case>& cases, const Operation& operation, Type type
     return fmt::format("atomic/{}/{}/{}", operation.name, name_of(type), variant);
   };
   const bool compares = operation.combines == "cas";
-  std::vector<Input> inputs{{"t", type, Form::Table}, {"i", Type::I32}, {"a", type}};
+  std::vector<Input> inputs{{"t", type}, {"i", Type::I32}, {"a", type}};
   if (compares) inputs.push_back({"b", type});
   Program program = program_of(fmt::format("{}(t, i, a{})", operation.name, compares ? ", b" : ""), inputs);
   cases.push_back(case_of(id("colliding"), program, with_collisions));
-  if (operation.signature == Signature::Fetch) return;
+  if (operation.kind == &kinds::fetch) return;
   const Tier tier = edition_of(operation, type) == kFirstEdition ? Tier::Quick : Tier::Nightly;
   cases.push_back(case_of(id("edges"), program, on_edges, tier));
   program.inputs[0].route = Route::Shared;
@@ -141,12 +142,11 @@ void add_atomics(std::vector<Case>& cases, const Operation& operation, Type type
 }  // namespace
 
 void add_atomic_cases(std::vector<Case>& cases) {
-  for (const Operation& operation : roots()) {
-    if ((operation.signature != Signature::Scatter && operation.signature != Signature::Fetch) ||
-        operation.name == "scatter")
-      continue;
-    for (const Type type : every_type()) {
-      if (operation.serves(type)) add_atomics(cases, operation, type);
+  for (const StatementKind* kind : {&kinds::scatter, &kinds::fetch}) {
+    for (const Operation& operation : kind->operations) {
+      for (const Type type : every_type()) {
+        if (operation.serves(type) && operation.name != "scatter") add_atomics(cases, operation, type);
+      }
     }
   }
 }

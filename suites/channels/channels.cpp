@@ -35,7 +35,7 @@ void on_any_picture(Check& check, const Pipeline& way) {
 
 }  // namespace
 
-void add_channel_cases(std::vector<Case>& cases, const Materials& materials) {
+void add_channel_cases(std::vector<Case>& cases, const CaseSources& sources) {
   for (const Pipeline& way : pipelines()) {
     const auto add = [&](const std::string& source, std::function<void(Check&, const Pipeline&)> steps) {
       cases.push_back({way.id(source), Tier::Quick, [way] { return std::vector{way.split(), way.join()}; },
@@ -45,7 +45,7 @@ void add_channel_cases(std::vector<Case>& cases, const Materials& materials) {
     add("ramp", on_every_code);
     add("sizes", on_awkward_sizes);
     add("property", on_any_picture);
-    for (const Named<Picture>& own : materials.pictures) {
+    for (const Named<Picture>& own : sources.pictures) {
       add("picture-" + own.name,
           [&own](Check& check, const Pipeline& chosen) { expect_round_trip(check, chosen, own.thing); });
       cases.back().alone = cases.back().is_from_a_file = true;

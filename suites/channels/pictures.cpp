@@ -8,8 +8,10 @@
 
 #include "base/text.hpp"
 #include "engine/cases/programs.hpp"
+#include "engine/inputs/layout.hpp"
 #include "images/generate.hpp"
 #include "images/levels.hpp"
+#include "program/text.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
@@ -75,7 +77,7 @@ Program program_for(const Effect& effect, bool in_lanes) {
   }
   // Every library has shifts and masks for an i64, and in one no product or shift overflows.
   const Type word = in_lanes ? Type::I32 : Type::I64;
-  Program program{.rank = 2, .outputs = {{"result"}}};
+  Program program{.outputs = {{"result"}}};
   program.add({.name = "pixel",
                .type = in_lanes ? Type::U8 : Type::U32,
                .components = in_lanes ? 4U : 1U,
@@ -90,6 +92,7 @@ Program program_for(const Effect& effect, bool in_lanes) {
     program.outputs[0].components.push_back(
         parse_expression(in_lanes ? text : "u32(" + replace_all(text, "pixel", "i64(pixel)") + ")", program));
   }
+  program.set_rank(2);
   return program;
 }
 
@@ -98,9 +101,9 @@ Picture seen_through(const Layout& layout, const Picture& picture) {
   Picture seen{picture.width, picture.height};
   if (layout.is_transposed) std::swap(seen.width, seen.height);
   const Shape shape{seen.height, seen.width};
-  const View view = layout.view(shape);
+  const TensorView view = layout.view(shape);
   for (std::uint64_t i = 0; i < picture.pixels.size(); ++i)
-    seen.pixels.push_back(picture.pixels[view.place(shape, i)]);
+    seen.pixels.push_back(picture.pixels[view.place(i)]);
   return seen;
 }
 
@@ -128,18 +131,15 @@ void expect_effect(Check& check, const Program& program, const Effect& effect, c
   const Picture seen = seen_through(effect.source, picture);
   Picture expected{seen.width, seen.height};
   Picture actual = expected;
-  Trial trial{program, {}, std::vector<Column>(program.inputs.size())};
-  if (effect.source != Layout{}) {
-    trial.layouts.resize(program.inputs.size() + 1);
-    trial.layouts[0] = effect.source;
-  }
   const std::uint64_t rows = std::max<std::uint64_t>(kBandPixels / seen.width, 1);
   for (std::uint64_t top = 0; top < seen.height; top += rows) {
-    trial.shape = {std::min(rows, seen.height - top), seen.width};
-    trial.inputs[0] =
-        packed(std::span(seen.pixels).subspan(top * seen.width, element_count(trial.shape)), in_lanes);
-    const Outcome outcome = check.expect(trial);
-    append(expected, outcome.expected.outputs[0], in_lanes);
+    const Shape shape{std::min(rows, seen.height - top), seen.width};
+    std::vector<Column> inputs(program.inputs.size());
+    inputs[0] = packed(std::span(seen.pixels).subspan(top * seen.width, element_count(shape)), in_lanes);
+    const Trial trial = dense_trial(program, shape, std::move(inputs));
+    const Outcome outcome =
+        check.expect(effect.source == Layout{} ? trial : with_layouts(trial, {&effect.source, 1}));
+    append(expected, outcome.expected.outputs[0].right, in_lanes);
     append(actual, outcome.actual[0], in_lanes);
   }
   if (expected != actual) check.illustrate(std::move(expected), std::move(actual));
@@ -147,7 +147,7 @@ void expect_effect(Check& check, const Program& program, const Effect& effect, c
 
 }  // namespace
 
-void add_picture_cases(std::vector<Case>& cases, const Materials& materials) {
+void add_picture_cases(std::vector<Case>& cases, const CaseSources& sources) {
   for (const Effect& effect : kEffects) {
     for (const bool in_lanes : {false, true}) {
       const auto add = [&](const std::string& source, std::function<void(Check&, const Program&)> steps) {
@@ -161,7 +161,7 @@ void add_picture_cases(std::vector<Case>& cases, const Materials& materials) {
       add("noise", [&effect](Check& check, const Program& program) {
         expect_effect(check, program, effect, noise_picture(257, 33, check.random()));
       });
-      for (const Named<Picture>& own : materials.pictures) {
+      for (const Named<Picture>& own : sources.pictures) {
         add("picture-" + own.name, [&effect, &own](Check& check, const Program& program) {
           expect_effect(check, program, effect, own.thing);
         });

@@ -36,7 +36,7 @@ Output output_on(Route route, std::string name, std::vector<Expr> components) {
 // A literal that is named by its value, so that a failure's expression can be read as it stands.
 Expr constant(Program& program, Type type, Bits number) {
   const bool real = type == Type::F32;
-  const std::string name = fmt::format("{}{}", number, real ? ".0" : "");
+  const std::string name = fmt::format("k{}{}", number, real ? "f" : "");
   const auto known = std::ranges::find(program.inputs, name, &Input::name);
   if (known != program.inputs.end())
     return program.read(static_cast<std::size_t>(known - program.inputs.begin()));
@@ -63,7 +63,7 @@ Program Pipeline::split() const {
   // Where the texture unit can make the floats, it does.
   pixel.texture.normalized = route == Route::Texture && method == Method::Floats && in_lanes();
 
-  Program program{.rank = 2, .inputs = {pixel}};
+  Program program{.inputs = {pixel}};
   for (unsigned f = 0; f < format->fields.size(); ++f) {
     const Field& field = format->fields[f];
     Expr plane = program.read(0, in_lanes() ? f : 0);
@@ -76,12 +76,13 @@ Program Pipeline::split() const {
     }
     program.outputs.push_back(output_on(route, plane_name(field), {std::move(plane)}));
   }
+  program.set_rank(2);
   return program;
 }
 
 Program Pipeline::join() const {
   const Type stored = stored_type(*this);
-  Program program{.rank = 2};
+  Program program;
   for (const Field& field : format->fields) {
     program.add(array_on(route, plane_name(field), method == Method::Floats ? Type::F32 : code_type(field)));
   }
@@ -101,6 +102,7 @@ Program Pipeline::join() const {
     }
   }
   program.outputs.push_back(output_on(route, "pixel", std::move(components)));
+  program.set_rank(2);
   return program;
 }
 

@@ -29,7 +29,7 @@ void paint_mismatches(std::span<Pixel> band, const Pipeline& way, const Outcome&
   for (std::size_t f = 0; f < way.format->fields.size(); ++f) {
     const Field& field = way.format->fields[f];
     for (std::uint64_t i = 0; i < band.size(); ++i) {
-      const bool plane_wrong = split.actual[f][i] != split.expected.outputs[f][i];
+      const bool plane_wrong = split.actual[f][i] != split.expected.outputs[f].right[i];
       const Bits code = plane_wrong ? way.plane_code(split.actual[f][i], f) : way.packed_code(joined, i, f);
       if (!plane_wrong && code == way.packed_code(packed, i, f)) continue;
       // A float that is off by less than a code must still show in the difference.
@@ -42,7 +42,7 @@ void paint_mismatches(std::span<Pixel> band, const Pipeline& way, const Outcome&
 
 Tally compare(const Column& packed, const Outcome& joined) {
   Tally tally;
-  const std::uint64_t components = packed.size() / joined.expected.marks.size();
+  const std::uint64_t components = packed.size() / joined.expected.outputs[0].marks.size();
   for (std::uint64_t i = 0; i < packed.size(); ++i) {
     if (!joined.is_judged(i / components)) continue;
     ++tally.judged;
@@ -54,22 +54,21 @@ Tally compare(const Column& packed, const Outcome& joined) {
 }  // namespace
 
 void expect_round_trip(Check& check, const Pipeline& way, const Picture& picture, const Padding& padding) {
-  Trial split{.program = way.split(), .padding = padding};
-  Trial join{.program = way.join(), .padding = padding};
+  const auto trial_of = [&](const Program& program, const Shape& shape, std::vector<Column> inputs) {
+    inputs.resize(program.inputs.size());
+    return with_padding(dense_trial(program, shape, std::move(inputs)), padding);
+  };
+  const Program splits = way.split();
+  const Program joins = way.join();
   std::optional<Picture> actual;
   const std::uint64_t rows = std::max<std::uint64_t>(kBandPixels / picture.width, 1);
   for (std::uint64_t top = 0; top < picture.height; top += rows) {
-    split.shape = join.shape = {std::min(rows, picture.height - top), picture.width};
+    const Shape shape{std::min(rows, picture.height - top), picture.width};
     const std::uint64_t first = top * picture.width;
-    const std::uint64_t count = element_count(split.shape);
-
-    split.inputs = {way.pack(std::span(picture.pixels).subspan(first, count))};
-    split.inputs.resize(split.program.inputs.size());
+    const std::uint64_t count = element_count(shape);
+    const Trial split = trial_of(splits, shape, {way.pack(std::span(picture.pixels).subspan(first, count))});
     const Outcome planes = check.expect(split);
-
-    join.inputs = planes.actual;
-    join.inputs.resize(join.program.inputs.size());
-    const Outcome joined = check.expect(join);
+    const Outcome joined = check.expect(trial_of(joins, shape, planes.actual));
 
     const Tally round_trip = compare(split.inputs[0], joined);
     check.count(round_trip);

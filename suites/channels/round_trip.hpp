@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/check/check.hpp"
+#include "engine/inputs/layout.hpp"
 #include "suites/channels/pipeline.hpp"
 
 namespace lockstep {

@@ -13,14 +13,14 @@ namespace {
 Case there_and_back(const Subject& subject) {
   const auto programs = [subject] {
     Program program = subject.program();
-    Expr& root = program.outputs[0].components[0];
-    root = convert(subject.type, root);
+    Expr& node = program.outputs[0].components[0];
+    node = convert(subject.type, node);
     return std::vector{program};
   };
   return for_each_program(subject.id("and-back"), Tier::Quick, programs,
                           [subject](Check& check, const Program& program) {
                             const Column values = ties_for_conversion(subject.type, subject.to);
-                            check.expect({program, {values.size()}, {values}});
+                            check.expect(dense_trial(program, {values.size()}, {values}));
                           });
 }
 

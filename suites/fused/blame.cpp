@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "engine/inputs/subject.hpp"
-#include "engine/reduce/prune.hpp"
+#include "engine/trial/trees.hpp"
 #include "oracles/expressions/contraction.hpp"
 
 namespace lockstep {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostContractionsFedIn = 8;
 
 Pattern pattern_of_witness(const KnownFailure& entry) {
-  return pattern_of(tree_of(entry.witness->program), entry.witness->program);
+  return pattern_of(tree_of(entry.witness->trial.program), entry.witness->trial.program);
 }
 
 bool is_all_excused(std::span<const WrongValue> values) {
@@ -34,7 +34,7 @@ bool speaks_of(const KnownFailure& entry, const Expr& node, const Program& progr
   return any_glob_matches(entry.cases, subject.id("edges")) ||
          std::ranges::any_of(node.operands, [&](const Expr& operand) {
            return operand.operation == nullptr &&
-                  any_glob_matches(entry.cases, subject.id(name_of(program.inputs[operand.input].form)));
+                  any_glob_matches(entry.cases, subject.id(name_of(program.inputs[operand.source].form)));
          });
 }
 
@@ -42,8 +42,8 @@ bool speaks_of(const KnownFailure& entry, const Expr& node, const Program& progr
 std::vector<WrongValue> try_alone(const Check& check, const Trial& part, const Entries& entries) {
   try {
     const Outcome outcome = check.attempt(part);
-    std::vector<WrongValue> values = wrong_values_in(part, outcome);
-    excuse(values, part, outcome, entries, check.bench().dialect);
+    std::vector<WrongValue> values = wrong_values_in(outcome);
+    excuse(values, part, outcome, entries, check.context().dialect);
     return values;
   } catch (const NoResult& refusal) {
     if (!can_go_on_after(refusal)) throw;
@@ -71,12 +71,12 @@ class FedTree {
     for (const auto& [guilty, group] : by_guilty_nodes) {
       std::map<const Expr*, Column> arrays;
       for (const Expr* node : guilty) arrays[node] = nodes_.at(node).values;
-      const Expected expected = answer(with_tree(trial_, tree_, arrays).question(), check_.bench().dialect);
+      const Expected expected = answer(with_tree(trial_, tree_, arrays), check_.context().dialect);
       for (WrongValue* value : group) {
         const std::uint64_t element = value->mismatch.element;
         // A wrong operand may leave the rest undefined.
-        if ((expected.marks[element] & mark::kUndefined) != 0 ||
-            is_accepted(expected, 0, tree_.type, element, value->mismatch.actual))
+        if (!expected.outputs[0].is_judged(element) ||
+            expected.outputs[0].accepts(element, value->mismatch.actual))
           value->entry = nodes_.at(guilty[0]).causes.at(element);
       }
     }
@@ -96,7 +96,7 @@ class FedTree {
       arrays[&operand] = nodes_.at(&operand).values;
     }
     const Trial alone = with_tree(trial_, node, arrays);
-    Node& fed = nodes_[&node] = {values_of({&tree_of(alone.program)}, alone, check_.bench().dialect)[0]};
+    Node& fed = nodes_[&node] = {values_of({&tree_of(alone.program)}, alone, check_.context().dialect)[0]};
     Entries own = entries_;
     std::erase_if(own, [&](const KnownFailure* entry) { return !speaks_of(*entry, node, trial_.program); });
     if (own.empty()) return;
@@ -214,7 +214,7 @@ bool can_go_on_after(const NoResult& refusal) {
 }
 
 bool needs_a_tree(const KnownFailure& entry) {
-  return entry.witness && root_of(entry.witness->program) == nullptr &&
+  return entry.witness && entry.witness->trial.program.is_elementwise() &&
          !pattern_of_witness(entry).is_one_operation();
 }
 
@@ -225,7 +225,7 @@ Entries Blame::suspects_in(const Trial& trial) const {
                   [&](const Expr& node) { found |= speaks_of(entry, node, trial.program); });
     return found;
   };
-  Entries entries = check_.standing(is_suspect);
+  Entries entries = check_.still_failing(is_suspect);
   if (trust_ == Trust::CompleteEntries)
     std::erase_if(entries,
                   [](const KnownFailure* one) { return one->pins_too_little() && one->errors.empty(); });
@@ -235,12 +235,12 @@ Entries Blame::suspects_in(const Trial& trial) const {
 }
 
 std::vector<WrongValue> Blame::examine(const Trial& trial, const Outcome& outcome) const {
-  std::vector<WrongValue> values = wrong_values_in(trial, outcome);
+  std::vector<WrongValue> values = wrong_values_in(outcome);
   if (values.empty() || !outcome.stray.empty()) return values;
   const Entries entries = suspects_in(trial);
   if (entries.empty()) return values;
   for (const KnownFailure* entry : entries)
-    excuse_by_model(values, trial, outcome, *entry, check_.bench().dialect);
+    excuse_by_model(values, trial, outcome, *entry, check_.context().dialect);
   if (!is_all_excused(values)) feed_in(values, trial, entries);
   if (!is_all_excused(values)) cut_out(values, trial, entries);
   return values;
@@ -252,7 +252,7 @@ void Blame::feed_in(std::span<WrongValue> values, const Trial& trial, const Entr
   if (is_all_excused(values)) return;
   // A fused product beneath a guilty operation gives it other operands.
   const std::vector<Expr> others =
-      contractions_of(tree, check_.bench().dialect).value_or(std::vector<Expr>());
+      contractions_of(tree, check_.context().dialect).value_or(std::vector<Expr>());
   for (std::size_t n = 0; n < std::min(others.size(), kMostContractionsFedIn) && !is_all_excused(values); ++n)
     FedTree(check_, trial, others[n], entries).excuse(values);
 }

@@ -5,7 +5,7 @@
 
 #include "base/digest.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/check/terms.hpp"
+#include "engine/inputs/terms.hpp"
 #include "engine/inputs/values.hpp"
 #include "oracles/floats/format.hpp"
 #include "program/generated.hpp"
@@ -52,7 +52,7 @@ class Drawer {
     const unsigned size = kFewestOperations + std::min(below(kMostOperations - 1), most);
     Expr tree = is_float(type) && below(4) == 0 ? bounded(type, size) : grow(type, size);
     trial_.program.outputs.push_back({"out", {std::move(tree)}});
-    return std::move(trial_);
+    return dense_trial(std::move(trial_.program), {kElements}, std::move(trial_.inputs));
   }
 
  private:
@@ -196,7 +196,7 @@ class Drawer {
 
   const Choose& choose_;
   Theme theme_;
-  Trial trial_{.shape = {kElements}};
+  Trial trial_;
 };
 
 }  // namespace

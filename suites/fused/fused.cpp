@@ -11,9 +11,11 @@
 #include "base/text.hpp"
 #include "engine/cases/programs.hpp"
 #include "engine/known/survey.hpp"
-#include "engine/reduce/prune.hpp"
+#include "engine/reduce/reducer.hpp"
+#include "engine/trial/trees.hpp"
 #include "formats/cases/case_text.hpp"
 #include "formats/expectations/error_globs.hpp"
+#include "program/text.hpp"
 #include "suites/fused/blame.hpp"
 #include "suites/fused/draw.hpp"
 #include "suites/suites.hpp"
@@ -33,12 +35,12 @@ constexpr std::uint64_t kOffers = 8;
 // With --duration: the trees that are compiled together for each thread.
 constexpr std::uint64_t kTreesForAThread = 32;
 
-// The different failures that a case shrinks, without --duration and with it.
-constexpr std::size_t kFewShrunk = 3;
-constexpr std::size_t kMostShrunk = 8;
+// The different failures that a case reduces, without --duration and with it.
+constexpr std::size_t kFewReduced = 3;
+constexpr std::size_t kMostReduced = 8;
 
-constexpr int kMostCompilesToShrink = 120;
-constexpr int kMostCompilesToShrinkACrash = 30;  // since each crash costs a new process
+constexpr unsigned kMostCompiles = 120;
+constexpr unsigned kMostCompilesForACrash = 30;  // since each crash costs a new process
 
 struct Kind {
   Theme theme;
@@ -63,18 +65,18 @@ struct Kind {
 };
 
 std::string text_of(const Trial& trial) {
-  const std::string whole = case_text(trial.program, 0, trial.inputs, element_count(trial.shape));
+  const std::string whole = case_text(trial);
   return whole.empty() ? to_text(trial.program.outputs[0].components[0], trial.program) : whole;
 }
 
 class Search {
  public:
-  Search(Check& check, const Kind& kind) : check_(check), bench_(check.bench()), kind_(kind) {}
+  Search(Check& check, const Kind& kind) : check_(check), context_(check.context()), kind_(kind) {}
 
   void run() {
-    const std::uint64_t least = std::min(kTrees, bench_.budget.programs);
+    const std::uint64_t least = std::min(kTrees, context_.budget.programs);
     // So that the report says of each whether it still holds, though no tree may meet it.
-    check_.standing(needs_a_tree);
+    check_.still_failing(needs_a_tree);
     if (run_fixed_trees(least)) run_drawn_trees(least);
     sum_up();
   }
@@ -92,29 +94,30 @@ class Search {
   void run_drawn_trees(std::uint64_t least) {
     const std::uint64_t lacking = lacking_;
     is_fixed_ = false;
-    if (bench_.seed != 0) {
+    if (context_.seed != 0) {
       drawn_ = 0;
       ran_besides_ = std::exchange(ran_, 0);
     }
     for (std::uint64_t skipped = 0; skipped < drawn_; ++skipped) check_.random();
     draw(least);
-    if (lack_ && ran_ + ran_besides_ == 0) check_.survive([&] { throw NoResult(*lack_); });
+    if (lack_ && ran_ + ran_besides_ == 0) check_.catch_backend_error([&] { throw NoResult(*lack_); });
     check_.set_programs_lacked(lacking);
   }
 
   void draw(std::uint64_t least) {
     using Clock = std::chrono::steady_clock;
-    const auto end = Clock::now() + bench_.budget.duration;
+    const auto end = Clock::now() + context_.budget.duration;
     std::uint64_t compiled = 0;  // Running a tree costs far less than compiling it did, so none is left over.
     for (std::uint64_t prepared = std::max(kTrees, drawn_);
          (ran_ < least && drawn_ < least * kOffers) || drawn_ < compiled || Clock::now() < end; ++drawn_) {
-      if (drawn_ == prepared && bench_.budget.duration.count() > 0) {
-        prepared += kTreesForAThread * bench_.threads;
-        bench_.backend.prepare_briefly(kind_.programs(check_.id(), bench_.seed, drawn_, prepared - drawn_),
-                                       [&](std::size_t, std::size_t) {
-                                         compiled = prepared;
-                                         bench_.alive();
-                                       });
+      if (drawn_ == prepared && context_.budget.duration.count() > 0) {
+        prepared += kTreesForAThread * context_.threads;
+        context_.backend.prepare_briefly(
+            kind_.programs(check_.id(), context_.seed, drawn_, prepared - drawn_),
+            [&](std::size_t, std::size_t) {
+              compiled = prepared;
+              context_.alive();
+            });
       }
       if (!step([&] { return check_.random(); })) return;
     }
@@ -123,7 +126,7 @@ class Search {
   // Tries the tree of the stream that it is given. False if the search cannot go on.
   bool step(const std::function<std::uint64_t()>& stream) {
     bool can_go_on = true;
-    check_.survive([&] {
+    check_.catch_backend_error([&] {
       try {
         try_tree(kind_.tree(stream()));
       } catch (const NoResult& refusal) {
@@ -135,13 +138,13 @@ class Search {
   }
 
   void sum_up() {
-    if (bench_.budget.duration.count() > 0 || excused_ != 0)
+    if (context_.budget.duration.count() > 0 || excused_ != 0)
       check_.note(fmt::format("{} trees ran, and {} of them failed for known reasons", ran_ + ran_besides_,
                               excused_));
     if (repeats_ != 0)
       check_.note(fmt::format("{} more trees failed for the same reasons as those", repeats_));
-    if (not_shrunk_ == 0) return;
-    const std::string others = fmt::format("{} more trees failed, and were not shrunk", not_shrunk_);
+    if (not_reduced_ == 0) return;
+    const std::string others = fmt::format("{} more trees failed, and were not reduced", not_reduced_);
     check_.note(others);
     check_.add_fault({.worst = others});
   }
@@ -164,15 +167,15 @@ class Search {
       if (!std::ranges::all_of(values, &WrongValue::is_bounded)) describe_known(trial, *outcome);
     } else if (!found_.empty() && without_found(trial, *outcome).verdict.mismatches.empty()) {
       ++repeats_;
-    } else if (shrunk_++ >= most_shrunk() || !shrink_mismatch(trial)) {
-      ++not_shrunk_;
+    } else if (reduced_++ >= most_reduced() || !reduce_mismatch(trial)) {
+      ++not_reduced_;
     }
   }
 
   // An entry that pins too little is completed from the faults in the report.
   void describe_known(const Trial& trial, const Outcome& outcome) {
     trust_ = Blame::Trust::CompleteEntries;
-    if (without_found(trial, outcome).verdict.mismatches.empty() || described_++ >= kMostShrunk) return;
+    if (without_found(trial, outcome).verdict.mismatches.empty() || described_++ >= kMostReduced) return;
     if (const std::optional<Failure> failure = smallest_failure(trial)) describe(*failure);
   }
 
@@ -194,22 +197,22 @@ class Search {
     if (can_go_on && !found_.empty() && with_found().cause_of(trial, error) != nullptr) {
       ++repeats_;
       check_.describe_error(trial, refusal);
-    } else if (can_go_on && errors_shrunk_++ < most_shrunk()) {
-      shrink_error(trial, refusal);
+    } else if (can_go_on && errors_reduced_++ < most_reduced()) {
+      reduce_error(trial, refusal);
     } else {
       // Each further one would cost a new process.
       has_given_up_ = refusal.kind == NoResult::Kind::Crashed;
       if (check_.describe_error(trial, refusal) || has_given_up_) tell(trial, "ends in an error");
-      ++not_shrunk_;
+      ++not_reduced_;
     }
     return false;
   }
 
-  [[nodiscard]] std::size_t most_shrunk() const {
-    return bench_.budget.duration.count() > 0 ? kMostShrunk : kFewShrunk;
+  [[nodiscard]] std::size_t most_reduced() const {
+    return context_.budget.duration.count() > 0 ? kMostReduced : kFewReduced;
   }
 
-  // It takes this case's earlier failures for known too, or a new one could shrink into those.
+  // It takes this case's earlier failures for known too, or a new one could be reduced to those.
   [[nodiscard]] Blame with_found() const {
     Entries found;
     for (const KnownFailure& one : found_) found.push_back(&one);
@@ -220,37 +223,40 @@ class Search {
     return without_excused(trial, outcome, with_found().examine(trial, outcome));
   }
 
-  [[nodiscard]] Outcome news_of(const Trial& trial) const {
+  [[nodiscard]] Outcome unexpected_in(const Trial& trial) const {
     return without_found(trial, check_.attempt(trial));
   }
 
   // A simpler tree that the backend refuses shows nothing. If it is lost, so is the search.
-  [[nodiscard]] bool shows(const Trial& trial, const std::string& error = "") const {
+  [[nodiscard]] std::optional<Outcome> shows(const Trial& trial, const std::string& error = "") const {
     try {
-      return !news_of(trial).verdict.mismatches.empty() && error.empty();
+      Outcome outcome = unexpected_in(trial);
+      if (!outcome.verdict.mismatches.empty() && error.empty()) return outcome;
     } catch (const NoResult& refusal) {
       if (!can_go_on_after(refusal)) throw;
-      return first_line(refusal.what()) == error && with_found().cause_of(trial, error) == nullptr;
+      if (first_line(refusal.what()) == error && with_found().cause_of(trial, error) == nullptr)
+        return Outcome();
     }
+    return std::nullopt;
   }
 
   // Nothing, if it did not recur.
   [[nodiscard]] std::optional<Failure> smallest_failure(const Trial& trial) const {
-    Failure failure{
-        smallest_tree(trial, kMostCompilesToShrink, [&](const Trial& one) { return shows(one); })};
-    failure.outcome = news_of(failure.trial);
-    if (failure.outcome.verdict.mismatches.empty()) return std::nullopt;
-    shrink(failure, [&](const Trial& one) { return news_of(one); });
+    std::optional<Outcome> outcome = shows(trial);
+    if (!outcome) return std::nullopt;
+    Failure failure{trial, *std::move(outcome)};
+    if (reduce(failure, all_passes(), [&](const Trial& one) { return shows(one); }, kMostCompiles).ran_out)
+      check_.note(std::string(kReducerRanOut));
     return failure;
   }
 
   // False if the failure did not recur.
-  bool shrink_mismatch(const Trial& trial) {
+  bool reduce_mismatch(const Trial& trial) {
     const std::optional<Failure> failure = smallest_failure(trial);
     if (!failure) return false;
     tell(failure->trial, "gives a wrong value");
     if (!std::exchange(has_a_witness_, true))
-      check_.narrow([&](Check& again) { again.take(failure->trial, failure->outcome); });
+      check_.try_simpler([&](Check& again) { again.take(failure->trial, failure->outcome); });
     describe(*failure);
     return true;
   }
@@ -263,14 +269,17 @@ class Search {
     for (const std::string& region : fault.regions) entry.regions.push_back(parse_region(region));
   }
 
-  void shrink_error(const Trial& trial, const NoResult& refusal) {
+  void reduce_error(const Trial& trial, const NoResult& refusal) {
     const std::string error = first_line(refusal.what());
-    const int most =
-        refusal.kind == NoResult::Kind::Crashed ? kMostCompilesToShrinkACrash : kMostCompilesToShrink;
-    Trial smallest = smallest_tree(trial, most, [&](const Trial& one) { return shows(one, error); });
-    if (Trial first = part_of(smallest, 0, {1}); shows(first, error)) smallest = std::move(first);
+    std::vector<ReducerPass> passes(expression_passes().begin(), expression_passes().end());
+    passes.push_back(shape_passes().front());
+    Failure failure{trial};
+    reduce(
+        failure, passes, [&](const Trial& one) { return shows(one, error); },
+        refusal.kind == NoResult::Kind::Crashed ? kMostCompilesForACrash : kMostCompiles);
+    const Trial& smallest = failure.trial;
     tell(smallest, "ends in an error");
-    SeenError seen{.witness = case_text(smallest.program, 0, smallest.inputs, element_count(smallest.shape))};
+    SeenError seen{.witness = case_text(smallest)};
     KnownFailure entry{.errors = {error_glob(error, numbers_in(error))}};
     const auto add_trigger = [&](const Program& program) {
       entry.regions.push_back({.of = pattern_of(tree_of(program), program)});
@@ -299,7 +308,7 @@ class Search {
   }
 
   Check& check_;
-  const Bench& bench_;
+  const RunContext& context_;
   Kind kind_;
   std::uint64_t drawn_ = 0;
   bool is_fixed_ = true;
@@ -308,14 +317,14 @@ class Search {
   std::uint64_t lacking_ = 0;
   std::uint64_t excused_ = 0;
   std::uint64_t repeats_ = 0;
-  std::uint64_t not_shrunk_ = 0;
-  std::size_t shrunk_ = 0;
-  std::size_t errors_shrunk_ = 0;
+  std::uint64_t not_reduced_ = 0;
+  std::size_t reduced_ = 0;
+  std::size_t errors_reduced_ = 0;
   std::size_t described_ = 0;
   bool has_given_up_ = false;
   bool has_a_witness_ = false;
-  Blame::Trust trust_ = Blame::Trust::AllEntries;  // while the present tree is shrunk
-  std::deque<KnownFailure> found_;  // the faults that were shrunk, as entries for them would be
+  Blame::Trust trust_ = Blame::Trust::AllEntries;  // while the present tree is reduced
+  std::deque<KnownFailure> found_;  // the faults that were reduced, as entries for them would be
   std::optional<NoResult> lack_;
 };
 

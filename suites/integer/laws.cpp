@@ -10,7 +10,8 @@
 #include "engine/check/check.hpp"
 #include "engine/inputs/subject.hpp"
 #include "engine/inputs/values.hpp"
-#include "engine/trial/witness.hpp"
+#include "engine/trial/counterexample.hpp"
+#include "engine/trial/simplest.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
@@ -84,15 +85,17 @@ ShownValue show_side(const Law& law, Type type, Wide side) {
 
 void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Column>& columns) {
   const std::vector<Program> programs = programs_of(law, type);
-  Trial trial{.shape = {columns[0].size()}, .inputs = columns};
+  const auto trial_of = [&](const Program& program) {
+    return dense_trial(program, {columns[0].size()}, columns);
+  };
+  const Trial trial = trial_of(programs[0]);
   std::vector<Outcome> outcomes;
   for (const Program& program : programs) {
-    trial.program = program;
-    outcomes.push_back(check.attempt(trial));
-    check.mind(outcomes.back().stray);
+    outcomes.push_back(check.attempt(trial_of(program)));
+    check.record_out_of_bounds_write(outcomes.back().stray);
   }
   const auto marks_at = [&](std::uint64_t i) {
-    return outcomes.front().expected.marks[i] | outcomes.back().expected.marks[i];
+    return outcomes.front().expected.outputs[0].marks[i] | outcomes.back().expected.outputs[0].marks[i];
   };
   const auto sides_at = [&](std::uint64_t i) {
     return law.sides({widened(type, trial.inputs.front()[i]), widened(type, trial.inputs.back()[i]),
@@ -103,7 +106,7 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
   // The poison may happen to obey a law.
   const auto unwritten = [&](std::uint64_t i) {
     return std::ranges::any_of(outcomes, [i](const Outcome& one) {
-      return one.actual[0][i] == one.poisons[0] && one.actual[0][i] != one.expected.outputs[0][i];
+      return one.actual[0][i] == one.poisons[0] && one.actual[0][i] != one.expected.outputs[0].right[i];
     });
   };
 
@@ -111,7 +114,7 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
 
   Tally tally;
   std::optional<std::uint64_t> simplest;
-  for (std::uint64_t i = 0; i < trial.shape[0]; ++i) {
+  for (std::uint64_t i = 0; i < trial.count(); ++i) {
     if ((marks_at(i) & mark::kUndefined) != 0) {
       tally.add_open(static_cast<std::uint8_t>(marks_at(i)), 1);
       continue;
@@ -121,8 +124,8 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
     // A dialect may give a division by zero a value, or an operation another meaning, for which no law holds.
     const Sides right =
         law.sides({widened(type, trial.inputs.front()[i]), widened(type, trial.inputs.back()[i]),
-                   widened(type, outcomes.front().expected.outputs[0][i]),
-                   widened(type, outcomes.back().expected.outputs[0][i])});
+                   widened(type, outcomes.front().expected.outputs[0].right[i]),
+                   widened(type, outcomes.back().expected.outputs[0].right[i])});
     if ((columns.size() == 2 && columns[1][i] == 0) || ((right.expected ^ right.actual) & compared) != 0) {
       ++tally.unjudged;
       continue;
@@ -139,18 +142,17 @@ void expect_law_on(Check& check, const Law& law, Type type, const std::vector<Co
   }
   if (unwritten(*simplest)) check.note("a result is as it was before the launch");
 
-  Witness witness{.expression = std::string(law.statement),
-                  .inputs = show_operands(trial, *simplest),
-                  .expected = show_side(law, type, sides_at(*simplest).expected),
-                  .actual = show_side(law, type, sides_at(*simplest).actual),
-                  .mismatch_class = name_of(class_at(*simplest)),
-                  .shape = trial.shape,
-                  .element = *simplest};
+  Counterexample witness{.expression = std::string(law.statement),
+                         .inputs = show_operands(trial, *simplest),
+                         .expected = show_side(law, type, sides_at(*simplest).expected),
+                         .actual = show_side(law, type, sides_at(*simplest).actual),
+                         .mismatch_class = name_of(class_at(*simplest)),
+                         .shape = trial.shape(),
+                         .element = *simplest};
   for (std::size_t n = 0; n < outcomes.size(); ++n) {
     witness.inputs.push_back(show(std::string(law.operations.at(n)), type, outcomes[n].actual[0][*simplest]));
     witness.inputs.back().note = "the backend's result";
-    trial.program = programs[n];
-    check.log(trial, outcomes[n]);
+    check.log(trial_of(programs[n]), outcomes[n]);
   }
   check.offer(std::move(witness));
   check.count(tally);

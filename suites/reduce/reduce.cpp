@@ -8,15 +8,17 @@
 #include "base/digest.hpp"
 #include "engine/cases/lengths.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/check/terms.hpp"
+#include "engine/inputs/layout.hpp"
+#include "engine/inputs/terms.hpp"
 #include "oracles/floats/format.hpp"
 #include "program/edition.hpp"
+#include "program/lines.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
 namespace {
 
-const Operation& operation_of(const Program& program) { return *root_of(program)->operation; }
+const Operation& operation_of(const Program& program) { return *program.statements[0].operation; }
 
 // A number with that truth. Some true ones are lost if they are narrowed or truncated first.
 Bits number_for(Type type, Bits truth, std::uint64_t choice) {
@@ -28,15 +30,15 @@ Bits number_for(Type type, Bits truth, std::uint64_t choice) {
 
 // Each line gets values of its own, so that each is as tame as a whole array would be.
 Column lines_for(const Program& program, const Shape& shape, const auto& terms, std::uint64_t stream) {
-  const Lines lines = lines_of(program, shape);
+  const Lines lines = lines_of(program.statements[0], shape);
   const Type type = program.inputs[0].type;
-  const bool of_truths = type != Type::Bool && root_of(program)->type == Type::Bool;
+  const bool of_truths = type != Type::Bool && program.outputs[0].type() == Type::Bool;
   Column values(element_count(shape));
   for (std::uint64_t line = 0; line < lines.count; ++line) {
     const Column own = terms(operation_of(program).combines, of_truths ? Type::Bool : type, lines.length,
                              stream + (line << 32U));
     for (std::uint64_t k = 0; k < lines.length; ++k) {
-      values[(line * lines.apart) + (k * lines.step)] =
+      values[lines.start(line) + (k * lines.step)] =
           of_truths ? number_for(type, own[k], random_bits(stream, line + k)) : own[k];
     }
   }
@@ -48,10 +50,8 @@ Column lines_for(const Program& program, const Shape& shape, const auto& terms, 
 void expect_folded(Check& check, const Program& program, const Shape& shape, bool draws,
                    const Layout& layout = {}) {
   const auto expect_on = [&](const auto& terms, std::uint64_t stream) {
-    check.expect({.program = program,
-                  .shape = shape,
-                  .inputs = {lines_for(program, shape, terms, stream)},
-                  .layouts = {layout, {}}});
+    check.expect(
+        with_layouts(dense_trial(program, shape, {lines_for(program, shape, terms, stream)}), {&layout, 1}));
   };
   const std::string_view combines = operation_of(program).combines;
   const std::uint64_t stream = fixed_stream(check, element_count(shape));
@@ -71,7 +71,7 @@ void at_every_length(Check& check, const Program& program) {
 }
 
 void at_chosen_lengths(Check& check, const Program& program) {
-  for_each_of(check, chosen_lengths(check.bench().budget.compiles_each_fold),
+  for_each_of(check, chosen_lengths(check.context().budget.compiles_each_fold),
               [&](std::uint64_t length) { expect_folded(check, program, {length}, true); });
 }
 
@@ -79,9 +79,9 @@ void at_chosen_lengths(Check& check, const Program& program) {
 void along_an_axis(Check& check, const Program& program) {
   const std::vector<Shape> sizes{{129, 67}, {4099, 3}, {1, 5}, {5, 1},  {3, 1025},
                                  {32, 32},  {0, 3},    {3, 0}, {257, 2}};
-  for_each_of(check, std::span(sizes).first(check.bench().budget.compiles_each_fold ? 2 : sizes.size()),
+  for_each_of(check, std::span(sizes).first(check.context().budget.compiles_each_fold ? 2 : sizes.size()),
               [&](Shape shape) {
-                if (program.axis == 1U) std::ranges::reverse(shape);
+                if (program.statements[0].option("axis") == 1) std::ranges::reverse(shape);
                 expect_folded(check, program, shape, true);
               });
 }
@@ -107,7 +107,7 @@ void among_specials(Check& check, const Program& program) {
       Column values =
           tame_terms(operation_of(program).combines, type, kLength, fixed_stream(check, number++));
       for (std::size_t n = 0; n < specials.size(); ++n) values[place + n] = round_to(type, specials[n]);
-      check.expect({program, {kLength}, {values}});
+      check.expect(dense_trial(program, {kLength}, {values}));
     }
   });
 }
@@ -128,31 +128,31 @@ void add_folds(std::vector<Case>& cases, const Operation& operation, Type type) 
     cases.push_back(case_of(fmt::format("reduce/{}/{}/{}", operation.name, name_of(type), variant), program,
                             steps, when));
   };
-  Program program = program_of(fmt::format("{}(a)", operation.name), {{"a", type}});
+  const Program program = program_of(fmt::format("{}(a)", operation.name), {{"a", type}});
   const bool is_quick = !is_minor || type == Type::Bool ||
                         (of_truths ? type == Type::I64 || type == Type::F32 : type == Type::F8E4M3);
   add("whole", program, at_chosen_lengths, is_quick ? Tier::Quick : Tier::Nightly);
   add("lengths", program, at_every_length, tier);
   if (is_float(type) && !of_truths)
     add("specials", program, among_specials, is_minor ? Tier::Nightly : Tier::Quick);
-  program.rank = 2;
-  for (const unsigned axis : {0, 1}) {
-    program.axis = axis;
-    add(fmt::format("axis{}", axis), program, along_an_axis, tier);
-  }
-  program.inputs[0].strided = true;
-  add("views", program, through_views, operation.name == "sum" ? tier : Tier::Nightly);
+  const auto along = [&](unsigned axis, bool strided) {
+    return program_of(fmt::format("{}(a, axis={})", operation.name, axis),
+                      {{.name = "a", .type = type, .strided = strided}}, 2);
+  };
+  for (const unsigned axis : {0, 1})
+    add(fmt::format("axis{}", axis), along(axis, false), along_an_axis, tier);
+  add("views", along(1, true), through_views, operation.name == "sum" ? tier : Tier::Nightly);
 }
 
 }  // namespace
 
 void add_reduce_cases(std::vector<Case>& cases) {
-  for (const Operation& operation : roots()) {
-    for (const Type type : every_type()) {
-      if (!operation.serves(type)) continue;
-      if (operation.signature <= Signature::ExclusiveScan) add_folds(cases, operation, type);
-      if (operation.signature == Signature::Shuffle || operation.signature == Signature::Warp)
-        add_warp_cases(cases, operation, type);
+  for (const StatementKind* kind : {&kinds::reduce, &kinds::scan, &kinds::warp}) {
+    for (const Operation& operation : kind->operations) {
+      for (const Type type : every_type()) {
+        if (operation.serves(type))
+          (kind == &kinds::warp ? add_warp_cases : add_folds)(cases, operation, type);
+      }
     }
   }
 }

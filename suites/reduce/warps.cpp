@@ -6,7 +6,7 @@
 
 #include "base/digest.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/check/terms.hpp"
+#include "engine/inputs/terms.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
@@ -49,32 +49,30 @@ Column values_for(const Operation& operation, Type type, std::uint64_t count, st
 }
 
 void in_warps(Check& check, const Program& program, Masks kind) {
-  const Operation& operation = *root_of(program)->operation;
+  const Operation& operation = *program.statements[0].operation;
   const Column masks = masks_for(kind, check.random());
-  Trial trial{program,
-              {masks.size()},
-              {values_for(operation, program.inputs[0].type, masks.size(), check.random()), masks}};
-  if (operation.signature == Signature::Warp) {
-    check.expect(trial);
+  std::vector inputs{values_for(operation, program.inputs[0].type, masks.size(), check.random()), masks};
+  if (!is_shuffle(operation)) {
+    check.expect(dense_trial(program, {masks.size()}, inputs));
     return;
   }
-  trial.inputs.resize(4);
+  inputs.resize(4);
   for (const Bits width : {32, 16, 8, 2, 1}) {
     // Only a plain shuffle names a lane of its own in each thread.
     const std::uint64_t stream = check.random();
-    trial.inputs[2].clear();
+    inputs[2].clear();
     for (std::uint64_t i = 0; i < masks.size(); ++i)
-      trial.inputs[2].push_back(random_bits(stream, operation.name == "shfl" ? i : i / kWarpSize) %
-                                std::min(2 * width, Bits{32}));
-    trial.inputs[3] = {width};
-    check.expect(trial);
+      inputs[2].push_back(random_bits(stream, operation.name == "shfl" ? i : i / kWarpSize) %
+                          std::min(2 * width, Bits{32}));
+    inputs[3] = {width};
+    check.expect(dense_trial(program, {masks.size()}, inputs));
   }
 }
 
 }  // namespace
 
 void add_warp_cases(std::vector<Case>& cases, const Operation& operation, Type type) {
-  const bool shuffles = operation.signature == Signature::Shuffle;
+  const bool shuffles = is_shuffle(operation);
   std::vector<Input> inputs{{"a", type}, {"mask", Type::U32}};
   if (shuffles) inputs.insert(inputs.end(), {{"lane", Type::I32}, {"width", Type::I32, Form::Scalar}});
   const Program program =

@@ -15,13 +15,15 @@ constexpr std::size_t kValuesShown = 16;
 
 // What was observed starts at element `at` of the outcome.
 void note_if_reproduced(Check& check, const CaseFile& file, const Outcome& outcome, std::uint64_t at) {
-  const Type type = file.program.outputs[0].type();
+  const Type type = file.observed_type();
   std::vector<std::string> shown;
   bool wrong = false;
   for (std::uint64_t i = 0; i < file.observed.size(); ++i) {
-    const Bits actual = outcome.actual[0][at + i];
-    if (!outcome.is_judged(at + i) || !same_value(type, actual, file.observed[i])) return;
-    wrong = wrong || !same_value(type, actual, outcome.expected.outputs[0][at + i]);
+    const Bits actual = outcome.actual[file.output][at + i];
+    if (!outcome.is_judged((at + i) / outcome.expected.outputs[file.output].components, file.output) ||
+        !same_value(type, actual, file.observed[i]))
+      return;
+    wrong = wrong || !same_value(type, actual, outcome.expected.outputs[file.output].right[at + i]);
     if (i <= kValuesShown) shown.push_back(i < kValuesShown ? to_decimal(type, actual) : "...");
   }
   if (wrong)
@@ -33,8 +35,8 @@ void note_title(Check& check, const CaseFile& file) {
 }
 
 void replay_huge(Check& check, const CaseFile& file) {
-  const Trial trial = trial_of(file);
-  if (size_of(file.program.outputs[0].components[0]) != 0 && !is_defined_throughout(check, trial))
+  const Trial& trial = file.trial;
+  if (size_of(trial.program.outputs[0].components[0]) != 0 && !is_defined_throughout(check, trial))
     throw NoResult(NoResult::Kind::Unsupported,
                    "some element is undefined or cannot be judged, and a huge launch cannot leave it out");
   const Outcome observed = expect_huge(check, trial, file.at, file.observed.size());
@@ -44,22 +46,17 @@ void replay_huge(Check& check, const CaseFile& file) {
 }
 
 void replay(Check& check, const CaseFile& file) {
-  const Outcome outcome = check.expect(trial_of(file));
-  if (outcome.launched != 0 && outcome.launched < file.count) {
+  const Outcome outcome = check.expect(file.trial);
+  if (outcome.launched != 0 && outcome.launched < file.trial.count()) {
     check.note(fmt::format("only the first {} elements ran, since the index makes the next one undefined",
                            outcome.launched));
   }
-  std::uint8_t marks = 0;
-  for (const std::uint8_t one : outcome.expected.marks) marks |= one;
+  const Marks marks = outcome.expected.all_marks();
   if (mark::is_unjudged(marks)) {
     check.note(fmt::format("{} of its values could not be judged, since {}", outcome.verdict.tally.unjudged,
                            why_unjudged(marks)));
   }
-  if (!outcome.expected.is_safe) {
-    check.note(
-        "it was not launched: a place is outside its table, a mask names a missing lane, or an operand is "
-        "undefined or inexact");
-  }
+  if (!outcome.expected.is_safe) check.note(fmt::format("it was not launched: {}", kWhyUnsafe));
   if (!outcome.failed()) return;
   note_title(check, file);
   note_if_reproduced(check, file, outcome, file.at);
@@ -67,12 +64,12 @@ void replay(Check& check, const CaseFile& file) {
 
 }  // namespace
 
-void add_regression_cases(std::vector<Case>& cases, const Materials& materials) {
-  for (const Named<CaseFile>& regression : materials.regressions) {
+void add_regression_cases(std::vector<Case>& cases, const CaseSources& sources) {
+  for (const Named<CaseFile>& regression : sources.regressions) {
     const CaseFile& file = regression.thing;
     cases.push_back(
-        {fmt::format("regression/{}/{}/file", regression.name, name_of(file.program.outputs[0].type())),
-         file.is_huge() ? Tier::Nightly : Tier::Quick, [&file] { return std::vector{file.program}; },
+        {fmt::format("regression/{}/{}/file", regression.name, name_of(file.trial.program.outputs[0].type())),
+         file.is_huge() ? Tier::Nightly : Tier::Quick, [&file] { return std::vector{file.trial.program}; },
          [&file](Check& check) { (file.is_huge() ? replay_huge : replay)(check, file); }, file.is_huge(),
          file.is_huge()});
     cases.back().is_from_a_file = true;

@@ -71,14 +71,16 @@ void echo_each(Check& check) {
   const Echoes echoes(session);
   const Handle out = session.allocate(kRoom);
   for (const Parameter& parameter : Kind()) {
-    if (!check.survive([&] { echo_one(session, echoes.kernel_for(parameter.name), out, parameter); })) return;
+    if (!check.catch_backend_error(
+            [&] { echo_one(session, echoes.kernel_for(parameter.name), out, parameter); }))
+      return;
   }
 }
 
 void launch_shapes(Check& check) {
   Session session = Session::with_context(check, with_kernel_verbs());
-  if (!stage_of(check).has_driver())
-    throw NoResult(NoResult::Kind::Unsupported, "blocks on the CPU have one dimension");
+  if (!launcher_of(check).has_driver())
+    throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
   const Handle kernel = Echoes(session).find("ls_shape");
   const Handle out = session.allocate(kRoom);
   for (const cuda::Configuration& how :
@@ -91,7 +93,7 @@ void launch_shapes(Check& check) {
     session.require_success(session.binding->launch(kernel, how, std::array{address_of(out)}), "a launch");
     std::array<unsigned, words.size()> got{};
     std::memcpy(got.data(), session.probe.read(out, sizeof got).data(), sizeof got);
-    check.holds(
+    check.expect_true(
         got == words,
         fmt::format("a kernel did not get the grid, block and shared memory of its launch\nit got {}, not {}",
                     fmt::join(got, " "), fmt::join(words, " ")));

@@ -17,7 +17,7 @@ class StackWatch {
           fmt::format("{} changed the stack of contexts\nit had {} on it and has {}, with {} on top", doing,
                       found_.second, left.second, left.first == found_.first ? "the same" : "another"));
     }
-    scene_.check.holds(true, "");
+    scene_.check.expect_true(true, "");
   }
 
  private:
@@ -86,17 +86,19 @@ void push_and_pop(Check& check) {
   const auto expect_top = [&](Handle right, std::uint64_t more, std::string_view doing) {
     Handle said = 0;
     session.require_success(binding.current_context(said), "asking for the current context");
-    check.holds(session.probe.current_context() == right && session.probe.context_depth() == depth + more,
-                fmt::format("{} left the wrong stack of contexts", doing));
-    check.holds(said == session.probe.current_context(),
-                fmt::format("after {}, the binding's current context is not the driver's", doing));
+    check.expect_true(
+        session.probe.current_context() == right && session.probe.context_depth() == depth + more,
+        fmt::format("{} left the wrong stack of contexts", doing));
+    check.expect_true(said == session.probe.current_context(),
+                      fmt::format("after {}, the binding's current context is not the driver's", doing));
   };
   Handle made = 0;
   Handle popped = 0;
   session.require_success(binding.create_context(0, made), "making a context");
   expect_top(made, 1, "making a context");
   session.require_success(binding.pop_context(popped), "popping a context");
-  check.holds(popped == made && made != first, "the context that was popped is not the one that was made");
+  check.expect_true(popped == made && made != first,
+                    "the context that was popped is not the one that was made");
   expect_top(first, 0, "popping a context");
   session.require_success(binding.push_context(made), "pushing a context");
   expect_top(made, 1, "pushing a context");
@@ -134,7 +136,7 @@ void after_a_reset(Check& check) {
     session.expect_bytes(session.probe.read(address, 4), kCounted, fmt::format("a launch {}", when));
     session.require_success(session.binding->reset(), "a reset");
     session.require_success(session.binding->use_device(0), "choosing the device after a reset");
-    check.holds(session.probe.extent(address) == 0, "memory outlived a reset");
+    check.expect_true(session.probe.extent(address) == 0, "memory outlived a reset");
   }
 }
 

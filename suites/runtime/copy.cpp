@@ -31,7 +31,7 @@ class Window {
     if (!where.empty())
       throw NoResult(NoResult::Kind::Failed,
                      fmt::format("{} left the wrong bytes\n{}: {}", what, detail, where));
-    scene_.check.holds(true, "");
+    scene_.check.expect_true(true, "");
   }
 
  private:
@@ -162,8 +162,8 @@ void pitched(Check& check) {
   session.require_success(session.binding->allocate_rows(rows), "allocating rows");
   const bool fits = rows.pitch >= rows.width && rows.pitch <= kMiB &&
                     session.probe.extent(rows.address) >= rows.pitch * rows.height;
-  if (!check.holds(fits,
-                   fmt::format("rows do not fit what was allocated for them\nthe pitch is {}", rows.pitch)))
+  if (!check.expect_true(
+          fits, fmt::format("rows do not fit what was allocated for them\nthe pitch is {}", rows.pitch)))
     return;
   Window made(session, rows.address, rows.pitch * rows.height);
   in_rows(session, made, 0, rows);
@@ -177,7 +177,7 @@ struct Ends {
   Window high;
 
   static Ends of_new_buffer(Session& session) {
-    if (!stage_of(session.check).has_driver())
+    if (!launcher_of(session.check).has_driver())
       throw NoResult(NoResult::Kind::Skipped, "it would take gigabytes of this machine's own memory");
     const Handle address = session.allocate(k4GiB + kRoom);
     if (const std::uint64_t size = session.probe.extent(address); size < k4GiB + kRoom)

@@ -125,7 +125,7 @@ Verbs with_kernel_verbs(Verbs verbs) {
 Echoes::Echoes(const Session& session) : scene_(session) {
   std::string log;
   session.require_success(
-      session.binding->load_module(stage_of(session.check).compile(source()), module_, log),
+      session.binding->load_module(launcher_of(session.check).compile(source()), module_, log),
       "loading a module");
 }
 

@@ -34,9 +34,9 @@ std::string essence_of(std::string_view name) {
 void expect_name(Check& check, Code code, const std::string& name) {
   const std::vector<std::string> right = bindings::names_of_error(code);
   const auto is_same = [&](const std::string& one) { return essence_of(one) == essence_of(name); };
-  check.holds(std::ranges::any_of(right, is_same),
-              fmt::format("error {} has the wrong name\nit is '{}', not {}", code, first_line(name),
-                          join(right, " or ")));
+  check.expect_true(std::ranges::any_of(right, is_same),
+                    fmt::format("error {} has the wrong name\nit is '{}', not {}", code, first_line(name),
+                                join(right, " or ")));
 }
 
 // `right` has the driver's code and the runtime's.
@@ -44,7 +44,7 @@ void expect_error(Session& session, Code code, const std::vector<Code>& right, s
   if (code == cuda::kNotSupported) {
     session.check.note(fmt::format("the binding has no way of {}", doing));
   } else if (session.expect_refusal(code, right, doing) && session.binding->error_name(code) != "unnamed" &&
-             stage_of(session.check).has_driver()) {
+             launcher_of(session.check).has_driver()) {
     expect_name(session.check, code, session.binding->error_name(code));
   }
 }
@@ -69,8 +69,8 @@ std::vector<std::pair<const char*, std::function<Code()>>> overruns_in(Session& 
 
 // The C program to which a binding with those verbs is compared.
 Session reference_for(Check& check, const Verbs& verbs) {
-  stage_of(check).require(verbs);
-  if (!stage_of(check).has_driver())
+  launcher_of(check).require(verbs);
+  if (!launcher_of(check).has_driver())
     throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
   return Session::reference_with_context(check);
 }
@@ -105,7 +105,7 @@ void codes(Check& check) {
                "looking for a kernel that is not there");
   expect_error(session, binding.allocate(kTooMuch, handle), {cuda::kOutOfMemory},
                "allocating more than any card has");
-  if (stage_of(check).has_driver()) {
+  if (launcher_of(check).has_driver()) {
     int value = 0;
     expect_error(session, binding.attribute(7, cuda::Attribute::CapabilityMajor, value), {kInvalidDevice},
                  "asking about a device that is not there");
@@ -124,7 +124,7 @@ void codes(Check& check) {
 
 void names(Check& check) {
   const Session session = Session::with_context(check, {"error_name"});
-  if (!stage_of(check).has_driver())
+  if (!launcher_of(check).has_driver())
     throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
   // All are older than CUDA 11, and the same in the driver and the runtime.
   for (const Code code : {1, 2, 3, 100, 101, 200, 209, 218, 400, 500, 600, 700, 701, 702, 719, 801, 999}) {
@@ -166,12 +166,12 @@ void bad_ptx(Check& check) {
   if (code == kSuccess) code = session.binding->find_kernel(handle, "broken", handle);
   if (code == cuda::kNoJitCompiler || code == cuda::kJitDisabled)
     session.require_success(code, "loading PTX");
-  const bool has_driver = stage_of(check).has_driver();
+  const bool has_driver = launcher_of(check).has_driver();
   expect_error(session, code, {has_driver ? kInvalidPtx : kInvalidImage},
                "loading PTX that does not compile");
   if (std::ranges::count(session.caller->ready().features, "load_log") != 0)
-    check.holds(has_driver ? log.find(kAbsent) != std::string::npos : !log.empty(),
-                "the log of PTX that does not compile does not name its mistake\n" + log);
+    check.expect_true(has_driver ? log.find(kAbsent) != std::string::npos : !log.empty(),
+                      "the log of PTX that does not compile does not name its mistake\n" + log);
   const Handle address = session.allocate(4);
   session.probe.write(address, Bytes(4));
   session.require_success(
@@ -189,17 +189,17 @@ using Compile = std::function<std::optional<std::string>(std::string_view callee
 
 void expect_compile_errors(Check& check, const Compile& compile) {
   const std::optional<std::string> log = compile(kAbsent);
-  if (check.holds(log.has_value(), "a kernel that calls an unknown function compiled"))
-    check.holds(log.value_or("").find(kAbsent) != std::string::npos,
-                "the log of a kernel that does not compile does not name its mistake\n" +
-                    first_lines(log.value_or(""), 40));
+  if (check.expect_true(log.has_value(), "a kernel that calls an unknown function compiled"))
+    check.expect_true(log.value_or("").find(kAbsent) != std::string::npos,
+                      "the log of a kernel that does not compile does not name its mistake\n" +
+                          first_lines(log.value_or(""), 40));
   const std::optional<std::string> next = compile("abs");
-  check.holds(!next, "a good kernel did not compile after a bad one\n" + next.value_or(""));
+  check.expect_true(!next, "a good kernel did not compile after a bad one\n" + next.value_or(""));
 }
 
 void bad_source_by_verb(Check& check) {
-  const Session session =
-      stage_of(check).is_library() ? Session(check, {"compile"}) : Session::with_context(check, {"compile"});
+  const Session session = launcher_of(check).is_library() ? Session(check, {"compile"})
+                                                          : Session::with_context(check, {"compile"});
   expect_compile_errors(check, [&](std::string_view callee) -> std::optional<std::string> {
     const std::string source = kernel_calling(callee);
     std::ranges::copy(std::as_bytes(std::span(source.c_str(), source.size() + 1)),
@@ -213,12 +213,12 @@ void bad_source_by_verb(Check& check) {
 }
 
 void bad_source(Check& check) {
-  Stage& stage = stage_of(check);
-  if (!check.bench().premises.is_built_in)
+  ProcessLauncher& launcher = launcher_of(check);
+  if (!check.context().setup.is_built_in)
     throw NoResult(NoResult::Kind::Unsupported, "an adapter has no part in Lockstep's own compiling");
   expect_compile_errors(check, [&](std::string_view callee) -> std::optional<std::string> {
     try {
-      stage.compile(kernel_calling(callee));
+      launcher.compile(kernel_calling(callee));
       return std::nullopt;
     } catch (const NoResult& refusal) {
       if (refusal.kind != NoResult::Kind::Failed) throw;

@@ -33,12 +33,12 @@ void release_gives_back(Check& check) {
     const std::uint64_t size = (std::uint64_t{1} << (round % 24)) + round;
     const Handle address = session.allocate(size);
     const std::string detail = fmt::format("\nit was number {}, of {} bytes", round + 1, size);
-    if (!check.holds(session.probe.extent(address) >= size,
-                     "the driver does not have all of an allocation" + detail))
+    if (!check.expect_true(session.probe.extent(address) >= size,
+                           "the driver does not have all of an allocation" + detail))
       return;
     session.require_success(session.binding->release(address), "releasing memory");
-    if (!check.holds(session.probe.extent(address) == 0,
-                     "the driver still has an allocation that was released" + detail))
+    if (!check.expect_true(session.probe.extent(address) == 0,
+                           "the driver still has an allocation that was released" + detail))
       return;
   }
   Handle address = 0;
@@ -81,7 +81,7 @@ void no_growth(Check& check) {
   constexpr std::int64_t kRounds = 800;
   constexpr int kStretches = 5;
   Session session = Session::with_context(check, {"allocate", "release", "upload"});
-  const bool has_driver = stage_of(check).has_driver();
+  const bool has_driver = launcher_of(check).has_driver();
   cuda::Binding& binding = *session.binding;
   static_cast<void>(session.allocate(1));
   const Bytes bytes = session.noise(64 << 10U);
@@ -119,9 +119,9 @@ void no_growth(Check& check) {
     }
   }
   for (const Resource& resource : resources) {
-    check.holds(resource.least_growth < resource.limit,
-                fmt::format("{} grow without end\nby {} or more in each of {} stretches of {} rounds",
-                            resource.name, resource.least_growth, kStretches, kRounds));
+    check.expect_true(resource.least_growth < resource.limit,
+                      fmt::format("{} grow without end\nby {} or more in each of {} stretches of {} rounds",
+                                  resource.name, resource.least_growth, kStretches, kRounds));
   }
 }
 
@@ -180,11 +180,11 @@ void pool_gives_back(Check& check) {
 void pool_refuses(Check& check) {
   const Pool pool(check, {});
   const bindings::Reply reply = pool.ask_for(kTooMuch);
-  check.holds(bindings::code_of(reply) == cuda::kOutOfMemory,
-              "an array of 2^46 + 4096 bytes was not refused for lack of memory\n" + reply.message);
+  check.expect_true(bindings::code_of(reply) == cuda::kOutOfMemory,
+                    "an array of 2^46 + 4096 bytes was not refused for lack of memory\n" + reply.message);
   const bindings::Reply next = pool.ask_for(kMiB);
-  check.holds(bindings::code_of(next) == kSuccess,
-              "no array could be made after one was refused\n" + next.message);
+  check.expect_true(bindings::code_of(next) == kSuccess,
+                    "no array could be made after one was refused\n" + next.message);
 }
 
 // The large array fits only in the place of the small ones. JAX keeps to three quarters of a card.

@@ -161,7 +161,7 @@ void against_a_model(Check& check) {
       return !again.empty();
     };
     if (!wrong.empty()) rc::shrinkable::findLocalMin(drawn, still_fails);
-    if (!check.holds(wrong.empty(), wrong)) return;
+    if (!check.expect_true(wrong.empty(), wrong)) return;
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 using bindings::Constant;
 
 Session on_a_card(Check& check, const Verbs& verbs) {
-  if (!stage_of(check).has_driver() && stage_of(check).target().backend == "host")
+  if (!launcher_of(check).has_driver() && launcher_of(check).target().backend == "host")
     throw NoResult(NoResult::Kind::Unsupported, "there is no driver on the CPU");
   return Session::with_context(check, verbs);
 }
@@ -33,8 +33,8 @@ std::string_view likely_cause(std::int64_t got, std::int64_t right) {
 }
 
 void expect_number(Check& check, std::string_view what, std::int64_t got, std::int64_t right) {
-  check.holds(got == right, fmt::format("{} is not the driver's\nit is {}, not {}{}", what, got, right,
-                                        likely_cause(got, right)));
+  check.expect_true(got == right, fmt::format("{} is not the driver's\nit is {}, not {}{}", what, got, right,
+                                              likely_cause(got, right)));
 }
 
 void every_attribute(Check& check) {
@@ -50,7 +50,8 @@ void every_attribute(Check& check) {
     } else if (code == kSuccess) {
       expect_number(check, fmt::format("the attribute {}", name), got, *right);
     } else {
-      check.holds(false, fmt::format("the attribute {} was refused with {}", name, session.describe(code)));
+      check.expect_true(false,
+                        fmt::format("the attribute {} was refused with {}", name, session.describe(code)));
     }
   }
   if (lacking != 0)
@@ -76,7 +77,7 @@ void record_of_properties(Check& check) {
 
 void identity(Check& check) {
   Session session = on_a_card(check, {"device_count"});
-  const cuda::Card card = stage_of(check).target().card.value_or(cuda::Card{});
+  const cuda::Card card = launcher_of(check).target().card.value_or(cuda::Card{});
   const auto is_answered = [&](Code code, std::string_view what) {
     if (code == cuda::kNotSupported) check.note(fmt::format("the binding does not give {}", what));
     if (code != cuda::kNotSupported) session.require_success(code, fmt::format("asking for {}", what));
@@ -87,15 +88,15 @@ void identity(Check& check) {
   if (int version = 0; is_answered(session.binding->driver_version(version), "the driver's version"))
     expect_number(check, "the driver's version", version, card.driver);
   if (std::string name; is_answered(session.binding->device_name(0, name), "the name"))
-    check.holds(name == card.name,
-                fmt::format("the name is not the driver's\nit is '{}', not '{}'", name, card.name));
+    check.expect_true(name == card.name,
+                      fmt::format("the name is not the driver's\nit is '{}', not '{}'", name, card.name));
   if (std::array<std::uint8_t, 16> uuid{}; is_answered(session.binding->device_uuid(0, uuid), "the UUID")) {
     const std::string got = cuda::uuid_text(card.is_slice() ? cuda::kSlicePrefix : cuda::kCardPrefix, uuid);
     // Only cuDeviceGetUuid_v2 promises a slice's own.
     const bool is_its_cards = cuda::uuid_text(cuda::kCardPrefix, uuid) == card.parent;
     if (is_its_cards) check.note("the binding gives the UUID of the whole card, not of its slice");
-    check.holds(got == card.uuid || is_its_cards,
-                fmt::format("the UUID is not the driver's\nit is {}, not {}", got, card.uuid));
+    check.expect_true(got == card.uuid || is_its_cards,
+                      fmt::format("the UUID is not the driver's\nit is {}, not {}", got, card.uuid));
   }
 }
 
@@ -164,7 +165,7 @@ void plausibility(Check& check) {
   for (const auto& [name, least, most, unit] : kRanges) {
     if (!record.contains(name)) continue;
     const std::int64_t got = record.at(name);
-    check.holds(
+    check.expect_true(
         got >= least && got <= most,
         fmt::format("{} is implausible\nit is {}, not from {} to {} ({})", name, got, least, most, unit));
   }
@@ -173,13 +174,13 @@ void plausibility(Check& check) {
 void against_nvml(Check& check) {
   Session session = on_a_card(check, {"attribute"});
   const cuda::Properties record = all_that_it_says(session);
-  for (const auto& [name, theirs] : ask_nvml(stage_of(check).target().card.value_or(cuda::Card{}))) {
+  for (const auto& [name, theirs] : ask_nvml(launcher_of(check).target().card.value_or(cuda::Card{}))) {
     if (!record.contains(name)) continue;
     const std::int64_t got = record.at(name);
     // NVML gives the highest clocks, and counts the memory and the bus that ECC and the driver take.
     const std::int64_t factor = name.starts_with("COMPUTE_") ? 1 : 4;
-    check.holds(got <= theirs * factor && theirs <= got * factor,
-                fmt::format("{} is far from NVML's\nit is {}, and NVML says {}", name, got, theirs));
+    check.expect_true(got <= theirs * factor && theirs <= got * factor,
+                      fmt::format("{} is far from NVML's\nit is {}, and NVML says {}", name, got, theirs));
   }
 }
 

@@ -14,7 +14,7 @@ void add_runtime_cases(std::vector<Case>& cases) {
                        .programs = [] { return std::vector<Program>(); },
                        .run = one.run,
                        .alone = one.alone,
-                       .matter = Matter::Runtime});
+                       .kind = CaseKind::Runtime});
     }
   }
 }

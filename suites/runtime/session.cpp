@@ -28,10 +28,10 @@ Verbs joined(Verbs verbs, const Verbs& more) {
 // Whether a C program gets that much now, beside all that the binding holds.
 bool has_room_for(const Session& session, std::uint64_t size) {
   Check& check = session.check;
-  if (!stage_of(check).has_driver() || bindings::DriverProbe(*session.caller, true).free_memory() < size)
+  if (!launcher_of(check).has_driver() || bindings::DriverProbe(*session.caller, true).free_memory() < size)
     return false;
   require_second_context(check, fmt::format("asking whether a C program is refused {} bytes too", size));
-  const Session reference(check, stage_of(check).start_reference());
+  const Session reference(check, launcher_of(check).start_reference());
   cuda::Binding& driver = *reference.binding;
   Handle address = 0;
   return driver.init() == kSuccess && driver.use_device(0) == kSuccess &&
@@ -40,26 +40,27 @@ bool has_room_for(const Session& session, std::uint64_t size) {
 
 }  // namespace
 
-Stage& stage_of(Check& check) {
-  Stage* stage = check.bench().premises.stage;
-  if (stage == nullptr) throw NoResult(Unsupported, "this backend cannot be started in a process of its own");
-  return *stage;
+ProcessLauncher& launcher_of(Check& check) {
+  ProcessLauncher* launcher = check.context().setup.launcher;
+  if (launcher == nullptr)
+    throw NoResult(Unsupported, "this backend cannot be started in a process of its own");
+  return *launcher;
 }
 
 void require_second_context(Check& check, std::string_view doing) {
-  if (stage_of(check).is_exclusive())
+  if (launcher_of(check).is_exclusive())
     throw NoResult(
         Skipped, fmt::format("{} takes a second context, and the card is in exclusive-process mode", doing));
 }
 
 Session::Session(Check& of, Verbs verbs)
-    : Session(of, stage_of(of).start(joined(std::move(verbs), {"probe"}))) {}
+    : Session(of, launcher_of(of).start(joined(std::move(verbs), {"probe"}))) {}
 
 Session::Session(Check& of, std::shared_ptr<bindings::Caller> process)
     : check(of),
       caller(std::move(process)),
       binding(bindings::remote_binding(caller, bindings::OnLoss::Throw)),
-      probe(*caller, stage_of(of).has_driver()) {}
+      probe(*caller, launcher_of(of).has_driver()) {}
 
 Session Session::with_context(Check& of, Verbs verbs) {
   Session session(of, joined(std::move(verbs), {"init", "use_device"}));
@@ -69,7 +70,7 @@ Session Session::with_context(Check& of, Verbs verbs) {
 }
 
 Session Session::reference_with_context(Check& of) {
-  Session session(of, stage_of(of).start_reference());
+  Session session(of, launcher_of(of).start_reference());
   session.require_success(session.binding->init(), "starting the driver itself");
   session.require_success(session.binding->use_device(0), "choosing the device");
   return session;
@@ -109,13 +110,13 @@ Bytes Session::noise(std::uint64_t size) { return bytes_from(random_of(check.id(
 bool Session::expect_bytes(std::span<const std::byte> actual, std::span<const std::byte> expected,
                            std::string_view what, std::string_view detail) const {
   const std::string where = difference_between(actual, expected);
-  return check.holds(where.empty(), fmt::format("{} gave the wrong bytes\n{}{}{}", what, detail,
-                                                detail.empty() ? "" : ": ", where));
+  return check.expect_true(where.empty(), fmt::format("{} gave the wrong bytes\n{}{}{}", what, detail,
+                                                      detail.empty() ? "" : ": ", where));
 }
 
 bool Session::expect_refusal(Code code, const std::vector<Code>& right, std::string_view doing) const {
   if (code == cuda::kNotSupported) require_success(code, doing);
-  return check.holds(
+  return check.expect_true(
       std::ranges::count(right, code) != 0,
       fmt::format("{} gave {}, not error {}", doing, describe(code), fmt::join(right, " or ")));
 }
@@ -128,8 +129,8 @@ void Session::expect_working(std::string_view when) {
   if (code == kSuccess) code = binding->upload(address, sent);
   if (code == kSuccess) code = binding->download(back, address);
   if (code == cuda::kNotSupported) require_success(code, "a copy");
-  if (!check.holds(code == kSuccess,
-                   fmt::format("{}, new memory could not be used: {}", when, describe(code))))
+  if (!check.expect_true(code == kSuccess,
+                         fmt::format("{}, new memory could not be used: {}", when, describe(code))))
     return;
   expect_bytes(back, sent, fmt::format("{}, a copy there and back", when));
   expect_bytes(probe.read(address, sent.size()), sent, fmt::format("{}, a copy to the device", when));
@@ -152,7 +153,7 @@ Bytes bytes_from(std::uint64_t stream, std::uint64_t size) {
 void expect_in_one_of_three(Check& check, const std::function<std::string()>& attempt) {
   std::string wrong = attempt();
   for (int n = 1; n < 3 && !wrong.empty(); ++n) wrong = attempt();
-  check.holds(wrong.empty(), wrong);
+  check.expect_true(wrong.empty(), wrong);
 }
 
 }  // namespace lockstep::runtime

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "backends/bindings/driver_probe.hpp"
-#include "backends/cuda/stage.hpp"
+#include "backends/cuda/process_launcher.hpp"
 #include "engine/check/check.hpp"
 
 namespace lockstep::runtime {
@@ -26,7 +26,7 @@ inline constexpr std::uint64_t kTooMuch = (std::uint64_t{1} << 46U) + 4096;
 using Verbs = std::vector<std::string>;
 
 // Throws NoResult where cases have no processes of their own.
-Stage& stage_of(Check& check);
+ProcessLauncher& launcher_of(Check& check);
 
 // Skips the case on a card that allows only one context.
 void require_second_context(Check& check, std::string_view doing);

@@ -48,7 +48,7 @@ std::optional<Refusal> refusal_to_start(Check& check, SetUp set_up, const Verbs&
 std::string fault_in_starting(Check& check, SetUp set_up, const Verbs& verbs) {
   const std::optional<Refusal> got = refusal_to_start(check, set_up, verbs);
   if (!got) return "";
-  Session reference(check, stage_of(check).start_reference());
+  Session reference(check, launcher_of(check).start_reference());
   if (set_up != nullptr) set_up(reference);
   const Code right = first_error(reference);
   if (set_up == nullptr) reference.require_success(right, "starting the driver itself");
@@ -101,8 +101,8 @@ void on_many_threads(Check& check) {
     addresses.push_back(answers.back().whole.value_or(0));
   }
   std::ranges::sort(addresses);
-  check.holds(addresses[0] != 0 && std::ranges::adjacent_find(addresses) == addresses.end(),
-              "threads that allocated at once did not each get memory of their own");
+  check.expect_true(addresses[0] != 0 && std::ranges::adjacent_find(addresses) == addresses.end(),
+                    "threads that allocated at once did not each get memory of their own");
   session.require_success(session.binding->use_device(0), "choosing the device");
   session.expect_working("after threads had started the driver");
 }

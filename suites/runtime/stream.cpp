@@ -37,7 +37,8 @@ struct Relay {
 
   void expect(Handle buffer, std::span<const std::byte> right, std::string_view what) const {
     const std::string where = difference_between(session.probe.read(buffer, right.size()), right);
-    session.check.holds(where.empty(), fmt::format("{} was not ordered with earlier work\n{}", what, where));
+    session.check.expect_true(where.empty(),
+                              fmt::format("{} was not ordered with earlier work\n{}", what, where));
   }
 };
 
@@ -75,7 +76,8 @@ void waiting(Check& check) {
   const auto expect_done = [&](const std::function<Code()>& wait, std::string_view doing) {
     session.probe.shut_gate(stream, 200);
     session.require_success(wait(), doing);
-    check.holds(session.probe.is_idle(stream), fmt::format("{} came back before the work was done", doing));
+    check.expect_true(session.probe.is_idle(stream),
+                      fmt::format("{} came back before the work was done", doing));
     session.probe.open_gate();
   };
   expect_done([&] { return session.binding->synchronize_stream(stream); }, "waiting for a stream");
@@ -124,9 +126,9 @@ void events(Check& check) {
   double got = 0;
   session.require_success(binding.elapsed(marks[0], marks[1], got), "asking for the time between events");
   // These bounds hold on any machine, however slow: they are there to catch a wrong unit.
-  check.holds(got >= 25 && got <= 2 * most.count(),
-              fmt::format("the time between two events is wrong\nit is {} ms, not from 50 to {:.0f}", got,
-                          most.count()));
+  check.expect_true(got >= 25 && got <= 2 * most.count(),
+                    fmt::format("the time between two events is wrong\nit is {} ms, not from 50 to {:.0f}",
+                                got, most.count()));
 }
 
 void library_on_the_callers_stream(Check& check) {

@@ -28,8 +28,7 @@ std::vector<Size> sizes() {
 
 // Below the poison. Those to be summed are mostly 0, so that the sum fits an i32. The last is the greatest.
 Column bytes_for(const Program& program) {
-  const Expr* root = root_of(program);
-  const bool sums = root != nullptr && root->operation->combines == "add";
+  const bool sums = !program.is_elementwise() && program.statements[0].operation->combines == "add";
   Column values(kPeriod + 1);
   for (std::uint64_t i = 0; i < kPeriod; ++i) {
     const Bits bits = random_bits(0, i);
@@ -39,15 +38,15 @@ Column bytes_for(const Program& program) {
   return values;
 }
 
-void add(std::vector<Case>& cases, std::string_view subject, const Size& size, Program program,
-         std::optional<unsigned> axis = std::nullopt) {
-  program.rank = static_cast<unsigned>(size.shape.size());
-  program.axis = axis;
+void add(std::vector<Case>& cases, std::string_view subject, const Size& size, std::string text,
+         std::vector<Input> inputs, std::optional<unsigned> axis = std::nullopt) {
+  if (axis) text.insert(text.size() - 1, fmt::format(", axis={}", *axis));
+  Program program = program_of(text, std::move(inputs), static_cast<unsigned>(size.shape.size()));
   const auto run = [shape = size.shape](Check& check, const Program& chosen) {
-    Trial trial{chosen, shape};
+    std::vector<Column> columns;
     for (const Input& input : chosen.inputs)
-      trial.inputs.push_back(input.form == Form::Array ? bytes_for(chosen) : Column());
-    expect_huge(check, trial);
+      columns.push_back(input.form == Form::Array ? bytes_for(chosen) : Column());
+    expect_huge(check, dense_trial(chosen, shape, std::move(columns)));
   };
   const std::string along = axis ? fmt::format("-axis{}", *axis) : "";
   cases.push_back(case_of(fmt::format("shape/{}/{}{}", subject, size.name, along), std::move(program), run,
@@ -60,16 +59,16 @@ void add(std::vector<Case>& cases, std::string_view subject, const Size& size, P
 void add_huge_cases(std::vector<Case>& cases) {
   const Input bytes{"a", Type::U8};
   for (const Size& size : sizes()) {
-    add(cases, "xor/u8", size, program_of("xor(a, k)", {bytes, {"k", Type::U8, Form::Literal, 0x2a}}));
-    add(cases, "index/i64", size, program_of("i", {{"i", Type::I64, Form::Index, 0, 1}}));
-    add(cases, "sum/i32", size, program_of("sum(i32(a))", {bytes}));
-    add(cases, "argmax/u8", size, program_of("argmax(a)", {bytes}));
+    add(cases, "xor/u8", size, "xor(a, k)", {bytes, {"k", Type::U8, Form::Literal, 0x2a}});
+    add(cases, "index/i64", size, "i", {{"i", Type::I64, Form::Index, 0, 1}});
+    add(cases, "sum/i32", size, "sum(i32(a))", {bytes});
+    add(cases, "argmax/u8", size, "argmax(a)", {bytes});
     if (size.shape.size() == 1) {
-      add(cases, "cumsum/i32", size, program_of("cumsum(i32(a))", {bytes}));
+      add(cases, "cumsum/i32", size, "cumsum(i32(a))", {bytes});
       continue;
     }
-    for (const unsigned axis : {0, 1}) add(cases, "sum/i32", size, program_of("sum(i32(a))", {bytes}), axis);
-    add(cases, "cumsum/i32", size, program_of("cumsum(i32(a))", {bytes}), 1);
+    for (const unsigned axis : {0, 1}) add(cases, "sum/i32", size, "sum(i32(a))", {bytes}, axis);
+    add(cases, "cumsum/i32", size, "cumsum(i32(a))", {bytes}, 1);
   }
 }
 

@@ -9,7 +9,7 @@
 #include "base/digest.hpp"
 #include "engine/cases/lengths.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/check/terms.hpp"
+#include "engine/inputs/terms.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
@@ -33,16 +33,15 @@ Column places_for(Type index, std::uint64_t size, std::uint64_t count, std::uint
 void index_tables(Check& check, const Program& program) {
   const Type type = program.inputs[0].type;
   const std::vector<std::array<std::uint64_t, 2>> sizes{{kLargestTable, 1029}, {129, 5}, {256, 256}, {3, 1}};
-  for_each_of(check, std::span(sizes).first(check.bench().budget.compiles_each_shape ? 1 : sizes.size()),
+  for_each_of(check, std::span(sizes).first(check.context().budget.compiles_each_shape ? 1 : sizes.size()),
               [&](const auto& pair) {
                 const auto [size, count] = pair;
-                Trial trial{.program = program, .table = {{size}}};
-                trial.inputs = {tame_terms("xor", type, size, fixed_stream(check, 0)),
-                                places_for(program.inputs[1].type, size, count, fixed_stream(check, 1))};
-                trial.shape = {trial.inputs[1].size()};
+                std::vector inputs{tame_terms("xor", type, size, fixed_stream(check, 0)),
+                                   places_for(program.inputs[1].type, size, count, fixed_stream(check, 1))};
+                const Shape shape{inputs[1].size()};
                 if (program.inputs.size() == 3)
-                  trial.inputs.push_back(tame_terms("xor", type, trial.shape[0], fixed_stream(check, 2)));
-                check.expect(trial);
+                  inputs.push_back(tame_terms("xor", type, shape[0], fixed_stream(check, 2)));
+                check.expect(dense_trial(program, shape, std::move(inputs)));
               });
 }
 
@@ -52,7 +51,7 @@ void add_indexing_cases(std::vector<Case>& cases) {
   for (const bool scatters : {false, true}) {
     for (const Type type : {Type::U8, Type::F16, Type::I32, Type::F64}) {
       for (const Type index : kIntegerTypes) {
-        std::vector<Input> inputs{{"t", type, Form::Table}, {"i", index}};
+        std::vector<Input> inputs{{"t", type}, {"i", index}};
         if (scatters) inputs.push_back({"a", type});
         cases.push_back(case_of(
             fmt::format("shape/{}/{}/by-{}", scatters ? "scatter" : "gather", name_of(type), name_of(index)),

@@ -6,7 +6,8 @@
 
 #include "engine/cases/lengths.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/check/terms.hpp"
+#include "engine/inputs/layout.hpp"
+#include "engine/inputs/terms.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
@@ -115,7 +116,6 @@ Program pair_program(Type type, unsigned rank = 1, Route route = Route::Global) 
 Program program_for(const Family& family, Type type, std::size_t rank, Route route) {
   Program program = pair_program(type, static_cast<unsigned>(rank), route);
   program.inputs[0].strided = program.inputs[1].strided = program.outputs[0].strided = family.strided;
-  program.inputs[0].in_place = family.in_place;
   return program;
 }
 
@@ -133,14 +133,15 @@ Column values_in(const Layout& layout, const Shape& shape, Type type, std::uint6
   return values;
 }
 
-void expect_arranged(Check& check, const Program& program, const Arrangement& way) {
+void expect_arranged(Check& check, const Program& program, const Arrangement& way, bool in_place = false) {
   const Type type = program.inputs[0].type;
   const std::uint64_t stream = fixed_stream(check, element_count(way.shape));
-  check.expect(
-      {.program = program,
-       .shape = way.shape,
-       .inputs = {values_in(way.a, way.shape, type, stream), values_in(way.b, way.shape, type, ~stream)},
-       .layouts = {way.a, way.b, way.out}});
+  Trial trial = with_layouts(
+      dense_trial(program, way.shape,
+                  {values_in(way.a, way.shape, type, stream), values_in(way.b, way.shape, type, ~stream)}),
+      std::array{way.a, way.b, way.out});
+  if (in_place) trial.output_views[0] = trial.input_views[0];
+  check.expect(trial);
 }
 
 void at_every_length(Check& check, const Program& program) {
@@ -157,10 +158,10 @@ Case family_case(std::string id, const Family& family, Type type, Route route) {
   };
   const auto run = [=](Check& check) {
     const std::span all(family.arrangements);
-    for_each_of(check, check.bench().budget.compiles_each_shape ? all.first(3) : all,
-                [&](const Arrangement& way) {
-                  expect_arranged(check, program_for(family, type, way.shape.size(), route), way);
-                });
+    for_each_of(
+        check, check.context().budget.compiles_each_shape ? all.first(3) : all, [&](const Arrangement& way) {
+          expect_arranged(check, program_for(family, type, way.shape.size(), route), way, family.in_place);
+        });
   };
   return {std::move(id), Tier::Quick, programs, run};
 }

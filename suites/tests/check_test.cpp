@@ -40,7 +40,7 @@ class CheckLoop : public testing::Test {
 TEST_F(CheckLoop, AnUnwrittenValueFailsEvenIfThePoisonIsItsRightAnswer) {
   for (std::uint64_t unwritten = 0; unwritten < 256; ++unwritten) {
     backend.change_memory = [&](const Launch& launch, std::vector<Bytes>& buffers) {
-      buffers[0].at(launch.destinations[0].view.offset + unwritten) = launch.destinations[0].poison;
+      buffers[0].at(launch.outputs[0].offset + unwritten) = launch.buffer_of(launch.outputs[0]).poison;
     };
     EXPECT_EQ(backend.result_of("integer/not/u8/exhaustive").mismatched, 1) << unwritten;
   }
@@ -49,7 +49,7 @@ TEST_F(CheckLoop, AnUnwrittenValueFailsEvenIfThePoisonIsItsRightAnswer) {
 TEST_F(CheckLoop, AWriteJustOutsideTheOutputFails) {
   for (const int place : {-1, 256}) {
     backend.change_memory = [&](const Launch& launch, std::vector<Bytes>& buffers) {
-      buffers[0].at(launch.destinations[0].view.offset + place) = std::byte{0};
+      buffers[0].at(launch.outputs[0].offset + place) = std::byte{0};
     };
     const CaseResult result = backend.result_of("integer/not/u8/exhaustive");
     EXPECT_EQ(result.status, Status::Fail);
@@ -64,8 +64,8 @@ TEST_F(CheckLoop, ABoolMustBeZeroOrOne) {
 
 TEST_F(CheckLoop, UndefinedOperandsAreCountedButNeverLaunched) {
   backend.change_values = [](const Ran& run) { EXPECT_THAT(run.inputs[1], ElementsAre(3, 3, 3, 2)); };
-  const CaseResult result =
-      backend.result_of(case_of({division(), {4}, {{1, 6, 0x80000000, 8}, {0, 3, 0xffffffff, 2}}}));
+  const CaseResult result = backend.result_of(
+      case_of(dense_trial(division(), {4}, {{1, 6, 0x80000000, 8}, {0, 3, 0xffffffff, 2}})));
   EXPECT_EQ(result.status, Status::Pass);
   EXPECT_EQ(result.judged, 2);
   EXPECT_EQ(result.allowed, 2);
@@ -74,14 +74,14 @@ TEST_F(CheckLoop, UndefinedOperandsAreCountedButNeverLaunched) {
 TEST_F(CheckLoop, ALaunchStopsShortOfAnUndefinedIndex) {
   Program program = division();
   program.inputs[1] = {.name = "b", .form = Form::Index, .value = from_signed(Type::I32, -2), .step = 1};
-  backend.change_values = [](const Ran& run) { EXPECT_THAT(run.launch.shape, ElementsAre(2)); };
-  const CaseResult result = backend.result_of(case_of({program, {4}, {{5, 5, 5, 5}, {}}}));
+  backend.change_values = [](const Ran& run) { EXPECT_THAT(run.shape(), ElementsAre(2)); };
+  const CaseResult result = backend.result_of(case_of(dense_trial(program, {4}, {{5, 5, 5, 5}, {}})));
   EXPECT_EQ(result.judged, 2);
   EXPECT_EQ(result.allowed, 1);
 }
 
 TEST_F(CheckLoop, NothingJudgedIsNoPass) {
-  EXPECT_EQ(backend.result_of(case_of({division(), {1}, {{1}, {0}}})).status, Status::Unsupported);
+  EXPECT_EQ(backend.result_of(case_of(dense_trial(division(), {1}, {{1}, {0}}))).status, Status::Unsupported);
   EXPECT_TRUE(backend.programs_run.empty());
 }
 
@@ -130,7 +130,7 @@ TEST_F(CheckLoop, TheWitnessIsTheSmallestInput) {
   }
 }
 
-TEST_F(CheckLoop, AFaultOfPlaceShrinksToTheShortestLaunch) {
+TEST_F(CheckLoop, AFaultOfPlaceIsReducedToTheShortestLaunch) {
   spoil_where([](const Ran&, std::size_t i) { return i >= 256; });
   const CaseResult result = backend.result_of("integer/xor/u32/random");
   EXPECT_THAT(result.witness.value().shape, ElementsAre(257));

@@ -22,7 +22,7 @@ class Diagnosed : public testing::Test {
   void misread(const std::function<void(Ran&)>& change) {
     backend.change_values = [change](Ran& run) {
       change(run);
-      run.outputs = answer({run.program, run.launch.shape, run.inputs, run.launch.table}, {}).outputs;
+      run.outputs = answer(run, {}).right_values();
     };
   }
 
@@ -87,7 +87,7 @@ TEST_F(Diagnosed, WarpsFoldsAndAtomics) {
   misread([](Ran& run) { run.inputs[3] = {32}; });
   EXPECT_EQ(cause_of("reduce/shfl_down/i8/full"), "shuffle-width-ignored");
   misread([](Ran& run) {
-    if (root_of(run.program) != nullptr && run.inputs[0].size() == 33) run.inputs[0].back() = 0;
+    if (!run.program.is_elementwise() && run.inputs[0].size() == 33) run.inputs[0].back() = 0;
   });
   EXPECT_EQ(cause_of("reduce/sum/i8/whole"), "element-dropped");
   misread([](Ran& run) {
@@ -103,7 +103,7 @@ TEST_F(Diagnosed, AHugeLaunchIsSampled) {
   backend.change_values = [](Ran& run) {
     for (Bits& value : run.outputs[0]) value &= 0xffffU;
   };
-  const Trial trial{program_of("i", {{"i", Type::I64, Form::Index, 0, 1}}), {70001}, {{}}};
+  const Trial trial = dense_trial(program_of("i", {{"i", Type::I64, Form::Index, 0, 1}}), {70001}, {{}});
   EXPECT_EQ(cause_of(Case{.id = "a/b/c/d", .run = [&](Check& check) { expect_huge(check, trial); }}),
             "index-wraps");
 }

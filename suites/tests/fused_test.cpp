@@ -1,4 +1,4 @@
-// What trees are drawn, how a failing one shrinks, and when a known failure excuses it.
+// What trees are drawn, how a failing one is reduced, and when a known failure excuses it.
 
 #include <algorithm>
 
@@ -7,7 +7,8 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "engine/cases/programs.hpp"
-#include "engine/reduce/prune.hpp"
+#include "engine/trial/trees.hpp"
+#include "program/text.hpp"
 #include "suites/fused/draw.hpp"
 #include "suites/tests/model_backend.hpp"
 
@@ -32,7 +33,7 @@ void miscompile(ModelBackend& backend, const std::function<void(Expr&)>& rewrite
     };
     Program other = run.program;
     visit(other.outputs[0].components[0]);
-    run.outputs = evaluate(other, run.inputs, run.launch.shape[0], {}).outputs;
+    run.outputs = evaluate(other, run.inputs, run.shape()[0], {}).right_values();
   };
 }
 
@@ -59,7 +60,8 @@ TEST(Fused, TreesHaveTheirSizeAndTypeAndEveryFormAndAreMostlyDefined) {
       EXPECT_EQ(tree_of(trial.program).type, type);
       sizes.insert(size_of(tree_of(trial.program)));
       for (const Input& input : trial.program.inputs) forms.insert(input.form);
-      for (const std::uint8_t marks : answer(trial.question(), backend.dialect).marks) {
+      const Expected expected = answer(trial, backend.dialect);
+      for (const Marks marks : expected.outputs[0].marks) {
         ++elements;
         undefined += (marks & mark::kUndefined) != 0 ? 1 : 0;
       }
@@ -73,11 +75,11 @@ TEST(Fused, TreesHaveTheirSizeAndTypeAndEveryFormAndAreMostlyDefined) {
 TEST(Fused, ASeedDrawsTheSameTreesInEveryBuild) {
   const Case& subject = *std::ranges::find(built_in_cases(), "fused/any/i32/trees", &Case::id);
   std::string keys;
-  for (const Program& program : subject.programs_under(0)) keys += key_of(program);
-  EXPECT_EQ(digest(keys), "89b1ba64751a81d73b1ece3d9b63c2b8") << "users have pinned these";
+  for (const Program& program : subject.programs_under(0)) keys += to_text(program);
+  EXPECT_EQ(digest(keys), "9edea475dfae10864e0c9f4a55e2be81") << "users have pinned these";
 }
 
-TEST(Fused, ADroppedCastPairShrinksToItsTwoCastsUnderEverySeed) {
+TEST(Fused, ADroppedCastPairIsReducedToItsTwoCastsUnderEverySeed) {
   ModelBackend backend;
   miscompile(backend, drop_cast_pair);
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
@@ -87,14 +89,7 @@ TEST(Fused, ADroppedCastPairShrinksToItsTwoCastsUnderEverySeed) {
   }
 }
 
-TEST(Fused, ACastThereAndBackIsPrunedInOneStep) {
-  const Trial trial{program_of("neg(i16(u8(not(a))))", {{"a", Type::I16}}), {1}, {{1}}};
-  std::vector<std::string> trees;
-  for (const Trial& one : prunings_of(trial)) trees.push_back(to_text(tree_of(one.program), one.program));
-  EXPECT_THAT(trees, Contains("neg(not(a))"));
-}
-
-TEST(Fused, ATreeThatEndsInAnErrorShrinksToo) {
+TEST(Fused, ATreeThatEndsInAnErrorIsReducedToo) {
   ModelBackend backend;
   miscompile(backend, [](const Expr& node) {
     if (is_named(node, "xor")) throw NoResult(NoResult::Kind::Failed, "no xor today");

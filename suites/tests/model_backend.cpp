@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "engine/check/run_case.hpp"
 #include "oracles/vector/block_digest.hpp"
+#include "program/text.hpp"
 #include "suites/suites.hpp"
 
 namespace lockstep {
@@ -33,27 +35,26 @@ class Buffers final : public Results {
   std::vector<Bytes> buffers_;
 };
 
-// The first byte of value number `i`.
-std::uint64_t place_of(const View& view, const Shape& shape, std::uint64_t components, Type type,
-                       std::uint64_t i) {
-  return ((view.place(shape, i / components) * components) + (i % components)) * size_of(type);
+// The first byte of value number `i`. A mipmap's go on beyond its view.
+std::uint64_t place_of(const TensorView& view, std::uint64_t components, Type type, std::uint64_t i) {
+  const std::uint64_t place = view.is_dense() ? view.offset + (i / components) : view.place(i / components);
+  return ((place * components) + (i % components)) * size_of(type);
 }
 
-Column column_of(const Input& input, const Argument& argument, const Launch& launch) {
-  if (argument.bytes.empty()) return {};
-  if (!input.is_in_memory()) {
-    Column one(1);
-    std::memcpy(one.data(), argument.bytes.data(), argument.bytes.size());
-    return one;
-  }
-  const Shape shape =
-      input.form == Form::Table ? Shape{launch.table.start_of_level(launch.table.levels)} : launch.shape;
-  Column column(element_count(shape) * input.components);
+Column column_of(const Program& program, std::size_t n, const Launch& launch) {
+  const Input& input = program.inputs[n];
+  if (!input.is_in_memory())
+    return input.form == Form::Scalar || input.form == Form::Generated ? Column{launch.scalars[n]} : Column();
+  const TensorView& view = launch.inputs[n];
+  const Buffer& buffer = launch.buffer_of(view);
+  const bool has_levels = input.texture.memory == TextureMemory::Mipmapped;
+  Column column((has_levels ? start_of_level(view.shape, launch.texture.levels) : view.count()) *
+                input.components);
   for (std::uint64_t i = 0; i < column.size(); ++i) {
-    std::uint64_t at = place_of(argument.view, shape, input.components, input.type, i);
-    if (argument.period != 0)
-      at = (i + 1 == column.size() ? argument.period : i % argument.period) * size_of(input.type);
-    std::memcpy(&column[i], &argument.bytes.at(at), size_of(input.type));
+    std::uint64_t at = place_of(view, input.components, input.type, i);
+    if (buffer.period != 0)
+      at = (i + 1 == column.size() ? buffer.period : i % buffer.period) * size_of(input.type);
+    std::memcpy(&column[i], &buffer.bytes.at(at), size_of(input.type));
   }
   return column;
 }
@@ -61,23 +62,21 @@ Column column_of(const Input& input, const Argument& argument, const Launch& lau
 }  // namespace
 
 std::unique_ptr<Results> ModelBackend::run(const Program& program, const Launch& launch) {
-  programs_run.insert(key_of(program));
-  Run run{program, launch};
-  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
-    run.inputs.push_back(column_of(program.inputs[n], launch.arguments[n], launch));
-  }
-  run.outputs = answer({program, launch.shape, run.inputs, launch.table}, {}).outputs;
+  programs_run.insert(to_text(program));
+  Run run{{program, {}, launch.inputs, launch.outputs, launch.texture}, launch};
+  for (std::size_t n = 0; n < program.inputs.size(); ++n) run.inputs.push_back(column_of(program, n, launch));
+  run.outputs = answer(run, {}).right_values();
   if (change_values) change_values(run);
 
-  const Shape shape = result_shape(program, launch.shape, launch.table);
   std::vector<Bytes> buffers;
-  for (std::size_t o = 0; o < program.outputs.size(); ++o) {
-    const Destination& to = launch.destinations[o];
-    const Output& output = program.outputs[o];
-    Bytes& buffer = buffers.emplace_back(to.size, to.poison);
-    for (std::uint64_t i = 0; i < run.outputs[o].size(); ++i) {
-      std::memcpy(&buffer.at(place_of(to.view, shape, output.components.size(), output.type(), i)),
-                  &run.outputs[o][i], size_of(output.type()));
+  for (const TensorView& view : launch.outputs) {
+    Bytes& buffer = buffers.emplace_back(launch.buffer_of(view).bytes);
+    buffer.resize(launch.buffer_of(view).size, launch.buffer_of(view).poison);
+    for (std::size_t o = 0; o < program.outputs.size(); ++o) {
+      const Output& output = program.outputs[o];
+      for (std::uint64_t i = 0; i < run.outputs[o].size() && launch.outputs[o].buffer == view.buffer; ++i)
+        std::memcpy(&buffer.at(place_of(launch.outputs[o], output.components.size(), output.type(), i)),
+                    &run.outputs[o][i], size_of(output.type()));
     }
   }
   if (change_memory) change_memory(launch, buffers);
@@ -102,7 +101,7 @@ CaseResult ModelBackend::result_of(const std::string& id, std::uint64_t seed) {
 }
 
 const std::vector<Case>& built_in_cases() {
-  static const Materials none;
+  static const CaseSources none;
   static const std::vector<Case> cases = all_cases(none);
   return cases;
 }

@@ -14,10 +14,9 @@ namespace lockstep {
 // oracle.
 class ModelBackend final : public Backend {
  public:
-  struct Run {
-    const Program& program;
+  // The trial as the launch gives it.
+  struct Run : Trial {
     const Launch& launch;
-    std::vector<Column> inputs;
     std::vector<Column> outputs;
   };
 

@@ -20,7 +20,7 @@ TEST(Shape, AFaultAtAnyOneLengthIsFound) {
   for (const std::uint64_t length : {1, 219, 300, 511, 65537}) {
     ModelBackend backend;
     backend.change_values = [&](Ran& run) {
-      if (run.launch.shape[0] == length) run.outputs[0].back() ^= 1U;
+      if (run.shape()[0] == length) run.outputs[0].back() ^= 1U;
     };
     const CaseResult result = backend.result_of("shape/xor/u8/lengths");
     EXPECT_EQ(result.mismatched, 1) << length;
@@ -30,7 +30,7 @@ TEST(Shape, AFaultAtAnyOneLengthIsFound) {
 TEST(Shape, AWriteBetweenAStridedOutputsElementsFails) {
   ModelBackend backend;
   backend.change_memory = [](const Launch& launch, std::vector<Bytes>& buffers) {
-    const View& view = launch.destinations[0].view;
+    const TensorView& view = launch.outputs[0];
     if (view.strides.back() == 2) buffers[0][view.offset + 1] = {};
   };
   const CaseResult result = backend.result_of("shape/xor/u8/strided-out");
@@ -42,7 +42,7 @@ TEST(Shape, AWriteBetweenAStridedOutputsElementsFails) {
 CaseResult in_pieces(ModelBackend& backend, const char* text) {
   return backend.result_of(
       case_of("a/b/c/d", program_of(text, {{"a", Type::U8}}), [](Check& check, const Program& program) {
-        expect_huge(check, {program, {20'001}, {{3, 0, 1, 4, 1, 5, 2, 99}}});
+        expect_huge(check, dense_trial(program, {20'001}, {{3, 0, 1, 4, 1, 5, 2, 99}}));
       }));
 }
 
@@ -62,17 +62,18 @@ TEST(Huge, EveryPieceIsJudgedAndTheFirstWrongElementIsShown) {
 TEST(Huge, AnUnwrittenElementIsFoundEvenIfThePoisonIsItsRightValue) {
   ModelBackend backend;
   backend.change_values = [](Ran& run) {
-    run.outputs[0][0] = std::to_integer<Bits>(run.launch.destinations[0].poison);
+    run.outputs[0][0] = std::to_integer<Bits>(run.launch.buffer_of(run.launch.outputs[0]).poison);
   };
   const Case constant =
-      case_of("a/b/c/d", program_of("a", {{"a", Type::U8}}),
-              [](Check& check, const Program& program) { expect_huge(check, {program, {9}, {{0xa5, 1}}}); });
+      case_of("a/b/c/d", program_of("a", {{"a", Type::U8}}), [](Check& check, const Program& program) {
+        expect_huge(check, dense_trial(program, {9}, {{0xa5, 1}}));
+      });
   EXPECT_EQ(backend.result_of(constant).mismatched, 1);
 }
 
-TEST(Reduce, AWrongSumShrinksToTheShortestLengthThatShowsIt) {
+TEST(Reduce, AWrongSumIsReducedToTheShortestLengthThatShowsIt) {
   ModelBackend backend;
-  backend.change_values = [](Ran& run) { run.outputs[0][0] ^= run.launch.shape[0] >= 129 ? 1 : 0; };
+  backend.change_values = [](Ran& run) { run.outputs[0][0] ^= run.shape()[0] >= 129 ? 1 : 0; };
   EXPECT_THAT(backend.result_of("reduce/sum/i32/whole").witness.value().expression,
               HasSubstr("of 129 elements"));
 }
@@ -80,14 +81,15 @@ TEST(Reduce, AWrongSumShrinksToTheShortestLengthThatShowsIt) {
 TEST(Reduce, ADroppedLastElementIsFoundAtEveryTypeAndLength) {
   ModelBackend backend;
   backend.change_values = [](Ran& run) {
-    if (run.launch.shape[0] == 129) run.outputs = answer({run.program, {128}, run.inputs, {}}, {}).outputs;
+    if (run.shape()[0] == 129)
+      run.outputs = answer(dense_trial(run.program, {128}, run.inputs), {}).right_values();
   };
   unsigned tried = 0;
   for (const Case& one : built_in_cases()) {
     if (!any_glob_matches({"reduce/a*/whole", "reduce/sum/*/whole"}, one.id)) continue;
     ++tried;
     EXPECT_THAT(backend.result_of(one).by_class,
-                testing::Contains(testing::Field(&Trouble::on_fixed_inputs, testing::Gt(0))))
+                testing::Contains(testing::Field(&FailureCount::on_fixed_inputs, testing::Gt(0))))
         << one.id;
   }
   EXPECT_GE(tried, 60);
@@ -97,10 +99,10 @@ TEST(Huge, ACaseFileIsComparedWithItsReportAndIsNotLaunchedIfUndefined) {
   const auto result_for = [](const std::string& expr) {
     const std::string text = "title = 't'\nexpr = '" + expr + "'\nobserved = [9]\nat = 16777216\n" +
                              "inputs.a = { type = 'u8', form = 'index', count = 16777217 }";
-    const Materials materials{.regressions = {{"long", parse_case_file(text, "f")}}};
+    const CaseSources sources{.regressions = {{"long", parse_case_file(text, "f")}}};
     ModelBackend backend;
     backend.change_values = [](Ran& run) { run.outputs[0].back() = 9; };
-    return backend.result_of(all_cases(materials).back());
+    return backend.result_of(all_cases(sources).back());
   };
   EXPECT_THAT(result_for("a").message, HasSubstr("were reported: 9"));
   EXPECT_EQ(result_for("div_floor(a, a)").status, Status::Unsupported);
@@ -110,7 +112,7 @@ TEST(Sampling, ARefusalOfEveryTextureIsNoRefusalOfAMisalignedOne) {
   for (const bool always : {false, true}) {
     ModelBackend backend;
     backend.change_values = [&](const Ran& run) {
-      if (always || run.launch.table.is_misaligned) throw NoResult(NoResult::Kind::Failed, "invalid value");
+      if (always || run.launch.texture.is_misaligned) throw NoResult(NoResult::Kind::Failed, "invalid value");
     };
     EXPECT_EQ(backend.result_of("texture/misaligned/u8x1/pitched-pitch").status,
               always ? Status::Fail : Status::Pass);

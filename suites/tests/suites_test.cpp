@@ -10,7 +10,8 @@
 #include "formats/dialects/dialect_file.hpp"
 #include "images/generate.hpp"
 #include "images/picture_file.hpp"
-#include "oracles/statements/roots.hpp"
+#include "oracles/programs/answer.hpp"
+#include "program/text.hpp"
 #include "suites/suites.hpp"
 #include "suites/tests/model_backend.hpp"
 
@@ -42,11 +43,11 @@ TEST(Cases, HaveDistinctIdsOfFourParts) {
 TEST(Cases, JudgeSomethingAndRunOnlyThePromisedPrograms) {
   ModelBackend backend;
   for (const Case& one : built_in_cases()) {
-    if (one.tier != Tier::Quick || one.matter != Matter::Programs) continue;
+    if (one.tier != Tier::Quick || one.kind != CaseKind::Programs) continue;
     backend.programs_run.clear();
     EXPECT_EQ(backend.result_of(one).status, Status::Pass) << one.id;
     std::set<std::string> promised;
-    for (const Program& program : one.programs_under(0)) promised.insert(key_of(program));
+    for (const Program& program : one.programs_under(0)) promised.insert(to_text(program));
     EXPECT_THAT(backend.programs_run, IsSubsetOf(promised)) << one.id;
   }
 }
@@ -76,9 +77,8 @@ TEST(Cases, NoticeWhatLibrariesGetWrongBeyondCuda) {
         {"reduce/warp_max/i64/full", "warp_max(i64(i32(a)), mask)"}}) {
     ModelBackend backend;
     backend.change_values = [text = mistake](Ran& run) {
-      Program other = run.program;
-      other.outputs[0].components = {parse_expression(text, other)};
-      run.outputs = answer({other, run.launch.shape, run.inputs, {}}, {}).outputs;
+      const Program other = parse_program(text, run.program.inputs);
+      run.outputs = answer(dense_trial(other, run.shape(), run.inputs), {}).right_values();
     };
     EXPECT_EQ(backend.result_of(id).status, Status::Fail) << id;
   }
@@ -147,7 +147,7 @@ TEST(Laws, TruncationInPlaceOfFlooringFailsOnlyTheSignOfTheRemainder) {
     Program other = run.program;
     other.outputs[0].components[0].operation =
         &operation_named(computes(run, "div_floor") ? "div_trunc" : "rem_trunc");
-    run.outputs = evaluate(other, run.inputs, run.launch.shape[0], {}).outputs;
+    run.outputs = evaluate(other, run.inputs, run.shape()[0], {}).right_values();
   };
   EXPECT_EQ(backend.result_of("integer/div_floor/i32/law").status, Status::Pass);
   EXPECT_EQ(backend.result_of("integer/mod_floor/i32/law").status, Status::Fail);
@@ -178,13 +178,17 @@ TEST(Channels, AFloatThatIsOffByItsLastBitShowsInThePictures) {
             read_picture(backend.folder.path() / result.pictures.at(1)));
 }
 
-TEST(Channels, ARandomPictureShrinksToTheNarrowestThatFails) {
+TEST(Channels, ARandomPictureIsReducedToTheNarrowestThatFails) {
   ModelBackend backend;
-  backend.change_values = [](Ran& run) { run.outputs[0][0] ^= run.launch.shape.back() >= 3 ? 1 : 0; };
+  Shape smallest;
+  backend.change_values = [&](Ran& run) {
+    if (run.shape().back() < 3) return;
+    run.outputs[0][0] ^= 1;
+    if (smallest.empty() || run.count() < element_count(smallest)) smallest = run.shape();
+  };
   const CaseResult result = backend.result_of("channels/masks/rgb565/global-property");
-  const Picture shown = read_picture(backend.folder.path() / result.pictures.at(0));
-  EXPECT_EQ(shown.width, 3);
-  EXPECT_EQ(shown.height, 1);
+  EXPECT_EQ(smallest, (Shape{1, 3}));
+  EXPECT_GE(read_picture(backend.folder.path() / result.pictures.at(0)).width, 3);
 }
 
 TEST(Channels, FormatsLieInMemoryAsTheirNamesSay) {
@@ -202,8 +206,8 @@ TEST(Channels, FormatsLieInMemoryAsTheirNamesSay) {
 }
 
 TEST(Channels, EveryBandOfALargePictureIsJudged) {
-  const Materials materials{.pictures = {{"mine", noise_picture(701, 400, 1)}}};
-  const std::vector<Case> cases = all_cases(materials);
+  const CaseSources sources{.pictures = {{"mine", noise_picture(701, 400, 1)}}};
+  const std::vector<Case> cases = all_cases(sources);
   const auto mine = std::ranges::find(cases, "channels/masks/rgb565/vector-picture-mine", &Case::id);
   ASSERT_NE(mine, cases.end());
   // Three planes, the joined pixel, and the round trip.
@@ -226,8 +230,8 @@ TEST(Texture, EveryChannelTakesEveryCode) {
 
 TEST(Regression, SaysWhenItSeesTheReportedValuesAndOnlyThen) {
   const std::string file = LOCKSTEP_SOURCE_DIR "/fixtures/regressions/floor-div-overflow.toml";
-  const Materials materials{.regressions = {{"old", parse_case_file(read_file(file), file)}}};
-  const Case regression = all_cases(materials).back();
+  const CaseSources sources{.regressions = {{"old", parse_case_file(read_file(file), file)}}};
+  const Case regression = all_cases(sources).back();
   EXPECT_EQ(regression.id, "regression/old/i32/file");
 
   ModelBackend backend;

@@ -112,7 +112,7 @@ TEST_F(Sweeps, AnUnwrittenResultFailsEvenIfThePoisonIsRight) {
     for (std::size_t at = 0; at < buffers[0].size(); at += 4) {
       const std::span<std::byte> word(&buffers[0][at], 4);
       if (std::ranges::count(word, std::byte{0xa5}) == 4)
-        std::ranges::fill(word, launch.destinations[0].poison);
+        std::ranges::fill(word, launch.buffer_of(launch.outputs[0]).poison);
     }
   };
   for (int run = 0; run < 2; ++run) EXPECT_EQ(sweep("neg", 0x25a50000).mismatched, 1);
@@ -132,7 +132,7 @@ TEST_F(Sweeps, EverythingWrongTakesNoMoreRoomThanNothing) {
   backend.change_values = [](ModelBackend::Run& run) { std::ranges::fill(run.outputs[0], 0x7f800000); };
   const CaseResult result = sweep();
   EXPECT_EQ(result.mismatched, kCount);
-  EXPECT_THAT(result.by_class, testing::ElementsAre(testing::Field(&Trouble::name, "infinity")));
+  EXPECT_THAT(result.by_class, testing::ElementsAre(testing::Field(&FailureCount::name, "infinity")));
   EXPECT_EQ(room(), usual);
 }
 

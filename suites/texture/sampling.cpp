@@ -40,34 +40,29 @@ constexpr auto kAddressings =
                                {"mirror", {Mirror, Mirror, Mirror}, true},
                                {"mixed", {Mirror, Wrap, Clamp}, true}});
 
+// What a texture gets at run time besides its texels.
+struct Table {
+  Shape shape;
+  TextureSetup setup;
+};
+
 Input table_of(Type type, unsigned components, bool normalized = false) {
   return {.name = "t",
           .type = type,
-          .form = Form::Table,
           .components = components,
           .route = Route::Texture,
           .texture = {.normalized = normalized}};
 }
 
-Program sampling(Input table, const Geometry& geometry) {
-  table.texture.memory = geometry.memory;
+Program sampling(const Input& table, const Geometry& geometry, std::string_view operation = "sample",
+                 unsigned channel = 0) {
   std::vector<Input> others;
   const Type type = geometry.memory == TextureMemory::Linear ? Type::I32 : Type::F32;
   for (std::size_t axis = 0; axis < geometry.dimensions(); ++axis)
     others.push_back({std::string(1, "xyz"[axis]), type});
   if (geometry.is_layered()) others.push_back({"layer", Type::I32});
   if (geometry.memory == TextureMemory::Mipmapped) others.push_back({"level", Type::F32});
-  return on_each_channel("sample", table, others);
-}
-
-Program gathering(const Input& table, const Geometry& geometry, unsigned channel) {
-  Program program = sampling(table, geometry);
-  Expr root = program.outputs[0].components[channel];
-  root.operation = &operation_named("sample_corners");
-  program.outputs[0].components.clear();
-  for (root.component = 0; root.component < 4; ++root.component)
-    program.outputs[0].components.push_back(root);
-  return program;
+  return program_on(operation, table, geometry, others, channel);
 }
 
 // From a whole extent before the texture to one beyond it, in steps of 1/1024 texel. One in four is on a
@@ -87,23 +82,25 @@ double position_of(std::uint64_t sample, std::size_t axis, std::uint64_t extent,
 Bits operand_at(const Input& operand, std::size_t axis, const Table& table, std::uint64_t sample, Bits bits) {
   if (operand.type == Type::I32) return bits % table.shape[0];
   if (operand.name == "level")
-    return round_to(Type::F32, (static_cast<double>(bits % ((table.levels + 1) * 64)) / 64) - 1);
+    return round_to(Type::F32, (static_cast<double>(bits % ((table.setup.levels + 1) * 64)) / 64) - 1);
   const std::uint64_t extent = table.shape[table.shape.size() - 1 - axis];
   const double position = position_of(sample, axis, extent, bits);
-  return round_to(Type::F32,
-                  table.sampler.normalized_coordinates ? position / static_cast<double>(extent) : position);
+  return round_to(Type::F32, table.setup.sampler.normalized_coordinates
+                                 ? position / static_cast<double>(extent)
+                                 : position);
 }
 
 Trial trial_for(Check& check, const Program& program, const Table& table) {
-  Trial trial{.program = program, .shape = {kSamples}, .table = table};
-  trial.inputs.push_back(
-      random_texels(program.inputs[0], table.start_of_level(table.levels), check.random()));
+  std::vector<Column> inputs{
+      random_texels(program.inputs[0], start_of_level(table.shape, table.setup.levels), check.random())};
   for (std::size_t n = 1; n < program.inputs.size(); ++n) {
     const std::uint64_t stream = check.random();
-    Column& column = trial.inputs.emplace_back();
+    Column& column = inputs.emplace_back();
     for (std::uint64_t i = 0; i < kSamples; ++i)
       column.push_back(operand_at(program.inputs[n], n - 1, table, i, random_bits(stream, i)));
   }
+  Trial trial = dense_trial(program, {kSamples}, std::move(inputs), table.shape);
+  trial.texture = table.setup;
   return trial;
 }
 
@@ -117,9 +114,9 @@ Picture picture_of(const Outcome& outcome, const Output& output, const Column& v
     return static_cast<std::uint16_t>(std::isnan(value) ? 0 : (std::tanh(value) + 1) / 2 * kFullLevel);
   };
   for (std::uint64_t at = 0; at < values.size(); ++at) {
-    const std::uint16_t right = shade(outcome.expected.outputs[0][at]);
+    const std::uint16_t right = shade(outcome.expected.outputs[0].right[at]);
     const bool accepted =
-        !outcome.is_judged(at / channels) || is_accepted(outcome.expected, 0, output.type(), at, values[at]);
+        !outcome.is_judged(at / channels) || outcome.expected.outputs[0].accepts(at, values[at]);
     const std::uint16_t wrong = shade(values[at]) == right ? right ^ 1U : shade(values[at]);
     picture.pixels[at / channels].at(at % channels) = accepted ? right : wrong;
   }
@@ -130,7 +127,7 @@ void expect_samples(Check& check, const Trial& trial) {
   const Outcome outcome = check.expect(trial);
   if (!outcome.failed()) return;
   const Output& output = trial.program.outputs[0];
-  check.illustrate(picture_of(outcome, output, outcome.expected.outputs[0]),
+  check.illustrate(picture_of(outcome, output, outcome.expected.outputs[0].right),
                    picture_of(outcome, output, outcome.actual[0]));
 }
 
@@ -140,7 +137,7 @@ Table table_for(const Geometry& geometry, const Addressing& addressing, bool fil
   Sampler sampler{
       .address = addressing.modes, .filters = filters, .normalized_coordinates = addressing.normalized};
   std::ranges::fill(std::span(sampler.address).subspan(geometry.dimensions()), unused);
-  return {.shape = geometry.shape, .sampler = sampler};
+  return {geometry.shape, {.sampler = sampler}};
 }
 
 void add(std::vector<Case>& cases, std::string_view read, const std::string& variant, const Program& program,
@@ -160,7 +157,7 @@ void add_filters(std::vector<Case>& cases, const Input& texel) {
       for (const Addressing& addressing : kAddressings) {
         Table table = table_for(geometry, addressing, filters);
         // How a border's colour is rounded to a narrower texel is not documented.
-        if (texel.type == Type::F32) table.sampler.border = {0.25F, -3, 7.5F, 1};
+        if (texel.type == Type::F32) table.setup.sampler.border = {0.25F, -3, 7.5F, 1};
         add(cases, filters ? "linear" : "point", fmt::format("{}-{}", geometry.name, addressing.name),
             sampling(texel, geometry), table);
       }
@@ -181,10 +178,9 @@ void add_gathers(std::vector<Case>& cases, const Input& texel) {
   const Geometry plane = array_geometries()[1];
   for (const Addressing& addressing : kAddressings) {
     const unsigned channel = static_cast<unsigned>(&addressing - kAddressings.data()) % texel.components;
-    Table table = table_for(plane, addressing, false);
-    table.is_gathered = true;
+    const Table table = table_for(plane, addressing, false);
     add(cases, "gather", fmt::format("channel{}-{}", channel, addressing.name),
-        gathering(texel, plane, channel), table);
+        sampling(texel, plane, "sample_corners", channel), table);
   }
 }
 
@@ -196,8 +192,8 @@ void add_mipmaps(std::vector<Case>& cases, const Input& texel) {
   for (const Geometry& geometry : geometries) {
     for (const unsigned filters : {0, 1, 2, 3}) {
       Table table = table_for(geometry, kAddressings[filters % 2 == 0 ? 2 : 4], filters % 2 != 0);
-      table.levels = 5;
-      table.sampler.filters_levels = filters >= 2;
+      table.setup.levels = 5;
+      table.setup.sampler.filters_levels = filters >= 2;
       add(cases, "mipmap",
           fmt::format("{}-{}-{}", geometry.name, filters % 2 == 0 ? "point" : "linear",
                       filters < 2 ? "nearest" : "between"),
@@ -212,10 +208,8 @@ void add_srgb(std::vector<Case>& cases) {
   const Geometry ramp{"codes", TextureMemory::Array, {256}};
   cases.push_back(
       case_of("texture/srgb/u8x4/codes", sampling(texel, ramp), [ramp](Check& check, const Program& program) {
-        Trial trial{.program = program,
-                    .shape = {kSamples},
-                    .inputs = {{}, {}},
-                    .table = {.shape = ramp.shape, .sampler = {.srgb = true}}};
+        Trial trial = dense_trial(program, {kSamples}, {{}, {}}, ramp.shape);
+        trial.texture.sampler.srgb = true;
         for (Bits i = 0; i < 4 * ramp.shape[0]; ++i)
           trial.inputs[0].push_back(((i / 4) + (i % 4 * 67)) % 256);
         for (Bits i = 0; i < kSamples; ++i)
@@ -223,7 +217,7 @@ void add_srgb(std::vector<Case>& cases) {
         expect_samples(check, trial);
       }));
   Table table = table_for(array_geometries()[1], kAddressings[0], true);
-  table.sampler.srgb = true;
+  table.setup.sampler.srgb = true;
   add(cases, "srgb", "2d-linear", sampling(texel, array_geometries()[1]), table);
 }
 
@@ -231,7 +225,7 @@ void add_srgb(std::vector<Case>& cases) {
 // only if the same texture runs once it is aligned.
 void refused_or_right(Check& check, const Trial& trial) {
   Trial aligned = trial;
-  aligned.table.is_misaligned = false;
+  aligned.texture.is_misaligned = false;
   expect_samples(check, aligned);
   try {
     static_cast<void>(check.attempt(trial));
@@ -250,9 +244,9 @@ void add_alignments(std::vector<Case>& cases, const Input& texel) {
        {Geometry{"linear", TextureMemory::Linear, {1029}}, {"pitched", TextureMemory::Pitched, {7, 23}}}) {
     for (const auto& [name, offset, row] : {std::tuple{"offset", 3U, 0U}, {"pitch", 0U, 3U}}) {
       if (row != 0 && geometry.memory == TextureMemory::Linear) continue;
-      Table table{.shape = geometry.shape, .offset = offset, .row_padding = row};
+      Table table{geometry.shape, {.offset = offset, .row_padding = row}};
       add(cases, "aligned", fmt::format("{}-{}", geometry.name, name), sampling(texel, geometry), table);
-      table.is_misaligned = true;
+      table.setup.is_misaligned = true;
       cases.push_back(
           case_of(fmt::format("texture/misaligned/{}/{}-{}", texel_name(texel), geometry.name, name),
                   sampling(texel, geometry), [table](Check& check, const Program& program) {

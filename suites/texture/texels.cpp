@@ -19,15 +19,17 @@ std::string texel_name(const Input& table) {
   return fmt::format("{}x{}", name_of(table.type), table.components);
 }
 
-Program on_each_channel(std::string_view operation, const Input& table, const std::vector<Input>& others) {
-  Program program{.inputs = {table}, .outputs = {{"out"}}};
-  program.inputs.insert(program.inputs.end(), others.begin(), others.end());
-  for (unsigned c = 0; c < table.components; ++c) {
-    std::vector<Expr> operands;
-    for (std::size_t n = 0; n < program.inputs.size(); ++n)
-      operands.push_back(program.read(n, program.inputs[n].components == 1 ? 0 : c));
-    program.outputs[0].components.push_back(call(operation, operands));
+Program program_on(std::string_view operation, Input table, const Geometry& geometry,
+                   const std::vector<Input>& others, unsigned channel) {
+  table.texture.memory = geometry.memory;
+  table.rank = static_cast<unsigned>(geometry.shape.size());
+  Program program{.inputs = {table}};
+  std::vector operands{program.read(0, channel)};
+  for (const Input& other : others) {
+    const std::size_t value = program.add(other).source;
+    for (unsigned c = 0; c < other.components; ++c) operands.push_back(program.read(value, c));
   }
+  program.add_output("out", program.apply(operation_named(operation), std::move(operands)).source);
   return program;
 }
 

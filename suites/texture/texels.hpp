@@ -27,9 +27,10 @@ std::vector<Geometry> array_geometries();
 // "u8x4"
 std::string texel_name(const Input& table);
 
-// `operation` on each channel of the table, with the other inputs as its further operands. One that has
-// channels of its own gives the same one.
-Program on_each_channel(std::string_view operation, const Input& table, const std::vector<Input>& others);
+// `operation` on a table of that geometry, with every component of the other inputs as its further operands.
+// Only `sample_corners` takes one channel.
+Program program_on(std::string_view operation, Input table, const Geometry& geometry,
+                   const std::vector<Input>& others, unsigned channel = 0);
 
 // Floats among them are finite and normal, from 1/8 to 16 in size.
 Column random_texels(const Input& table, std::uint64_t count, std::uint64_t stream);

@@ -6,6 +6,7 @@
 
 #include "engine/cases/programs.hpp"
 #include "engine/check/check.hpp"
+#include "engine/inputs/layout.hpp"
 #include "engine/inputs/values.hpp"
 #include "suites/suites.hpp"
 
@@ -30,9 +31,10 @@ constexpr std::array kTexelTypes{Type::U8,  Type::I8,  Type::U16, Type::I16,
 constexpr std::array kReferenceArchs{0, 12, 13, 20, 30, 35, 50, 60, 70, 75, 80, 90, 100, 120};
 
 Program fetch(const Input& texture, unsigned rank) {
-  Program program{.rank = rank, .inputs = {texture}, .outputs = {{.name = "out"}}};
+  Program program{.inputs = {texture}, .outputs = {{.name = "out"}}};
   for (unsigned c = 0; c < texture.components; ++c)
     program.outputs[0].components.push_back(program.read(0, c));
+  program.set_rank(rank);
   return program;
 }
 
@@ -53,7 +55,7 @@ void fetch_every_code(Check& check, const Program& program) {
   // An odd width and padded rows, so that a wrong pitch shows.
   const std::uint64_t width = codes.size() > 256 ? 251 : 23;
   const Shape shape =
-      program.rank == 1 ? Shape{codes.size()} : Shape{(codes.size() + width - 1) / width, width};
+      texture.rank == 1 ? Shape{codes.size()} : Shape{(codes.size() + width - 1) / width, width};
   Column texels;
   texels.reserve(element_count(shape) * texture.components);
   for (std::uint64_t i = 0, count = element_count(shape); i < count; ++i) {
@@ -62,7 +64,8 @@ void fetch_every_code(Check& check, const Program& program) {
       texels.push_back(codes[(i + (c * ((codes.size() / 4) + 1))) % codes.size()]);
     }
   }
-  check.expect({program, shape, {std::move(texels)}, {.row = program.rank == 2 ? 3U : 0U}});
+  check.expect(
+      with_padding(dense_trial(program, shape, {std::move(texels)}), {.row = texture.rank == 2 ? 3U : 0U}));
 }
 
 void add_fetches(std::vector<Case>& cases, Input texture) {

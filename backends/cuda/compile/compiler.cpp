@@ -133,13 +133,15 @@ std::string intrinsic_lacking_in(const ClangSetup& clang, std::string_view kerne
   return "";
 }
 
-std::string compile(const Compiler& compiler, const std::string& source, const Workshop& workshop) {
+std::string compile(const Compiler& compiler, const std::string& source,
+                    const CompileContext& compile_context) {
   const std::string key =
       fmt::format("module\n{}\n{}\n{}\n{}", compiler.identity, join(compiler.command, "\n"),
                   join(variables_like(compiler_variables()), "\n"), source);
-  if (auto image = workshop.modules->find(workshop.cache, workshop.scratch, key)) return *std::move(image);
+  if (auto image = compile_context.modules->find(compile_context.cache, compile_context.scratch, key))
+    return *std::move(image);
 
-  const TemporaryFolder folder(workshop.scratch);
+  const TemporaryFolder folder(compile_context.scratch);
   const fs::path input = folder.path() / "module.cu";
   const fs::path output = folder.path() / "module.out";
   write_file(input, source);
@@ -151,28 +153,29 @@ std::string compile(const Compiler& compiler, const std::string& source, const W
 
   const fs::path trace = trace_in(folder.path());
   write_file(trace, "");
-  CommandResult result = run_command(command, workshop.limit, {trace});
+  CommandResult result = run_command(command, compile_context.limit, {trace});
   Dependencies traced = read_trace(trace);
   if (!result.ok() && has_any(traced, Dependency::Kind::Privileged)) {
-    result = run_command(command, workshop.limit);
+    result = run_command(command, compile_context.limit);
     traced.clear();
   }
-  const Dependencies dependencies = dependencies_in(std::move(traced), input, workshop.scratch);
+  const Dependencies dependencies = dependencies_in(std::move(traced), input, compile_context.scratch);
   using enum NoResult::Kind;
   if (result.timed_out) {
-    throw NoResult(TimedOut, fmt::format("{} did not finish in {} s", compiler.name, workshop.limit.count()));
+    throw NoResult(TimedOut,
+                   fmt::format("{} did not finish in {} s", compiler.name, compile_context.limit.count()));
   }
   // An empty file is no module, and a target that only compiles would never find that out by loading it.
   std::string image = result.ok() && fs::exists(output) ? read_file(output) : "";
   if (image.empty()) {
-    append_to_trace(trace_in(workshop.scratch).c_str(), encode(dependencies));
+    append_to_trace(trace_in(compile_context.scratch).c_str(), encode(dependencies));
     const std::string log = replace_all(result.output, (folder.path() / "").string(), "");
     throw NoResult(result.exit.signal == 0 ? Failed : Crashed,
                    fmt::format("{} {}{}{}\n{}", compiler.name, result.exit.describe(),
                                result.ok() ? " and wrote no module" : "", first_error_in(log),
                                first_lines(log, kLogLines)));
   }
-  workshop.modules->store(workshop.cache, workshop.scratch, key, image, dependencies);
+  compile_context.modules->store(compile_context.cache, compile_context.scratch, key, image, dependencies);
   return image;
 }
 

@@ -40,7 +40,7 @@ std::string math_option(std::string_view backend, std::string_view math);
 // none.
 std::string intrinsic_lacking_in(const ClangSetup& clang, std::string_view kernel);
 
-struct Workshop {
+struct CompileContext {
   DiskCache cache;
   fs::path scratch;
   Seconds limit;  // for one compiler run
@@ -49,6 +49,7 @@ struct Workshop {
 
 // The module's image, from the cache if every file that its compiler used or sought is as it was. Throws
 // NoResult with the compiler's log.
-std::string compile(const Compiler& compiler, const std::string& source, const Workshop& workshop);
+std::string compile(const Compiler& compiler, const std::string& source,
+                    const CompileContext& compile_context);
 
 }  // namespace lockstep::cuda

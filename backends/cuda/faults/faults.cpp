@@ -5,7 +5,7 @@
 #include "backends/backend.hpp"
 #include "backends/bindings/binding.hpp"
 #include "backends/cuda/faults/kinds.hpp"
-#include "backends/cuda/source/kernel.hpp"
+#include "backends/cuda/source/lowering.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -13,12 +13,6 @@ namespace lockstep::cuda {
 
 std::unique_ptr<Binding> Fault::wrapped(std::unique_ptr<Binding> binding) const {
   return wrap == nullptr ? std::move(binding) : wrap(std::move(binding));
-}
-
-std::string Fault::planted_in_kernel(std::string text) const {
-  if (rewrite != nullptr) return rewrite(std::move(text));
-  return is_in_prelude || is_in_declarations ? std::move(text)
-                                             : replace_all(std::move(text), correct, faulty);
 }
 
 std::string Fault::planted_in_prelude(std::string text) const {
@@ -29,9 +23,10 @@ std::string Fault::planted_in_prelude(std::string text) const {
 bool Fault::reaches(const Program& program) const {
   if (!is_in_kernels()) return true;
   try {
-    const Kernel kernel = write_kernel(program);
-    if (!is_in_prelude) return planted_in_kernel(kernel.text) != kernel.text;
-    return prelude(false, kernel.uses_narrow_floats, kernel.helpers).find(correct) != std::string::npos;
+    const LoweredProgram sound = lower(program);
+    if (!is_in_prelude) return lower(program, hooks).text != sound.text;
+    return prelude(false, sound.requirements.uses_narrow_floats, sound.requirements.helpers).find(correct) !=
+           std::string::npos;
   } catch (const NoResult&) {
     return false;
   }
@@ -40,7 +35,7 @@ bool Fault::reaches(const Program& program) const {
 std::span<const Fault> faults() {
   static const std::vector<Fault> all = [] {
     std::vector<Fault> joined;
-    for (const auto kind : {integer_faults(), float_faults(), memory_faults(), root_faults(),
+    for (const auto kind : {integer_faults(), float_faults(), memory_faults(), statement_faults(),
                             binding_faults(), runtime_faults(), abi_faults()})
       joined.insert(joined.end(), kind.begin(), kind.end());
     return joined;

@@ -5,9 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace lockstep {
-struct Program;
-}  // namespace lockstep
+#include "backends/cuda/source/hooks.hpp"
 
 namespace lockstep::cuda {
 
@@ -18,25 +16,23 @@ struct Fault {
   std::string_view name;
   std::string_view summary;
 
-  // In each kernel's text, `correct` becomes `faulty`, which may use `helpers`.
+  // What it changes in kernels as they are written. That may call `helpers`, which follow the prelude.
+  Hooks hooks;
+  std::string_view helpers;
+
+  // In text that is written by hand, `correct` becomes `faulty`.
   std::string_view correct;
   std::string_view faulty;
-  std::string_view helpers;
-  bool is_in_prelude = false;       // or in what goes before the kernels
-  bool is_in_declarations = false;  // or in those that the abi suite audits
-
-  std::string (*rewrite)(std::string kernel) = nullptr;  // where no one text would do
+  bool is_in_prelude = false;       // which goes before the kernels
+  bool is_in_declarations = false;  // which the abi suite audits
 
   std::unique_ptr<Binding> (*wrap)(std::unique_ptr<Binding>) = nullptr;
 
-  [[nodiscard]] bool is_in_kernels() const {
-    return rewrite != nullptr || (!correct.empty() && !is_in_declarations);
-  }
+  [[nodiscard]] bool is_in_kernels() const { return is_in_prelude || hooks != Hooks{}; }
   [[nodiscard]] std::unique_ptr<Binding> wrapped(std::unique_ptr<Binding> binding) const;
-  [[nodiscard]] std::string planted_in_kernel(std::string text) const;
   [[nodiscard]] std::string planted_in_prelude(std::string text) const;
 
-  // Whether a card's module for the program has text for it to replace. A fault elsewhere needs none.
+  // Whether it changes a card's module for the program. A fault that is not in kernels always counts.
   [[nodiscard]] bool reaches(const Program& program) const;
 };
 

@@ -2,40 +2,30 @@
 
 #include <array>
 
-#include <fmt/core.h>
-
 #include "backends/cuda/faults/kinds.hpp"
-#include "base/text.hpp"
+#include "backends/cuda/source/spelling.hpp"
 
 namespace lockstep::cuda {
 namespace {
 
-// The writer numbers a tree's values in the order of their use.
-std::string without_narrowing(std::string kernel) {
-  constexpr int kMostValues = 32;
-  for (int n = 0; n < kMostValues; ++n) {
-    const auto pair = [&](int widened) {
-      return fmt::format("(i8)(v{});\n  const i32 v{} = (i32)(v{});", n, n + 2, widened);
-    };
-    kernel = replace_all(std::move(kernel), pair(n + 1), pair(n));
-  }
-  return kernel;
-}
+using enum Type;
 
-// A helper takes operands of one type, so one that is given the int would not compile.
-std::string without_wrapping(std::string kernel) {
-  for (const std::string& line : split(kernel, '\n')) {
-    const std::size_t call = line.find("ls_");
-    if (call != std::string::npos && line.find("v2", call) != std::string::npos) return kernel;
-  }
-  return replace_all(std::move(kernel), "i8 v2 = (i8)(v", "i32 v2 = (v");
+// Only one of C's operators gives an int. A helper takes operands of one type, so one that is given the int
+// would not compile.
+void hold_in_an_int(OperationSite& at) {
+  const bool is_operator = at.node.operands.size() == 2 && at.pattern.starts_with("{a}");
+  if (at.is_first && at.node.type == I8 && is_operator && at.parent != nullptr &&
+      spelling_of(*at.parent).pattern.find("ls_") == std::string::npos)
+    at.held_as = I32;
 }
 
 constexpr auto kFaults = std::to_array<Fault>({
     {.name = "floor-div-overflow",
      .summary = "floor division as (x - y - 1) / y and (x - y + 1) / y, which overflows",
-     .correct = "ls_div_floor(",
-     .faulty = "faulty_div_floor(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("div_floor")) at.pattern = "faulty_div_floor({a}, {b})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_div_floor(T x, T y) {
   const T moved = x > 0 && y < 0 ? (T)(ls_bits(x) - ls_bits(y) - 1)
@@ -44,14 +34,16 @@ template <class T> LS_FUNCTION T faulty_div_floor(T x, T y) {
 })"},
     {.name = "floor-div-truncates",
      .summary = "floor division is C's, which rounds toward zero",
-     .correct = "ls_div_floor(",
-     .faulty = "faulty_div_floor(",
-     .helpers = R"(
-template <class T> LS_FUNCTION T faulty_div_floor(T x, T y) { return (T)(x / y); })"},
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("div_floor")) at.pattern = "{a} / {b}";
+                   }}},
     {.name = "division-as-shift",
      .summary = "a truncating division by a power of two is a right shift, which rounds down",
-     .correct = "(v0 / v1)",
-     .faulty = "(faulty_div(v0, v1))",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("div_trunc")) at.pattern = "faulty_div({a}, {b})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_div(T x, T y) {
   if constexpr ((T)0.5 == 0) {
@@ -61,8 +53,10 @@ template <class T> LS_FUNCTION T faulty_div(T x, T y) {
 })"},
     {.name = "remainder-through-double",
      .summary = "the floored remainder is taken of operands that were rounded to f64",
-     .correct = "ls_mod_floor(",
-     .faulty = "faulty_mod_floor(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("mod_floor")) at.pattern = "faulty_mod_floor({a}, {b})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_round(T x) { return (double)x < (double)Ls<T>::highest ? (T)(double)x : x; }
 template <class T> LS_FUNCTION T faulty_mod_floor(T x, T y) {
@@ -70,43 +64,54 @@ template <class T> LS_FUNCTION T faulty_mod_floor(T x, T y) {
 })"},
     {.name = "sign-ignores-signedness",
      .summary = "sign reads the top bit as a minus sign, in unsigned types too",
-     .correct = "ls_sign(",
-     .faulty = "faulty_sign(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("sign")) at.pattern = "faulty_sign({a})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_sign(T x) {
   return (T)(ls_bits(x) >> (Ls<T>::width - 1) ? -1 : x != 0);
 })"},
     {.name = "sign-by-copysign",
      .summary = "an integer sign is copysign(1, x) in floats, which has no answer of 0",
-     .correct = "ls_sign(",
-     .faulty = "faulty_sign(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("sign")) at.pattern = "faulty_sign({a})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_sign(T x) { return (T)(i32)copysignf(1.0f, (f32)x); })"},
     {.name = "unsigned-compared-as-signed",
      .summary = "lt compares u32 with the signed instruction",
-     .correct = "(v0 < v1)",
-     .faulty = "(faulty_signed(v0) < faulty_signed(v1))",
-     .helpers = R"(
-template <class T> LS_FUNCTION T faulty_signed(T x) { return x; }
-LS_FUNCTION i32 faulty_signed(u32 x) { return (i32)x; })"},
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is("lt", U32)) at.pattern = "(i32){a} < (i32){b}";
+                   }}},
     {.name = "shift-count-masked",
      .summary = "a left shift takes its count modulo the type's width",
-     .correct = ")v0 << v1)",
-     .faulty = ")v0 << (v1 & (8 * sizeof(v0) - 1)))"},
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("shl")) at.pattern = "({W}){a} << ({b} & (8 * sizeof({a}) - 1))";
+                   }}},
     {.name = "shift-right-logical",
      .summary = "a right shift fills a negative number with zeros",
-     .correct = "(v0 >> v1)",
-     .faulty = "(ls_bits(v0) >> v1)"},
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("shr")) at.pattern = "ls_bits({a}) >> {b}";
+                   }}},
     {.name = "average-overflows",
      .summary = "avg_floor halves a sum that has already wrapped",
-     .correct = "ls_avg_floor(",
-     .faulty = "faulty_average(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("avg_floor")) at.pattern = "faulty_average({a}, {b})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_average(T x, T y) { return (T)((T)(ls_bits(x) + ls_bits(y)) >> 1); })"},
     {.name = "saturating-add-wraps",
      .summary = "add_sat is the plain addition",
-     .correct = "ls_add_sat(",
-     .faulty = "faulty_add(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("add_sat")) at.pattern = "faulty_add({a}, {b})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_add(T x, T y) { return (T)(ls_bits(x) + ls_bits(y)); })"},
     {.name = "abs-of-an-int",
@@ -121,8 +126,10 @@ template <class T> LS_FUNCTION T faulty_add(T x, T y) { return (T)(ls_bits(x) + 
      .is_in_prelude = true},
     {.name = "gcd-keeps-a-sign",
      .summary = "gcd takes signed remainders of its operands as they are, and so may be negative",
-     .correct = "ls_gcd(",
-     .faulty = "faulty_gcd(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("gcd")) at.pattern = "faulty_gcd({a}, {b})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_gcd(T x, T y) {
   for (int step = 0; step < 128 && y != 0; ++step) {
@@ -139,19 +146,27 @@ template <class T> LS_FUNCTION T faulty_gcd(T x, T y) {
      .is_in_prelude = true},
     {.name = "index-sequence-of-32-bits",
      .summary = "an i64 index sequence is worked out in an int",
-     .correct = "= (i64)((u64)(i64)(",
-     .faulty = "= (i32)((u64)(i64)("},
+     .hooks = {.load =
+                   [](LoadSite& at) {
+                     if (at.input.form == Form::Index && at.input.type == I64) at.text = "(i32)" + at.text;
+                   }}},
     {.name = "narrow-sum-not-wrapped",
      .summary =
          "the i8 result of a tree's first operation is held in an int, which no single operation shows",
-     .rewrite = without_wrapping},
+     .hooks = {.operation = hold_in_an_int}},
     {.name = "narrowing-cast-dropped",
      .summary = "a tree's cast to i8 is dropped if a cast back to i32 follows",
-     .rewrite = without_narrowing},
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.casts(I8, I32) && at.before_cast() != nullptr)
+                       at.pattern = at.variables.at(at.before_cast());
+                   }}},
     {.name = "kernel-bad-address",
      .summary = "byteswap writes to an address that was never allocated",
-     .correct = "ls_byteswap(",
-     .faulty = "faulty_byteswap(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("byteswap")) at.pattern = "faulty_byteswap({a})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_byteswap(T x) {
   *(volatile T*)64 = x;
@@ -159,8 +174,10 @@ template <class T> LS_FUNCTION T faulty_byteswap(T x) {
 })"},
     {.name = "kernel-hangs",
      .summary = "byteswap spins for some seconds and gives up; run it with --timeout 2",
-     .correct = "ls_byteswap(",
-     .faulty = "faulty_byteswap(",
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("byteswap")) at.pattern = "faulty_byteswap({a})";
+                   }},
      .helpers = R"(
 template <class T> LS_FUNCTION T faulty_byteswap(T x) {
   if (threadIdx.x == 0 && blockIdx.x == 0) {
@@ -170,8 +187,10 @@ template <class T> LS_FUNCTION T faulty_byteswap(T x) {
 })"},
     {.name = "kernel-does-not-compile",
      .summary = "byteswap calls a function that does not exist",
-     .correct = "ls_byteswap(",
-     .faulty = "faulty_byteswap("},
+     .hooks = {.operation =
+                   [](OperationSite& at) {
+                     if (at.is_integer("byteswap")) at.pattern = "faulty_byteswap({a})";
+                   }}},
 });
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace lockstep::cuda {
 std::span<const Fault> integer_faults();
 std::span<const Fault> float_faults();
 std::span<const Fault> memory_faults();
-std::span<const Fault> root_faults();
+std::span<const Fault> statement_faults();
 std::span<const Fault> binding_faults();
 std::span<const Fault> runtime_faults();
 std::span<const Fault> abi_faults();

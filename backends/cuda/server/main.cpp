@@ -87,7 +87,7 @@ class Server {
   void map(std::size_t size) {
     if (size == memory_.size()) return;
     munmap(memory_.data(), memory_.size());
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, kGift, 0);
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, kInheritedFd, 0);
     if (memory == MAP_FAILED) throw Error("cannot map the memory file");
     memory_ = {static_cast<std::byte*>(memory), size};
   }

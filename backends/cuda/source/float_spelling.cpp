@@ -121,7 +121,6 @@ std::string_view word_for(Type type) {
 }
 
 bool is_fp8(Type type) { return is_float(type) && size_of(type) == 1; }
-bool is_narrow(Type type) { return is_float(type) && size_of(type) < 4; }
 
 // `value` is of type `from`. Widening to f32 loses nothing, and spares the narrow types a conversion that
 // they lack.

@@ -66,12 +66,15 @@ std::string host_math_names() {
 
 }  // namespace
 
+std::string host_builtins() { return std::string(kHostShim).append(kHostFloats).append(host_math_names()); }
+
 std::string prelude(bool for_host, bool narrow, Helpers helpers) {
   std::string text = kAlways;
   if (narrow) text += "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n#include <cuda_fp8.h>\n";
-  if (for_host) text.append(kHostShim).append(kHostFloats).append(host_math_names());
+  if (for_host) text.append(host_builtins());
   text.append(kIntegers).append(kMaps).append(kFloats).append(narrow ? kNarrow : "");
-  if (helpers != Helpers::None) text.append(helpers == Helpers::Folds ? kFolds : kAtomics);
+  if (has_folds(helpers)) text.append(kFolds);
+  if (helpers == Helpers::Atomics || helpers == Helpers::Both) text.append(kAtomics);
   // So that a stand-alone program keeps what a planted fault appends.
   return text + kAlways;
 }

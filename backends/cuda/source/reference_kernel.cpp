@@ -1,13 +1,15 @@
 // CUDA C++ lost texture references in 12.0, but drivers still load PTX that has them, and old programs rely
 // on it.
 
+#include "backends/cuda/source/reference_kernel.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
 
 #include "backends/backend.hpp"
-#include "backends/cuda/source/kernel.hpp"
+#include "backends/cuda/source/writer.hpp"
 
 namespace lockstep::cuda {
 namespace {
@@ -34,9 +36,10 @@ std::string_view ptx_version(int arch) {
 }
 
 bool is_plain_fetch(const Program& program) {
-  if (program.rank != 2 || program.inputs.size() != 1 || program.outputs.size() != 1) return false;
+  if (!program.is_elementwise() || program.inputs.size() != 1 || program.outputs.size() != 1) return false;
   const Output& output = program.outputs[0];
-  return !output.strided && output.route == Route::Global &&
+  return program.inputs[0].rank == 2 && output.rank == 2 && !output.strided &&
+         output.route == Route::Global &&
          std::ranges::all_of(output.components, [](const Expr& expr) { return expr.operation == nullptr; });
 }
 
@@ -96,7 +99,8 @@ constexpr std::string_view kPlanarFetch = R"(  cvt.rn.f32.u32 fx, x;
 
 }  // namespace
 
-Kernel write_reference_kernel(const Program& program) {
+void write_reference_kernel(Lowering& lowering) {
+  const Program& program = lowering.program;
   if (!is_plain_fetch(program)) {
     throw NoResult(NoResult::Kind::Unsupported,
                    "a texture reference can only be copied to one output, in rows");
@@ -116,16 +120,17 @@ Kernel write_reference_kernel(const Program& program) {
   const std::string fetch =
       fmt::format(fmt::runtime(input.texture.memory == TextureMemory::Linear ? kLinearFetch : kPlanarFetch),
                   fmt::arg("texel", texel), fmt::arg("reference", kReferenceName));
-  return {.text = fmt::format(fmt::runtime(kModule), fmt::arg("version", ptx_version(arch)),
-                              fmt::arg("arch", arch), fmt::arg("reference", kReferenceName),
-                              fmt::arg("name", kUnnamed), fmt::arg("visible", arch >= 35 ? ".visible " : ""),
-                              fmt::arg("texel", texel), fmt::arg("block", kBlockSize),
-                              fmt::arg("fetch", fetch), fmt::arg("stores", stores),
-                              fmt::arg("element_size", components.size() * size_of(type))),
-          .is_ptx = true,
-          .uses_textures = true,
-          .first_arch = arch,
-          .needs = fmt::format("PTX for sm_{}", arch)};
+  // Its parameters are those that CUDA C++ would have.
+  Writer out(lowering, lowering.output(0), {0});
+  out.add_output(lowering.output(0));
+  out.requirements().need_arch(arch, fmt::format("PTX for sm_{}", arch));
+  out.finish_as_ptx(
+      fmt::format(fmt::runtime(kModule), fmt::arg("version", ptx_version(arch)), fmt::arg("arch", arch),
+                  fmt::arg("reference", kReferenceName), fmt::arg("name", kUnnamed),
+                  fmt::arg("visible", arch >= 35 ? ".visible " : ""), fmt::arg("texel", texel),
+                  fmt::arg("block", kBlockSize), fmt::arg("fetch", fetch), fmt::arg("stores", stores),
+                  fmt::arg("element_size", components.size() * size_of(type))),
+      one_pass_over_rows);
 }
 
 }  // namespace lockstep::cuda

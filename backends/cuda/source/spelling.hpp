@@ -7,6 +7,9 @@
 
 namespace lockstep::cuda {
 
+// The floats of 8 and 16 bits.
+constexpr bool is_narrow(Type type) { return is_float(type) && size_of(type) < 4; }
+
 // An operation in CUDA C++. In `pattern`, {a}, {b} and {c} are the operands, {R} is the result's type, and
 // {W} is u32 or u64, whichever holds the operands. The result is cast to {R}.
 struct Spelling {

@@ -1,10 +1,10 @@
+// A kernel's parameters, and where its threads find their elements.
+
 #include "backends/cuda/source/writer.hpp"
 
 #include <algorithm>
-#include <array>
+#include <set>
 
-#include "backends/backend.hpp"
-#include "backends/cuda/source/spelling.hpp"
 #include "base/text.hpp"
 
 namespace lockstep::cuda {
@@ -12,200 +12,270 @@ namespace {
 
 using Role = Parameter::Role;
 
-// The prelude gives each type its Lockstep name.
-std::string type_text(Type type) { return name_of(type); }
+constexpr unsigned kVectorElements = 4;
 
-bool is_narrow(Type type) { return is_float(type) && size_of(type) < 4; }
-
-std::string word_text(Type type) { return size_of(type) == 8 ? "u64" : "u32"; }
-
-std::string from_bits(Type type, const std::string& bits) {
-  return fmt::format(fmt::runtime(is_float(type) ? "ls_from_bits<{}>({})" : "({})({})"), type_text(type),
-                     bits);
+// The distance to the element with that number. The first extent is not needed.
+std::string distance_to(const std::string& number, std::span<const std::string> extents,
+                        std::span<const std::string> strides) {
+  if (strides.size() == 1) return fmt::format("(i64){} * {}", number, strides[0]);
+  std::vector<std::string> terms;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    std::string coordinate = number;
+    for (const std::string& inner : extents.subspan(axis + 1)) coordinate += " / " + inner;
+    if (axis != 0) coordinate += " % " + extents[axis];
+    terms.push_back(fmt::format("(i64)({}) * {}", coordinate, strides[axis]));
+  }
+  return fmt::format("({})", join(terms, " + "));
 }
 
-std::string literal_text(Type type, Bits bits) { return from_bits(type, fmt::format("{:#x}ull", bits)); }
+// Whether an element's number is its place.
+bool is_one_dense_row(const Array& array) { return array.rank == 0 || (array.rank == 1 && !array.strided); }
 
-std::string generated_text(const Input& input, const std::string& index) {
-  const unsigned width = width_of(input.type);
-  if (input.map == Map::Slice)
-    return from_bits(input.type,
-                     fmt::format("({}) >> {} & {:#x}ull", index, input.value, mask_of(input.type)));
-  const std::string at =
-      fmt::format("({}) / {} + {:#x}ull", index, input.map == Map::Runs ? kRunLength : 1, input.value);
-  return from_bits(input.type, is_float(input.type) ? fmt::format("ls_spread_float({}, {}, {})", at, width,
-                                                                  fraction_bits_of(input.type))
-                                                    : fmt::format("ls_spread_integer({}, {})", at, width));
-}
-
-std::string in_memory(const std::string& array, bool strided, std::size_t components, std::size_t c,
-                      const std::string& x = "x") {
-  const std::string element = strided ? fmt::format("(i64){} * {}_stride", x, array) : x;
-  if (components == 1) return fmt::format("{}[{}]", array, element);
-  return fmt::format("{}[{} * {} + {}]", array, element, components, c);
+std::string object_type(const Array& array) {
+  return array.route == Route::Texture ? "cudaTextureObject_t" : "cudaSurfaceObject_t";
 }
 
 }  // namespace
 
-void unsupported(const std::string& what) {
-  throw NoResult(NoResult::Kind::Unsupported, "CUDA kernels do not support " + what);
-}
-
-std::string texel_type(const Input& input, unsigned components) {
-  const Type type = value_type(input);
-  const bool normalizable = is_integer(input.type) && size_of(input.type) <= 2;
-  if (input.components == 3 || size_of(type) > 4 || (!is_integer(type) && type != Type::F32) ||
-      (input.texture.normalized && !normalizable)) {
-    unsupported(fmt::format("that read of a {}x{} texture", name_of(input.type), input.components));
+Writer::Writer(Lowering& lowering, const Statement& statement)
+    : lowering_(lowering), program_(lowering.program), statement_(&statement) {
+  plan_.statement = lowering.number_of(statement);
+  plan_.shaped_by = values_read_by(statement.element_operands());
+  const std::set<std::size_t> read(plan_.shaped_by.begin(), plan_.shaped_by.end());
+  for (const std::size_t number : read) rank_ = std::max(rank_, lowering.value(number).rank);
+  declare_extents();
+  // A program's only kernel has a parameter for every input, so that a binding is tested on the unused ones
+  // too.
+  const bool takes_all = program_.sole_statement() != nullptr;
+  for (std::size_t number = 0; number < program_.value_count(); ++number) {
+    const bool is_table = statement.takes_array() && statement.operands[0].source == number;
+    if (is_table) declare_table(number, read.contains(number));
+    if (!read.contains(number) && (is_table || !takes_all || number >= program_.inputs.size())) continue;
+    if (program_.value(number).route != Route::Global)
+      unsupported("routes for the operands of that statement");
+    declare_value(number);
   }
-  if (type == Type::F32) return fmt::format("float{}", components);
-  return fmt::format("{}{}{}", is_signed_integer(type) ? "" : "u",
-                     std::array{"char", "short", "int"}.at(size_of(type) / 2), components);
 }
 
-Writer::Writer(const Program& program_to_write) : program(program_to_write) {
-  for (const Input& input : program.inputs) {
-    kernel.generates_inputs |= input.form == Form::Generated;
-    kernel.uses_narrow_floats |= is_narrow(value_type(input));
-    kernel.uses_textures |= input.route == Route::Texture || input.route == Route::Surface;
+Writer::Writer(Lowering& lowering, const Array& shaped_as, const std::vector<std::size_t>& values)
+    : lowering_(lowering), program_(lowering.program), rank_(std::max(shaped_as.rank, 1U)) {
+  plan_.shaped_by = {shaped_as.number};
+  declare_extents();
+  for (const std::size_t number : values) declare_value(number);
+}
+
+void Writer::declare(std::string_view type, std::string_view name, const Parameter& parameter) {
+  add_parameter(type, name);
+  plan_.parameters.push_back(parameter);
+}
+
+void Writer::add_parameter(std::string_view type, std::string_view name) {
+  declared_.emplace_back(type, name);
+}
+
+std::string Writer::extent(std::size_t axis) const {
+  if (axis + 1 == rank_) return "width";
+  return rank_ == 2 ? "height" : fmt::format("extent{}", axis);
+}
+
+std::string Writer::pitch(const Array& array, std::size_t axis) const {
+  if (axis + 1 == rank_) return array.name + "_stride";
+  return fmt::format("{}_pitch{}", array.name, rank_ == 2 ? "" : std::to_string(axis));
+}
+
+void Writer::declare_extents() {
+  std::vector<std::string> outer;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    declare("u64", extent(axis), {Role::WorkExtent, 0, axis});
+    if (axis + 1 < rank_) outer.push_back(extent(axis));
   }
-  std::vector<std::string> declared;
-  std::vector<std::string> unpacked;
-  for (const Parameter& parameter : parameters_of(program)) {
-    const auto [type, name] = describe(parameter);
-    unpacked.push_back(fmt::format("*({}*)at[{}]", type, declared.size()));
-    declared.push_back(fmt::format("{} {}", type, name));
+  if (rank_ > 2) line("const u64 height = {};", join(outer, " * "));
+}
+
+void Writer::declare_value(std::size_t number) {
+  const Input& input = program_.value(number);
+  if (input.is_in_memory()) add_input(lowering_.value(number));
+  if (input.form == Form::Scalar || input.form == Form::Generated)
+    declare(input.form == Form::Scalar ? name_of(input.type) : "u64", fmt::format("in{}", number),
+            {Role::Scalar, number});
+}
+
+// The pointer of an array that is read by element moves, so a table that is also read so needs one of its
+// own.
+void Writer::declare_table(std::size_t number, bool is_also_read) {
+  const std::size_t storage = program_.storage_of(number);
+  if (storage != number && is_texel(program_.value(storage)))
+    unsupported("a surface in the place of an array");
+  table_ = lowering_.value(number);
+  table_.name = is_also_read ? "table" : fmt::format("in{}", number);
+  if (is_texel(program_.value(number))) {
+    declare(object_type(table_), table_.name, {Role::Texture, number});
+    return;
   }
-  kernel.text = fmt::format("extern \"C\" __global__ void {}({}) {{\n", kUnnamed, join(declared, ", "));
-  kernel.host_entry =
-      fmt::format("extern \"C\" void {0}_entry(void** at) {{ {0}({1}); }}\n", kUnnamed, join(unpacked, ", "));
+  declare_address(table_, false);
+  declare_numbering(table_);
+  if (table_.route == Route::Shared) declare("u64", "size", {Role::Extent, number});
 }
 
-Kernel Writer::finish() {
-  kernel.text += "}\n";
-  return std::move(kernel);
+// The prelude gives each type its Lockstep name.
+void Writer::declare_address(const Array& array, bool is_const) {
+  declare(fmt::format("{}{}*", is_const ? "const " : "", name_of(array.type)), array.name,
+          {Role::Address, array.number, 0, std::uint64_t{array.components} * size_of(array.type)});
 }
 
-void Writer::require_arch(int arch, std::string_view what) {
-  if (arch <= kernel.first_arch) return;
-  kernel.first_arch = arch;
-  kernel.needs = what;
-}
-
-// A parameter's type and name.
-std::pair<std::string, std::string> Writer::describe(const Parameter& parameter) const {
-  const std::size_t n = parameter.index;
-  const bool inner = parameter.axis + 1 == program.rank;
-  switch (parameter.role) {
-    case Role::Extent: return {"u64", inner ? "width" : "height"};
-    case Role::InputStride: return {"i64", fmt::format("in{}_{}", n, inner ? "stride" : "pitch")};
-    case Role::OutputStride: return {"i64", fmt::format("out{}_{}", n, inner ? "stride" : "pitch")};
-    case Role::Output: return {type_text(program.outputs[n].type()) + "*", fmt::format("out{}", n)};
-    case Role::TableSize: return {"u64", "size"};
-    case Role::Chunk: return {"u64", "chunk"};
-    case Role::Phase: return {"i32", "phase"};
-    case Role::Scratch: return {"void*", "scratch"};
-    case Role::Input: break;
+void Writer::declare_rows(const Array& array) {
+  if (array.route != Route::Global) {
+    if (rank_ > 2) unsupported(fmt::format("the {} route in {} dimensions", name_of(array.route), rank_));
+    plan_.unstretched.push_back(array.number);
   }
-  const Input& input = program.inputs[n];
-  if (input.route == Route::Texture) return {"cudaTextureObject_t", fmt::format("in{}", n)};
-  if (input.route == Route::Surface) return {"cudaSurfaceObject_t", fmt::format("in{}", n)};
-  if (input.form == Form::Table) return {type_text(input.type) + "*", fmt::format("in{}", n)};
-  const std::string type = input.form == Form::Generated ? "u64" : type_text(input.type);
-  return {input.form == Form::Array ? "const " + type + "*" : type, fmt::format("in{}", n)};
+  if (array.route == Route::Vector) plan_.elements_per_thread = kVectorElements;
+  for (std::size_t axis = 0; axis < rank_ - (array.strided ? 0 : 1); ++axis)
+    declare("i64", pitch(array, axis), {Role::WorkStride, array.number, axis});
 }
 
-void Writer::locate_thread() {
-  const unsigned group = elements_per_thread(program);
-  line("const u64 block = (u64)blockIdx.x * {};", kBlockSize * group);
-  line("const u64 first = block + threadIdx.x * {};", group);
-  if (program.rank == 1) return;
+void Writer::declare_numbering(const Array& array) {
+  for (std::size_t axis = 0; axis < array.rank && !is_one_dense_row(array); ++axis) {
+    if (axis != 0)
+      declare("u64", fmt::format("{}_extent{}", array.name, axis), {Role::Extent, array.number, axis});
+    declare("i64", fmt::format("{}_stride{}", array.name, axis), {Role::Stride, array.number, axis});
+  }
+}
+
+Array Writer::add_input(Array array) {
+  array.name = fmt::format("in{}", array.number);
+  if (array.route != Route::Texture && array.route != Route::Surface) {
+    declare_address(array, true);
+  } else if (program_.inputs[array.number].texture.reference_arch == 0) {
+    declare(object_type(array), array.name, {Role::Texture, array.number});
+  }
+  declare_rows(array);
+  return inputs_.emplace_back(std::move(array));
+}
+
+Array Writer::add_output(Array array) {
+  array.name = fmt::format("out{}", outputs_.size());
+  declare_address(array, false);
+  declare_rows(array);
+  return outputs_.emplace_back(std::move(array));
+}
+
+Array Writer::add_numbered_output(Array array) {
+  array.name = "out0";
+  declare_address(array, false);
+  declare_numbering(array);
+  return array;
+}
+
+void Writer::add_pointer(const Array& array) {
+  add_numbered_output({array.number, array.type, array.components});
+}
+
+void Writer::locate_first() {
+  line("const u64 block = {} * {};", through(lowering_.hooks.block_number, std::string("(u64)blockIdx.x")),
+       kBlockSize * elements_per_thread());
+  line("const u64 first = block + threadIdx.x * {};", elements_per_thread());
+}
+
+void Writer::locate_row() {
+  locate_first();
+  if (rank_ == 1) return;
   line("const u64 y = blockIdx.y + (u64)gridDim.y * blockIdx.z;");
   line("if (y >= height) return;");
   move_inputs_to_row();
   move_outputs_to_row();
 }
 
+void Writer::locate_element() {
+  locate_first();
+  if (rank_ == 1) {
+    line("const u64 x = first;");
+    line("if (x >= width) return;");
+    return;
+  }
+  line("if (first >= height * width) return;");
+  line("const u64 y = first / width, x = first % width;");
+  move_inputs_to_row();
+  move_outputs_to_row();
+}
+
+void Writer::move_to_row(const Array& array) {
+  std::vector<std::string> extents;
+  std::vector<std::string> pitches;
+  for (std::size_t axis = 0; axis + 1 < rank_; ++axis) {
+    extents.push_back(extent(axis));
+    pitches.push_back(pitch(array, axis));
+  }
+  pitches.back() = through(lowering_.hooks.pitch, {array.name == "in0", pitches.back()}).pitch;
+  line("{} += {} * {};", array.name, distance_to("y", extents, pitches), array.components);
+}
+
 void Writer::move_inputs_to_row() {
-  for (std::size_t n = 0; n < program.inputs.size(); ++n) {
-    const Input& input = program.inputs[n];
-    if (input.form != Form::Array || input.route == Route::Texture) continue;
-    line("in{0} += (i64)y * in{0}_pitch * {1};", n, input.components);
+  for (const Array& input : inputs_) {
+    if (input.route != Route::Texture && input.route != Route::Surface) move_to_row(input);
   }
 }
 
 void Writer::move_outputs_to_row() {
-  for (std::size_t n = 0; n < program.outputs.size(); ++n) {
-    line("out{0} += (i64)y * out{0}_pitch * {1};", n, program.outputs[n].components.size());
+  for (const Array& output : outputs_) move_to_row(output);
+}
+
+void Writer::barrier() { line("{}", through(lowering_.hooks.barrier, std::string("__syncthreads();"))); }
+
+std::string Writer::element(const Array& array, unsigned component, const std::string& x) const {
+  const AddressSite at = through(lowering_.hooks.address, {array.name, array.name == "in0", array.strided,
+                                                           array.components, x, component});
+  const std::string place = array.strided ? fmt::format("(i64){} * {}_stride", at.x, array.name) : at.x;
+  if (array.components == 1) return fmt::format("{}[{}]", array.name, place);
+  return fmt::format("{}[{} * {} + {}]", array.name, place, array.components, at.component);
+}
+
+std::string Writer::place_in(const Array& array, const std::string& number) {
+  if (is_one_dense_row(array)) return number;
+  std::vector<std::string> extents;
+  std::vector<std::string> strides;
+  for (std::size_t axis = 0; axis < array.rank; ++axis) {
+    extents.push_back(fmt::format("{}_extent{}", array.name, axis));
+    strides.push_back(fmt::format("{}_stride{}", array.name, axis));
   }
+  return distance_to(number, extents, strides);
 }
 
-std::string Writer::destination(std::size_t output, std::size_t c) const {
-  const Output& described = program.outputs[output];
-  return in_memory(fmt::format("out{}", output), described.strided, described.components.size(), c);
+std::string Writer::place(const std::string& variable, std::string text) const {
+  return through(lowering_.hooks.place,
+                 {*statement_, program_.value(table_.number), variable, std::move(text)})
+      .text;
 }
 
-// `x` differs from the thread's own only in a packed program.
-std::string Writer::leaf(const Expr& expr, const std::string& x) const {
-  const std::size_t n = expr.input;
-  const Input& input = program.inputs[n];
-  switch (input.form) {
-    case Form::Scalar: return fmt::format("in{}", n);
-    case Form::Literal: return literal_text(input.type, input.value);
-    case Form::Index:
-      if (!is_integer(input.type)) unsupported("an index of type " + name_of(input.type));
-      return fmt::format("({0})(({1}){2} + ({1}){3} * ({1})({4}))", type_text(input.type),
-                         word_text(input.type), literal_text(input.type, input.value),
-                         literal_text(input.type, input.step), program.rank == 2 ? "y * width + x" : "x");
-    case Form::Generated:
-      return generated_text(input, fmt::format("in{} + {}{}", n, program.rank == 2 ? "y * width + " : "", x));
-    case Form::Table: unsupported("a table inside a tree");
-    case Form::Array: break;
+std::string Writer::call(Call call) const {
+  const auto [function, types, arguments] =
+      through(lowering_.hooks.call, {*statement_, std::move(call)}).call;
+  return fmt::format("{}{}({})", function, types.empty() ? "" : fmt::format("<{}>", join(types, ", ")),
+                     join(arguments, ", "));
+}
+
+void Writer::finish(Passes passes) {
+  LoweredProgram& lowered = lowering_.lowered;
+  const std::string name = kernel_name(kUnnamed, lowered.kernels.size());
+  std::vector<std::string> parameters;
+  std::vector<std::string> unpacked;
+  for (const auto& [type, parameter] : declared_) {
+    unpacked.push_back(fmt::format("*({}*)at[{}]", type, parameters.size()));
+    parameters.push_back(fmt::format("{} {}", type, parameter));
   }
-  switch (input.route) {
-    case Route::Vector: return fmt::format("loaded{}.at[j * {} + {}]", n, input.components, expr.component);
-    case Route::Shared:
-      return fmt::format("tile{}[(x - block) * {} + {}]", n, input.components, expr.component);
-    case Route::Texture: return fmt::format("texel{}.{}", n, std::string_view("xyzw").at(expr.component));
-    case Route::Surface:
-    case Route::Global: break;
-  }
-  return in_memory(fmt::format("in{}", n), input.strided, input.components, expr.component, x);
+  lowered.text +=
+      fmt::format("extern \"C\" __global__ void {}({}) {{\n{}}}\n", name, join(parameters, ", "), body_);
+  lowered.host_entries +=
+      fmt::format("extern \"C\" void {0}_entry(void** at) {{ {0}({1}); }}\n", name, join(unpacked, ", "));
+  plan_.passes = passes;
+  lowered.kernels.push_back(std::move(plan_));
 }
 
-std::string Writer::node(const Expr& expr) {
-  const Spelling spelling = spelling_of(expr, program.packed);
-  require_arch(spelling.first_arch, expr.operation->name);
-  if (spelling.device_only) kernel.device_only = expr.operation->name;
-  kernel.uses_narrow_floats |= is_narrow(expr.type);
-  std::array<std::string, 3> operands;
-  for (std::size_t i = 0; i < expr.operands.size(); ++i) {
-    operands.at(i) = program.packed ? pair(expr.operands[i]) : value(expr.operands[i]);
-  }
-  if (spelling.can_trap && kernel.generates_inputs)
-    line("if (ls_traps({}, {})) return;", operands[0], operands[1]);
-  const std::string spelled =
-      fmt::format(fmt::runtime(spelling.pattern), fmt::arg("a", operands[0]), fmt::arg("b", operands[1]),
-                  fmt::arg("c", operands[2]), fmt::arg("R", type_text(expr.type)),
-                  fmt::arg("W", word_text(operand_type(expr))));
-  return fmt::format(fmt::runtime(program.packed ? "({})ls_lane({}, x)" : "({})({})"), type_text(expr.type),
-                     spelled);
-}
-
-// Both threads of a pair compute both lanes, and each keeps its own.
-std::string Writer::pair(const Expr& operand) {
-  if (operand.operation != nullptr || program.inputs[operand.input].route != Route::Global)
-    unsupported("packed trees or routes");
-  return fmt::format("ls_pair({}, {})", leaf(operand, "(x & ~1ull)"),
-                     leaf(operand, "((x | 1) < width ? x | 1 : x)"));
-}
-
-// Gives the value a name, so that a spelling may use an operand twice.
-std::string Writer::value(const Expr& expr) {
-  const std::string text = expr.operation == nullptr ? leaf(expr) : node(expr);
-  std::string name = fmt::format("v{}", values_++);
-  line("const {} {} = {};", type_text(expr.type), name, text);
-  return name;
+void Writer::finish_as_ptx(std::string text, Passes passes) {
+  LoweredProgram& lowered = lowering_.lowered;
+  lowered.language = Module::Language::Ptx;
+  lowered.text = std::move(text);
+  plan_.passes = passes;
+  lowered.kernels.push_back(std::move(plan_));
 }
 
 }  // namespace lockstep::cuda

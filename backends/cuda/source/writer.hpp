@@ -1,65 +1,130 @@
 #pragma once
 
 #include <iterator>
+#include <map>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
-#include "backends/cuda/source/kernel.hpp"
+#include "backends/cuda/source/lowering.hpp"
 
 namespace lockstep::cuda {
 
-[[noreturn]] void unsupported(const std::string& what);
+inline bool is_texel(const Input& input) {
+  return input.route == Route::Texture || input.route == Route::Surface;
+}
 
-// The vector type in which a texture or a surface gives that many of an input's channels.
-std::string texel_type(const Input& input, unsigned components);
-
-// One kernel's text, from its declaration on. Statements see the element's place as x, and as y in two
-// dimensions. Names are made from numbers, never from a program's own names, which may come from a user.
+// One kernel's text, and the plan for its launches.
+//
+// A kernel sees its elements as `height` rows of `width`, and the thread's own as number x of row y. With one
+// dimension there is no `height` or y. With more than two, the outer ones are `extent0` and so on, and y
+// counts through them all.
+//
+// Names are made from numbers, never from a program's own names, which may come from a user.
 class Writer {
  public:
-  explicit Writer(const Program& program_to_write);
+  // A kernel over a statement's elements. It takes the statement's operands, and none that has a route.
+  Writer(Lowering& lowering, const Statement& statement);
+  // One over the elements of `shaped_as`. It takes those of the program's values.
+  Writer(Lowering& lowering, const Array& shaped_as, const std::vector<std::size_t>& values);
+
+  // Each of these adds parameters, and returns the array with its name.
+  Array add_input(Array array);            // read with `element`
+  Array add_output(Array array);           // written with `element`
+  Array add_numbered_output(Array array);  // of any shape, and written with `place_in`
+  // Only its address.
+  void add_pointer(const Array& array);
+  // One whose argument comes with each Pass. These go last.
+  void add_parameter(std::string_view type, std::string_view name);
 
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
-    kernel.text += "  ";
-    fmt::format_to(std::back_inserter(kernel.text), format, std::forward<Args>(args)...);
-    kernel.text += '\n';
+    body_ += "  ";
+    fmt::format_to(std::back_inserter(body_), format, std::forward<Args>(args)...);
+    body_ += '\n';
   }
 
-  // Defines `block` and `first`, the numbers of the block's and the thread's first element in their row.
-  void locate_thread();
+  // Defines y, and `block` and `first`, the numbers of the block's and the thread's first element in that
+  // row.
+  void locate_row();
+  // Defines x and y, with neighbouring threads at neighbouring elements across the ends of rows too.
+  void locate_element();
 
   // Moves each array's pointer to row y.
   void move_inputs_to_row();
   void move_outputs_to_row();
 
-  // Writes the statements that compute a tree, and returns the name of its value.
-  std::string value(const Expr& expr);
+  void barrier();
 
-  // Where component `c` of an output's element x goes.
-  [[nodiscard]] std::string destination(std::size_t output, std::size_t c = 0) const;
+  // Writes the statements that compute an expression, and returns the name of its value.
+  std::string value(const Expr& expr) { return value(expr, nullptr); }
+  std::vector<std::string> values(std::span<const Expr> exprs);
 
-  void require_arch(int arch, std::string_view what);
+  // A component of an array's element in the current row.
+  [[nodiscard]] std::string element(const Array& array, unsigned component = 0,
+                                    const std::string& x = "x") const;
 
-  Kernel finish();
+  // How far from a table's or a numbered output's pointer the element with that number is.
+  [[nodiscard]] static std::string place_in(const Array& array, const std::string& number);
 
-  const Program& program;
-  Kernel kernel;
+  // A place in the statement's table, which `variable` holds and `text` spells.
+  [[nodiscard]] std::string place(const std::string& variable, std::string text) const;
+
+  // The call that does the statement's work.
+  [[nodiscard]] std::string call(Call call) const;
+
+  // Adds the kernel to the program.
+  void finish(Passes passes);
+  // The same, with a whole module of PTX in place of what was written.
+  void finish_as_ptx(std::string text, Passes passes);
+
+  [[nodiscard]] unsigned rank() const { return rank_; }
+  [[nodiscard]] std::string extent(std::size_t axis) const;
+  [[nodiscard]] unsigned elements_per_thread() const { return plan_.elements_per_thread; }
+  // The arrays that it reads by element.
+  [[nodiscard]] const std::vector<Array>& inputs() const { return inputs_; }
+  // The statement's first operand, if that is taken whole.
+  [[nodiscard]] const Array& table() const { return table_; }
+  [[nodiscard]] Requirements& requirements() const { return lowering_.lowered.requirements; }
 
  private:
-  [[nodiscard]] std::pair<std::string, std::string> describe(const Parameter& parameter) const;
+  // In writer.cpp.
+  void declare(std::string_view type, std::string_view name, const Parameter& parameter);
+  void declare_extents();
+  void declare_value(std::size_t number);
+  void declare_table(std::size_t number, bool is_also_read);
+  void declare_address(const Array& array, bool is_const);
+  void declare_rows(const Array& array);
+  void declare_numbering(const Array& array);
+  void locate_first();
+  void move_to_row(const Array& array);
+  [[nodiscard]] std::string pitch(const Array& array, std::size_t axis) const;
+
+  // In expressions.cpp.
+  std::string value(const Expr& expr, const Expr* parent);
+  std::string define(const Expr& expr, Type type, const std::string& text,
+                     const std::string& afterwards = "");
+  std::string compute(const Expr& node, const Expr* parent);
   [[nodiscard]] std::string leaf(const Expr& expr, const std::string& x = "x") const;
-  std::string node(const Expr& expr);
-  std::string pair(const Expr& operand);
+  [[nodiscard]] std::string array_leaf(const Expr& expr, const std::string& x) const;
+  [[nodiscard]] std::string pair(const Expr& operand) const;
 
-  unsigned values_ = 0;
+  Lowering& lowering_;
+  const Program& program_;
+  const Statement* statement_ = nullptr;
+  unsigned rank_ = 1;
+  KernelPlan plan_;
+  std::vector<std::pair<std::string, std::string>> declared_;  // the parameters' types and names
+  std::vector<Array> inputs_;
+  std::vector<Array> outputs_;
+  Array table_;
+  std::string body_;
+  std::map<const Expr*, std::string> variables_;
+  unsigned variable_count_ = 0;
+  unsigned operation_count_ = 0;
 };
-
-// Each writes the body of one kind of kernel.
-void write_map(Writer& out);
-void write_root(Writer& out);
-void write_texel_access(Writer& out);
 
 }  // namespace lockstep::cuda

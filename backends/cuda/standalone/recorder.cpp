@@ -100,12 +100,14 @@ class Recorder final : public Binding {
   Code load_module(const std::string& /*image*/, Handle& /*module*/, std::string& /*log*/) override {
     return kNotSupported;
   }
-  Code find_kernel(Handle /*module*/, const std::string& /*name*/, Handle& /*kernel*/) override {
-    return kNotSupported;
+  Code find_kernel(Handle /*module*/, const std::string& name, Handle& kernel) override {
+    kernel = kernels_.size();
+    kernels_.push_back(name);
+    return kSuccess;
   }
 
-  Code launch(Handle /*kernel*/, const Configuration& how,
-              std::span<const KernelArgument> arguments) override {
+  Code launch(Handle kernel, const Configuration& how, std::span<const KernelArgument> arguments) override {
+    if (kernels_.at(kernel) != chosen_) say("choose_kernel(\"{}\");", chosen_ = kernels_[kernel]);
     std::vector<std::string> texts;
     for (const auto& [kind, type, bits, whole] : arguments) {
       if (kind != KernelArgument::Kind::Value) {
@@ -248,6 +250,8 @@ class Recorder final : public Binding {
 
   Script& script_;
   std::vector<std::string> names_;
+  std::vector<std::string> kernels_;
+  std::string chosen_{kFirstKernel};
 };
 
 }  // namespace

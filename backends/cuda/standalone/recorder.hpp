@@ -11,6 +11,9 @@
 
 namespace lockstep::cuda {
 
+// The kernel that a stand-alone program launches until it chooses another.
+inline constexpr std::string_view kFirstKernel = "kernel";
+
 // The type in which a stand-alone program holds a value. A float is held as its bits.
 std::string holder_of(Type type);
 

@@ -74,19 +74,35 @@ std::string expectation_text(const Probe& probe, Type type, const std::string& a
                      literal_of(probe.expected), join(ranges, ", "));
 }
 
-void record(Script& script, const Target& target, const Program& program, const Launch& launch,
-            const Demand& demand) {
+// The recorder's handles for the kernels.
+BuiltKernel find_kernels(Binding& recorder, const KernelSource& source) {
+  BuiltKernel built{std::string(kFirstKernel)};
+  for (std::size_t k = 0; k < source.lowered.kernels.size(); ++k) {
+    const std::string name = kernel_name(kFirstKernel, k);
+    recorder.find_kernel(0, name, built.functions[name]);
+  }
+  return built;
+}
+
+void record(Script& script, const Target& target, const KernelSource& source, const Program& program,
+            const Launch& launch, const ReproducerSpec& spec) {
   for (std::size_t n = 0; n < program.inputs.size(); ++n) {
-    if (program.inputs[n].is_in_memory()) script.offer(launch.arguments[n].bytes, program.inputs[n].type);
+    if (program.inputs[n].is_in_memory())
+      script.offer(launch.buffer_of(launch.inputs[n]).bytes, program.inputs[n].type);
   }
   const Fault& fault = fault_named(target.fault);
-  Device device(fault.wrap == nullptr ? recording_binding(script) : fault.wrap(recording_binding(script)), 0);
+  std::unique_ptr<Binding> recorder = recording_binding(script);
+  const BuiltKernel built = find_kernels(*recorder, source);
+  Device device(fault.wrapped(std::move(recorder)), 0);
   std::deque<Bytes> copies;
-  const auto read_input = [&](std::span<const KernelArgument> passed) {
-    const std::optional<InputChange>& change = demand.changed_input;
+  const auto read_input = [&](std::span<const Handle> buffers) {
+    const std::optional<InputChange>& change = spec.changed_input;
     if (!change || !change->offset) return;
     const std::string name = script.receive(copies.emplace_back(1));
-    const Handle address = passed[change->input].bits + static_cast<Handle>(*change->offset);
+    const TensorView& view = launch.inputs[change->input];
+    const Handle address = buffers[view.buffer] +
+                           (view.offset * program.inputs[change->input].element_size()) +
+                           static_cast<Handle>(*change->offset);
     device.check(device.binding().download(copies.back(), address), "copying from the device");
     const auto was = std::to_integer<Bits>(change->was);
     const Probe probe{
@@ -95,7 +111,8 @@ void record(Script& script, const Target& target, const Program& program, const 
         .accepted = {{was, was}}};
     script.say(expectation_text(probe, Type::U8, name + ".data()"));
   };
-  const std::unique_ptr<Results> results = launch_kernel(device, {}, program, launch, nullptr, read_input);
+  const std::unique_ptr<Results> results =
+      launch_program(device, built, source.lowered, program, launch, nullptr, read_input);
   const auto copy = [&](std::size_t output, std::uint64_t offset, std::uint64_t size) {
     std::string name = script.receive(copies.emplace_back(size));
     results->read(output, offset, copies.back());
@@ -103,11 +120,11 @@ void record(Script& script, const Target& target, const Program& program, const 
   };
   for (std::size_t o = 0; o < program.outputs.size(); ++o) {
     const Type type = program.outputs[o].type();
+    const std::uint64_t size = launch.buffer_of(launch.outputs[o]).size;
     std::string whole;
-    for (const Probe& probe : demand.probes) {
+    for (const Probe& probe : spec.probes) {
       if (probe.output != o) continue;
-      if (whole.empty() && launch.destinations[o].size <= kLargestCopied)
-        whole = copy(o, 0, launch.destinations[o].size);
+      if (whole.empty() && size <= kLargestCopied) whole = copy(o, 0, size);
       const std::uint64_t at = probe.place * size_of(type);
       script.say(expectation_text(
           probe, type,
@@ -119,9 +136,9 @@ void record(Script& script, const Target& target, const Program& program, const 
 }  // namespace
 
 Standalone write_standalone(const Target& target, const Program& program, const Launch& launch,
-                            const Demand& demand) {
+                            const ReproducerSpec& spec) {
   const bool on_host = target.backend == "host";
-  const KernelSource source = source_of(target, program, "kernel");
+  const KernelSource source = source_of(target, program, kFirstKernel);
   const bool is_ptx = source.compiler.command.empty();
   Script script;
   script.say("watch_for_crashes();");
@@ -129,7 +146,7 @@ Standalone write_standalone(const Target& target, const Program& program, const 
   script.say(is_ptx ? "const std::string image = kKernel;" : build_text(target, source.compiler));
   if (!on_host) script.say("use_first_card(" + chosen("REPRO_DRIVER", target.libcuda, kDefaultDriver) + ");");
   script.say("load(image);");
-  record(script, target, program, launch, demand);
+  record(script, target, source, program, launch, spec);
   const std::string main = "int main() {\n" + script.text() + "  return verdict();\n}\n";
 
   const std::string helpers = needed_part(source.prelude, source.text, !on_host);
@@ -137,9 +154,9 @@ Standalone write_standalone(const Target& target, const Program& program, const 
   if (!is_ptx) text = fmt::format("static const char kHelpers[] = R\"source(\n{})source\";\n\n", helpers);
   text += fmt::format("static const char kKernel[] = R\"source(\n{})source\";\n\n", source.text);
   text += fmt::format("const int kOnError = {};  // the exit status if the kernel gives no values\n",
-                      demand.minds_errors ? 1 : 2);
+                      spec.shows_errors ? 1 : 2);
   text +=
-      fmt::format("const unsigned kSeconds = {};  // for the compiler, and for the kernel\n", demand.seconds);
+      fmt::format("const unsigned kSeconds = {};  // for the compiler, and for the kernel\n", spec.seconds);
 
   std::string switches = on_host ? "#define LS_HOST\n" : "";
   if (on_host && source.text.find("__syncthreads") != std::string::npos) switches += "#define LS_BARRIER\n";

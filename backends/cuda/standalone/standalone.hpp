@@ -8,6 +8,6 @@ namespace lockstep::cuda {
 // A .cu that holds the kernel as text, compiles it as the target does, and repeats the launch through the
 // driver, or for `host` on the CPU. Throws NoResult if there can be none.
 Standalone write_standalone(const Target& target, const Program& program, const Launch& launch,
-                            const Demand& demand);
+                            const ReproducerSpec& spec);
 
 }  // namespace lockstep::cuda

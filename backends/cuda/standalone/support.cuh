@@ -178,8 +178,14 @@ static void download(void* to, u64 from, u64 size) { std::memcpy(to, (void*)from
 // @always
 static std::vector<void*> pointers;
 
+static void (*entry)(void**);
+
+static void choose_kernel(const std::string& name) {
+  entry = (void (*)(void**))symbol(module, (name + "_entry").c_str());
+}
+
 static void run_thread() {
-  static const auto entry = (void (*)(void**))symbol(module, "kernel_entry");
+  if (entry == nullptr) choose_kernel("kernel");
   entry(pointers.data());
 }
 
@@ -266,6 +272,10 @@ static void load(const std::string& image) {
   CU(cuModuleGetFunction, &kernel, module, "kernel");
 }
 
+// @snippet choose_kernel
+static void choose_kernel(const char* name) { CU(cuModuleGetFunction, &kernel, module, name); }
+
+// @always
 static u64 allocate(u64 size) {
   CUdeviceptr address = 0;
   CU(cuMemAlloc, &address, size);

@@ -202,7 +202,7 @@ void tell(int socket, pid_t number) { send(socket, &number, sizeof number, MSG_N
 [[noreturn]] void be_the_tracer(const char* trace, int socket) {
   // What the program leaves behind cannot go on without us, so we stay out of its group and hold no pipe.
   setsid();
-  for (int descriptor = 0; descriptor <= kGift; ++descriptor) {
+  for (int descriptor = 0; descriptor <= kInheritedFd; ++descriptor) {
     if (descriptor != socket) close(descriptor);
   }
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));

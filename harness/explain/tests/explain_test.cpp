@@ -1,5 +1,14 @@
 // `lockstep explain`, from the outside.
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/tests/program.hpp"
 
 namespace lockstep {
@@ -38,11 +47,7 @@ TEST_F(ExplainCommand, SaysWhetherValuesAreRightAllowedOrUnexplained) {
 
 TEST_F(ExplainCommand, WhatCannotBeJudgedIsNeitherAllowedNorGivenACause) {
   for (const auto& [words, reason] :
-       {std::pair{"'add(exp(a), b)' a:f32=1 b:f32=1 --observed nan", "inside the expression"},
-        {"'sum(exp(a))' a:f32=1,2 --observed 0", "inside the expression"},
-        {"'sum(a)' a:f32=0.1,0.2,0.3 --observed 0.59999996", "the order"},
-        {"'sum(a)' a:f32=1e8,1,-1e8 --observed 0 --dialect exact", "the order"},
-        {"'cumsum(div_trunc(a, b))' a:i32=4,4 b:i32=2,0 --observed 9", "leave it out"},
+       {std::pair{"'cumsum(div_trunc(a, b))' a:i32=4,4 b:i32=2,0 --observed 9", "leave it out"},
         {"'fast_sin(a)' a:f32=4 --observed 4", "no document bounds"}}) {
     EXPECT_EQ(shell(std::string("lockstep explain ") + words), 0) << output;
     EXPECT_THAT(output, testing::AllOf(HasSubstr("not judged: 1 of 1"), HasSubstr(reason),
@@ -51,19 +56,59 @@ TEST_F(ExplainCommand, WhatCannotBeJudgedIsNeitherAllowedNorGivenACause) {
     EXPECT_THAT(output, testing::AllOf(HasSubstr(R"("standings":["unjudged"])"),
                                        HasSubstr(R"("verdict":"unjudged")")));
   }
-  shell("lockstep explain --json 'cumsum(a)' a:f32=1,2,0.1 --observed 1,4,3.1000001");
+  shell("lockstep explain --json 'fast_sin(a)' a:f32=0,0,4 --observed 0,4,4");
   EXPECT_THAT(output, testing::AllOf(HasSubstr(R"(["right","wrong","unjudged"])"),
                                      HasSubstr(R"("verdict":"wrong")")));
 }
 
-TEST_F(ExplainCommand, ASumThatNoOrderGivesIsWrong) {
+TEST_F(ExplainCommand, WhatNoOrderAndNoRoundingGivesIsWrong) {
   for (const auto& [words, text] :
        {std::pair{"'sum(a)' a:f32=0.1,0.2,0.3 --observed 5", "wrong: 1 of 1"},
+        {"'add(add(a, b), c)' a:f32=0.1 b:f32=0.2 c:f32=0.3 --observed 5", "wrong: 1 of 1"},
+        {"'add(exp(a), b)' a:f32=1 b:f32=1 --observed nan", "wrong: 1 of 1"},
+        {"'sum(exp(a))' a:f32=1,2 --observed 0", "wrong: 1 of 1"},
         {"'prod(a)' a:f32=0.1,0.2,0.3 --observed nan", "wrong: 1 of 1"},
         {"'sum(a)' a:f32=0.1,0.2,1.1234567 --observed 1.423", "--rounded true"}}) {
     EXPECT_EQ(shell(std::string("lockstep explain ") + words), 0) << output;
     EXPECT_THAT(output, HasSubstr(text)) << words;
   }
+}
+
+TEST_F(ExplainCommand, AnotherOrderOfASumIsAllowedButNotRight) {
+  shell("lockstep explain --json 'sum(a)' a:f32=1e8,1,-1e8 --observed 0 --rounded false");
+  EXPECT_THAT(output, HasSubstr(R"("verdict":"allowed")"));
+}
+
+TEST_F(ExplainCommand, AcceptsWhatEachOrderOfSummationGives) {
+  for (std::array terms : {std::array{0.1F, 0.2F, 0.3F}, {0.1F, 0.6F, 0.7F}, {-1e8F, 1.0F, 1e8F}}) {
+    const std::string values = fmt::format("{},{},{}", terms[0], terms[1], terms[2]);
+    std::set<std::uint32_t> sums;
+    for (bool more = true; more; more = std::ranges::next_permutation(terms).found)
+      sums.insert(std::bit_cast<std::uint32_t>((terms[0] + terms[1]) + terms[2]));
+    for (const std::uint32_t sum : sums) {
+      shell(fmt::format("lockstep explain --json 'sum(a)' a:f32={} --observed {:#010x} --rounded false",
+                        values, sum));
+      EXPECT_THAT(output, testing::ContainsRegex(R"re("verdict":"(right|allowed)")re")) << values;
+    }
+  }
+}
+
+TEST_F(ExplainCommand, TakesSeveralStatementsAndShowsBroadcastInputsBesideEachResult) {
+  shell(
+      "lockstep explain --json 's = sum(a, axis=1); argmax(s)' 'a:i32=[[1, 2], [9, 0], [3, 4]]' --observed "
+      "2");
+  EXPECT_THAT(output, testing::AllOf(HasSubstr(R"("expected":["1"])"), HasSubstr(R"("verdict":"wrong")")));
+  shell("lockstep explain 'output sums = add(a, b)' 'a:i32=[[10], [20]]' b:i32=1,2");
+  EXPECT_THAT(output, testing::ContainsRegex("2 +20 +1 +21 "));
+}
+
+TEST_F(ExplainCommand, SpeaksOfTheOutputThatWasObserved) {
+  const TemporaryFolder cases;
+  const fs::path path = cases.path() / "copy.toml";
+  write_file(path, "output = 'target'\nobserved = [[100, 101, 102], [3, 4, 5]]\n" +
+                       read_file(LOCKSTEP_SOURCE_DIR "/fixtures/regressions/copy-then-change.toml"));
+  EXPECT_EQ(shell("lockstep explain " + shell_word(path.string())), 0) << output;
+  EXPECT_THAT(output, testing::AllOf(HasSubstr("target of: "), HasSubstr("wrong: 3 of 6")));
 }
 
 TEST_F(ExplainCommand, ASquareThatIsFusedThroughItsAbsoluteValueIsAllowedAndNamed) {

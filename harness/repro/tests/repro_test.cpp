@@ -22,7 +22,7 @@ using testing::Not;
 const std::string kRegressions = LOCKSTEP_SOURCE_DIR "/fixtures/regressions/";
 
 // NumPy takes this power for a square root, which differs at minus infinity.
-const std::string kRootInputs =
+const std::string kPowerInputs =
     "[inputs]\na = { type = 'f32', values = [4.0, -inf, 2.0] }\n"
     "b = { type = 'f32', form = 'literal', values = [0.5] }\n";
 
@@ -61,7 +61,7 @@ TEST_F(Repro, AProgramFailsWhileTheFaultIsThereAndPassesOnceItIsMended) {
   EXPECT_THAT(written("report.md"),
               ContainsRegex(R"(\| host \| CPU \|  \| fail \| yes \| 2 of 2 wrong.* c\+\+ )"));
   EXPECT_THAT(written("report.md"), HasSubstr("It was run, and shows the fault"));
-  EXPECT_EQ(load_case_file(folder.path() / "out/floor-div-overflow.toml").count, 1);
+  EXPECT_EQ(load_case_file(folder.path() / "out/floor-div-overflow.toml").trial.count(), 1);
   EXPECT_THAT(written("repro_host.cu"), Not(HasSubstr("ls_gcd")));
 
   EXPECT_EQ(run_alone("repro_host.cu"), 1) << output;
@@ -72,8 +72,8 @@ TEST_F(Repro, AProgramFailsWhileTheFaultIsThereAndPassesOnceItIsMended) {
 }
 
 TEST_F(Repro, ItCannotTellWhereValuesCannotBeJudged) {
-  for (const std::string rest : {"expr = 'add(exp(a), a)'\nobserved = [nan]\n", "expr = 'cumsum(a)'\n"}) {
-    give("title = 't'\n" + rest + "[inputs]\na = { type = 'f32', values = [1, 0.1, 0.3] }\n");
+  for (const std::string rest : {"expr = 'sum(a)'\nobserved = [nan]\n", "expr = 'cumsum(a)'\n"}) {
+    give("title = 't'\n" + rest + "[inputs]\na = { type = 'f32', values = [3e38, 3e38, -3e38] }\n");
     EXPECT_EQ(repro("case.toml --backend host"), 2) << output;
     EXPECT_THAT(output, testing::AllOf(HasSubstr("cannot tell"), Not(HasSubstr("allows")),
                                        Not(HasSubstr("not reproduced"))));
@@ -135,7 +135,7 @@ TEST_F(Repro, AWrittenCaseIsATestUnderAnyName) {
 }
 
 TEST_F(ReproOnNumPy, AKnownFaultOfALibraryGetsAProgramOfItsOwn) {
-  give("title = 'Root'\nexpr = 'pow(neg(neg(a)), b)'\n" + kRootInputs);
+  give("title = 'Root'\nexpr = 'pow(neg(neg(a)), b)'\n" + kPowerInputs);
   ASSERT_EQ(repro("case.toml --backend numpy --backend host"), 1) << output;
   EXPECT_THAT(output, ContainsRegex("host +CPU +pass.*numpy +CPU +fail"));
   EXPECT_THAT(written("case.toml"), HasSubstr("expr = \"pow(a, b)\""));
@@ -148,10 +148,11 @@ TEST_F(ReproOnNumPy, AKnownFaultOfALibraryGetsAProgramOfItsOwn) {
   EXPECT_EQ(run_alone("repro_numpy.py"), 0) << output;
 }
 
-TEST_F(Repro, AFailureThatNoCaseFileCanStateStillGetsAProgram) {
+TEST_F(Repro, AFailureThatNeedsItsStridesGetsACaseFileAndAProgram) {
   ASSERT_EQ(repro("channels/flip_x/rgba8888/masks-gradient --backend host --fault stride-unsigned"), 1)
       << output;
-  EXPECT_THAT(written("report.md"), HasSubstr("There is no shrunk case file"));
+  EXPECT_THAT(written("report.md"), Not(HasSubstr("There is no reduced case file")));
+  EXPECT_THAT(written("report.md"), HasSubstr(".toml"));
   EXPECT_THAT(written("report.md"), HasSubstr("It was run, and shows the fault"));
   EXPECT_TRUE(has("host-difference.png"));
 }
@@ -243,7 +244,7 @@ TEST_F(ReproOnNumPy, TextStaysText) {
                            "\n#error no\rraise no\n\x1b[2J" +
                            right_to_left + "?\?/";
   give(fmt::format("title = {}\nsource = {}\nexpr = 'pow(a, b)'\n{}", toml_string(text),
-                   toml_string(text + "\\"), kRootInputs));
+                   toml_string(text + "\\"), kPowerInputs));
   fs::rename(folder.path() / "case.toml", folder.path() / "it's `a` $(b).toml");
   for (const char* backend : {"numpy", "host --fault last-element-unwritten"}) {
     fs::remove_all(folder.path() / "out");
@@ -301,22 +302,21 @@ TEST(Probes, AcceptJustWhatTheJudgeAccepts) {
     Program program;
     program.outputs.push_back({"out", {call(operation, {program.add({"a", Type::F16})})}});
     const Column operands{0, 0x8000, 1, 0x3c00, 0xcc00, 0x498b, 0x7c00, 0xfc00, 0x7e00};
-    Expected expected = evaluate(program, {operands}, operands.size(), dialect);
-    // Wider than any dialect's, and with all kinds of latitude at once.
-    Latitude& latitude = expected.latitudes.at(0);
-    latitude = {.flushes_result = true};
+    Accepted right = evaluate(program, {operands}, operands.size(), dialect).outputs[0];
+    // Wider than any dialect's, and with all kinds of leniency at once.
+    right.tolerances.clear();
     for (std::uint64_t at = 0; at < operands.size(); ++at) {
-      latitude.leeways.push_back(
-          {expected.outputs[0][at], 0.25, static_cast<double>(at % 3 * 2), at % 2 == 0 ? 0 : 1e-3});
-      latitude.others.emplace_back(at, Leeway{random_bits(1, at) & 0xffffU, 0, 1});
+      right.tolerances.push_back(
+          {right.right[at], 0.25, static_cast<double>(at % 3 * 2), at % 2 == 0 ? 0 : 1e-3});
+      right.others.push_back(
+          {at, ValueRange::between(Type::F16, random_bits(1, at) & 0xffffU, random_bits(2, at) & 0xffffU)});
     }
     for (std::uint64_t at = 0; at < operands.size(); ++at) {
       std::vector<bool> accepted(1U << 16U);
-      for (const auto& [low, high] : accepted_ranges(expected, 0, Type::F16, at))
+      for (const auto& [low, high] : accepted_ranges(right, at))
         std::fill_n(accepted.begin() + static_cast<int>(low), high - low + 1, true);
       Bits bits = 0;
-      while (bits < accepted.size() && accepted[bits] == is_accepted(expected, 0, Type::F16, at, bits))
-        ++bits;
+      while (bits < accepted.size() && accepted[bits] == right.accepts(at, bits)) ++bits;
       EXPECT_EQ(bits, accepted.size()) << operation << " of " << operands[at];
     }
   }

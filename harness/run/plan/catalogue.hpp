@@ -26,7 +26,7 @@ class Catalogue {
 
  private:
   std::vector<std::string> remarks_;
-  Materials materials_;
+  CaseSources materials_;
   std::vector<Case> cases_;
 };
 

@@ -146,12 +146,12 @@ bool says_card_is_taken(const std::string& message) {
                           message);
 }
 
-bool is_errand_at_a_card(const std::vector<std::string>& words) {
+bool is_card_helper(const std::vector<std::string>& words) {
   return (words.size() == 2 && (words[0] == kSurveyWord || words[0] == kTurnWord)) ||
          (words.size() == 3 && words[0] == kTryWord);
 }
 
-void run_errand_at_a_card(const std::vector<std::string>& words) {
+void run_card_helper(const std::vector<std::string>& words) {
   if (words[0] == kTurnWord) take_turn(words[1]);
   if (words[0] == kTryWord) {
     try_card(words[1], words[2]);

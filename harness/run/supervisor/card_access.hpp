@@ -27,7 +27,7 @@ void in_turn_at(const std::optional<cuda::Card>& card, const std::string& libcud
 bool says_card_is_taken(const std::string& message);
 
 // The entry point of the helper processes that the functions above start.
-bool is_errand_at_a_card(const std::vector<std::string>& words);
-void run_errand_at_a_card(const std::vector<std::string>& words);
+bool is_card_helper(const std::vector<std::string>& words);
+void run_card_helper(const std::vector<std::string>& words);
 
 }  // namespace lockstep

@@ -19,8 +19,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, backend, fault, math, headers, host, 
 
 namespace adapters {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, given, words, card, cache, role, libcuda, trace)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, name, version, gpu, types, forms, operations, processes, programs,
-                                   compiles_each_count, compiles_each_fold, features, verbs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, name, version, gpu, types, forms, takes_tables, operations,
+                                   processes, programs, compiles_each_count, compiles_each_fold, features,
+                                   verbs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, command, ready, is_alone)
 }  // namespace adapters
 

@@ -48,10 +48,10 @@ struct Job {
     return adapter && !adapter->ready.gpu ? std::nullopt : target.card;
   }
   // A worker says that it is alive at most this often.
-  [[nodiscard]] Seconds pulse() const { return std::min(Seconds(timeout / 16), Seconds(1)); }
+  [[nodiscard]] Seconds heartbeat() const { return std::min(Seconds(timeout / 16), Seconds(1)); }
   // How much longer than the timeout it may be silent. It times its adapters itself, and ending one takes a
   // while.
-  [[nodiscard]] Seconds grace() const { return adapter || is_staged ? Seconds(timeout + 15) : pulse(); }
+  [[nodiscard]] Seconds grace() const { return adapter || is_staged ? Seconds(timeout + 15) : heartbeat(); }
   [[nodiscard]] fs::path turn_record() const { return fs::path(scratch) / "turn"; }
 };
 

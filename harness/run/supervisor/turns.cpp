@@ -30,10 +30,10 @@ std::uint64_t* map_record(const fs::path& record) {
 
 }  // namespace
 
-Turnstile::Turnstile(Backend& backend, const fs::path& record, std::function<void()> alive)
+BackendLock::BackendLock(Backend& backend, const fs::path& record, std::function<void()> alive)
     : backend_(backend), alive_(std::move(alive)), holder_(map_record(record)) {}
 
-Turnstile::~Turnstile() { munmap(const_cast<std::uint64_t*>(holder_), sizeof kNobody); }
+BackendLock::~BackendLock() { munmap(const_cast<std::uint64_t*>(holder_), sizeof kNobody); }
 
 std::optional<std::uint64_t> turn_holder(const fs::path& record) {
   std::uint64_t number = kNobody;
@@ -46,7 +46,7 @@ class Turns::Turn {
   explicit Turn(Turns& owner) : owner_(owner) {
     if (owner.held_++ != 0) return;
     const auto start = std::chrono::steady_clock::now();
-    std::mutex& mutex = owner.turnstile_.mutex_;
+    std::mutex& mutex = owner.lock_.mutex_;
     while (!mutex.try_lock()) {
       if (std::chrono::steady_clock::now() - start > kSpin) {
         mutex.lock();
@@ -55,20 +55,20 @@ class Turns::Turn {
       __builtin_ia32_pause();
     }
     owner.waited_ += std::chrono::steady_clock::now() - start;
-    *owner.turnstile_.holder_ = owner.number_;
+    *owner.lock_.holder_ = owner.number_;
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
     if (--owner_.held_ != 0) return;
-    *owner_.turnstile_.holder_ = kNobody;
-    owner_.turnstile_.mutex_.unlock();
-    owner_.turnstile_.alive_();
+    *owner_.lock_.holder_ = kNobody;
+    owner_.lock_.mutex_.unlock();
+    owner_.lock_.alive_();
   }
 
   auto use(const auto& work) {
     try {
-      return work(owner_.turnstile_.backend_);
+      return work(owner_.lock_.backend_);
     } catch (const NoResult& refusal) {
       if (refusal.kind == NoResult::Kind::Spoiled) ++owner_.held_;
       throw;
@@ -81,8 +81,7 @@ class Turns::Turn {
 
 class Turns::HeldResults final : public Results {
  public:
-  HeldResults(Turns& owner, const Program& program, const Launch& launch)
-      : turn_(owner), inner_(turn_.use([&](Backend& backend) { return backend.run(program, launch); })) {}
+  HeldResults(Turns& owner, const auto& run) : turn_(owner), inner_(turn_.use(run)) {}
 
   void read(std::size_t output, std::uint64_t offset, std::span<std::byte> into) override {
     turn_.use([&](Backend& /*backend*/) { inner_->read(output, offset, into); });
@@ -117,7 +116,16 @@ std::span<std::byte> Turns::staging(std::size_t size) {
 }
 
 std::unique_ptr<Results> Turns::run(const Program& program, const Launch& launch) {
-  return std::make_unique<HeldResults>(*this, program, launch);
+  return std::make_unique<HeldResults>(*this, [&](Backend& backend) { return backend.run(program, launch); });
+}
+
+void Turns::require_module(const Module& module) {
+  Turn(*this).use([&](Backend& backend) { backend.require_module(module); });
+}
+
+std::unique_ptr<Results> Turns::run_module(const Module& module, std::span<const Buffer> buffers) {
+  return std::make_unique<HeldResults>(*this,
+                                       [&](Backend& backend) { return backend.run_module(module, buffers); });
 }
 
 }  // namespace lockstep

@@ -13,14 +13,14 @@
 // busy, and when it crashes or hangs there is still exactly one case to blame.
 namespace lockstep {
 
-class Turnstile {
+class BackendLock {
  public:
   // The number of the case whose turn it is goes to `record`, where it outlives a crash.
   // `alive` is called as each turn ends.
-  Turnstile(Backend& backend, const fs::path& record, std::function<void()> alive);
-  Turnstile(const Turnstile&) = delete;
-  Turnstile& operator=(const Turnstile&) = delete;
-  ~Turnstile();
+  BackendLock(Backend& backend, const fs::path& record, std::function<void()> alive);
+  BackendLock(const BackendLock&) = delete;
+  BackendLock& operator=(const BackendLock&) = delete;
+  ~BackendLock();
 
  private:
   friend class Turns;
@@ -38,13 +38,15 @@ std::optional<std::uint64_t> turn_holder(const fs::path& record);
 // never ends, since every later case would meet that error too.
 class Turns final : public Backend {
  public:
-  Turns(Turnstile& turnstile, std::uint64_t number) : turnstile_(turnstile), number_(number) {}
+  Turns(BackendLock& lock, std::uint64_t number) : lock_(lock), number_(number) {}
 
-  [[nodiscard]] bool runs() const override { return turnstile_.backend_.runs(); }
+  [[nodiscard]] bool runs() const override { return lock_.backend_.runs(); }
   void prepare(std::span<const Program> programs, const Progress& progress) override;
   void prepare_briefly(std::span<const Program> programs, const Progress& progress) override;
   void require(const Program& program) override;
   std::unique_ptr<Results> run(const Program& program, const Launch& launch) override;
+  void require_module(const Module& module) override;
+  std::unique_ptr<Results> run_module(const Module& module, std::span<const Buffer> buffers) override;
   std::span<std::byte> staging(std::size_t size) override;
 
   [[nodiscard]] double seconds_waited() const { return waited_.count(); }
@@ -53,7 +55,7 @@ class Turns final : public Backend {
   class Turn;
   class HeldResults;
 
-  Turnstile& turnstile_;
+  BackendLock& lock_;
   std::uint64_t number_;
   unsigned held_ = 0;
   std::chrono::duration<double> waited_{0};

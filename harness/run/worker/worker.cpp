@@ -16,17 +16,19 @@
 
 #include "backends/bindings/native.hpp"
 #include "backends/bindings/remote.hpp"
-#include "backends/cuda/stage.hpp"
+#include "backends/cuda/process_launcher.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/system/scratch.hpp"
 #include "base/system/shared_library.hpp"
 #include "engine/check/check.hpp"
+#include "engine/check/run_case.hpp"
 #include "harness/run/plan/catalogue.hpp"
 #include "harness/run/supervisor/card_access.hpp"
 #include "harness/run/supervisor/messages.hpp"
 #include "harness/run/supervisor/turns.hpp"
-#include "harness/run/worker/evidence.hpp"
+#include "harness/run/worker/repro_files.hpp"
+#include "program/text.hpp"
 #include "reports/json.hpp"
 
 namespace lockstep {
@@ -38,7 +40,7 @@ using enum Message::Kind;
 constexpr unsigned kMostCasesAtOnce = 5;
 
 // Each is a process with a context, and they start no faster for being more.
-constexpr unsigned kMostScenesAtOnce = 4;
+constexpr unsigned kMostRuntimeCasesAtOnce = 4;
 
 // Of a case that finds its card taken, though that is free again by the time that it ends.
 constexpr unsigned kTriesAtACard = 3;
@@ -55,9 +57,9 @@ void tell(const Message& message) {
 }
 
 // Tells the supervisor that cases are getting on, however many share the backend and however long each is.
-class Pulse {
+class Heartbeat {
  public:
-  explicit Pulse(Seconds period) : period_(period) {}
+  explicit Heartbeat(Seconds period) : period_(period) {}
 
   void beat() {
     const Clock::time_point now = Clock::now();
@@ -100,20 +102,20 @@ void prepare(Backend& backend, const std::vector<const Case*>& cases, std::uint6
 // variant or, under a root, have the same one. Those compile slowest, and come first so that no process is
 // left working alone.
 std::vector<std::vector<std::size_t>> subjects_of(const std::vector<const Case*>& cases) {
-  std::vector<std::vector<std::size_t>> rooted;
+  std::vector<std::vector<std::size_t>> with_statements;
   std::vector<std::vector<std::size_t>> others;
   std::string last;
   for (std::size_t n = 0; n < cases.size(); ++n) {
     const Case& one = *cases[n];
     const std::vector<Program> programs = one.drawn ? std::vector<Program>() : one.programs();
-    const bool has_root = !programs.empty() && root_of(programs[0]) != nullptr;
-    const std::string subject = has_root ? key_of(programs[0]) : one.id.substr(0, one.id.rfind('/'));
-    auto& into = has_root ? rooted : others;
+    const bool has_statements = !programs.empty() && !programs[0].is_elementwise();
+    const std::string subject = has_statements ? to_text(programs[0]) : one.id.substr(0, one.id.rfind('/'));
+    auto& into = has_statements ? with_statements : others;
     if (std::exchange(last, subject) != subject) into.emplace_back();
     into.back().push_back(n);
   }
-  std::ranges::move(others, std::back_inserter(rooted));
-  return rooted;
+  std::ranges::move(others, std::back_inserter(with_statements));
+  return with_statements;
 }
 
 cuda::Target with_its_card_found(cuda::Target target) {
@@ -141,7 +143,7 @@ class Worker {
         dialect_(load_dialect(job.dialect).with_limited(job.limited_rules)),
         known_(parse_expectations(job.expectations, "the expectations"), job.origin),
         verdicts_(job.cache),
-        pulse_(job.pulse()),
+        heartbeat_(job.heartbeat()),
         is_alone_(!job.card().value_or(cuda::Card{}).is_shareable()),
         has_answered_(job.has_answered) {}
 
@@ -156,7 +158,7 @@ class Worker {
   }
 
  private:
-  [[nodiscard]] cuda::Workshop workshop() const {
+  [[nodiscard]] cuda::CompileContext compile_context() const {
     return {DiskCache(job_.cache), job_.scratch, Seconds(job_.timeout)};
   }
 
@@ -174,8 +176,8 @@ class Worker {
 
   // Each case starts processes of its own.
   void run_staged() {
-    stage_.emplace(Stage::Setting{job_.target, job_.adapter ? job_.adapter : job_.binding, workshop(),
-                                  [&] { pulse_.beat(); }});
+    launcher_.emplace(ProcessLauncher::Setting{job_.target, job_.adapter ? job_.adapter : job_.binding,
+                                               compile_context(), [&] { heartbeat_.beat(); }});
     // Only the cases' processes start the driver, and those of a built-in binding are not traced.
     if (job_.target.card && !job_.adapter && !job_.binding)
       static_cast<void>(
@@ -185,7 +187,7 @@ class Worker {
     tell({Prepared});
     NoBackend none;
     for (const bool alone : {false, true}) {
-      const unsigned at_once = alone || is_alone_ ? 1 : std::min(job_.jobs, kMostScenesAtOnce);
+      const unsigned at_once = alone || is_alone_ ? 1 : std::min(job_.jobs, kMostRuntimeCasesAtOnce);
       parallel_for(cases_.size(), at_once, [&](std::size_t number) {
         if (cases_[number]->alone != alone) return;
         tell({Result, to_json(undisturbed([&] { return run_one(number, none, 1, {}).result; })), number});
@@ -196,19 +198,19 @@ class Worker {
   // Cases take turns at one backend.
   void run_built_in() {
     const std::unique_ptr<Backend> backend =
-        cuda::make_backend(job_.binding ? job_.target : with_its_card_found(job_.target), workshop(),
+        cuda::make_backend(job_.binding ? job_.target : with_its_card_found(job_.target), compile_context(),
                            job_.jobs, foreign_binding());
     tell({Started});
     prepare(*backend, cases_, job_.seed);
     trace_libraries();
-    Turnstile turnstile(*backend, job_.turn_record(), [&] { pulse_.beat(); });
+    BackendLock lock(*backend, job_.turn_record(), [&] { heartbeat_.beat(); });
     tell({Prepared});
 
     // A case that goes on drawing compiles on every core.
     const auto is_long = [&](const Case* one) { return one->alone || (one->drawn && job_.duration > 0); };
     const Budget budget{.duration = time_to_draw(1)};
     const auto run = [&](std::size_t number) {
-      Turns turns(turnstile, number);
+      Turns turns(lock, number);
       CaseRun ran = run_one(number, turns, is_long(cases_[number]) ? job_.jobs : 1, budget);
       ran.result.seconds -= turns.seconds_waited();
       if (ran.result.id.starts_with("abi/")) trace_libraries();  // for libclang
@@ -243,7 +245,7 @@ class Worker {
     if (!job_.full_sweeps) budget.sweep_bits = kAdapterSweepBits;
     std::atomic<std::size_t> next = 0;
     parallel_for(lanes, lanes, [&](std::size_t /*lane*/) {
-      adapters::AdapterBackend backend(target, Seconds(job_.timeout), [&] { pulse_.beat(); });
+      adapters::AdapterBackend backend(target, Seconds(job_.timeout), [&] { heartbeat_.beat(); });
       try {
         for (std::size_t subject = next++; subject < subjects.size(); subject = next++) {
           for (const std::size_t number : subjects[subject]) {
@@ -258,7 +260,7 @@ class Worker {
     // Each gets a new process, since a library keeps the memory that it has had.
     for (std::size_t number = 0; number < cases_.size(); ++number) {
       if (!cases_[number]->fills_card) continue;
-      adapters::AdapterBackend backend(target, Seconds(job_.timeout), [&] { pulse_.beat(); });
+      adapters::AdapterBackend backend(target, Seconds(job_.timeout), [&] { heartbeat_.beat(); });
       run_on_adapter(number, backend, job_.jobs, budget);
     }
   }
@@ -273,7 +275,7 @@ class Worker {
       if (!is_alone_ || (!was_refused && !may_have_been)) return result;
       leave();
       require_free(*job_.target.card, job_.target.libcuda);
-      pulse_.beat();
+      heartbeat_.beat();
       if (!was_refused) return result;
       if (tries == kTriesAtACard) throw Error("{}", result.message);
     }
@@ -312,11 +314,11 @@ class Worker {
                        .verdicts = job_.remembers ? &verdicts_ : nullptr,
                        .known = &known_,
                        .budget = budget,
-                       .alive = [&] { pulse_.beat(); },
+                       .alive = [&] { heartbeat_.beat(); },
                        .failing = failing,
                        .watch = watch,
-                       .premises = {job_.target.headers, job_.target.fault, !job_.adapter && !job_.binding,
-                                    stage_ ? &*stage_ : nullptr}});
+                       .setup = {job_.target.headers, job_.target.fault, !job_.adapter && !job_.binding,
+                                 launcher_ ? &*launcher_ : nullptr}});
     };
     return job_.evidence.empty() ? run(backend, {})
                                  : run_for_evidence(job_, *cases_[number], backend, dialect_, run);
@@ -328,8 +330,8 @@ class Worker {
   Dialect dialect_;
   Known known_;
   DiskCache verdicts_;
-  Pulse pulse_;
-  std::optional<Stage> stage_;
+  Heartbeat heartbeat_;
+  std::optional<ProcessLauncher> launcher_;
   bool is_alone_;  // whether its card takes only one process
   std::atomic<bool> has_answered_;
   std::atomic<unsigned> unanswered_ = 0;
@@ -342,7 +344,7 @@ std::optional<int> serve_supervisor(const std::vector<std::string>& words) {
     remove_scratch_once_unused(words[1]);
     return 0;
   }
-  if ((words.size() != 2 || words[0] != kWorkerWord) && !is_errand_at_a_card(words)) return std::nullopt;
+  if ((words.size() != 2 || words[0] != kWorkerWord) && !is_card_helper(words)) return std::nullopt;
   end_with_parent();
   // A fault may crash hundreds of workers, each with a core file of gigabytes.
   const rlimit none{0, 0};
@@ -356,7 +358,7 @@ std::optional<int> serve_supervisor(const std::vector<std::string>& words) {
       const Job job = decode_job(read_file(words[1]));
       Worker(job).run();
     } else {
-      run_errand_at_a_card(words);
+      run_card_helper(words);
     }
     return 0;
   } catch (const std::exception& error) {

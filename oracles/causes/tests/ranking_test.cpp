@@ -58,7 +58,8 @@ constexpr auto kPublicReports = std::to_array<PublicReport>({
 
 Column values_of(const CaseFile& file, const std::vector<std::string>& texts) {
   Column values;
-  for (const std::string& text : texts) values.push_back(parse_value(file.program.outputs[0].type(), text));
+  for (const std::string& text : texts)
+    values.push_back(parse_value(file.trial.program.outputs[0].type(), text));
   return values;
 }
 

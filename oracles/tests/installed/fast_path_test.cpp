@@ -10,12 +10,14 @@
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "formats/dialects/dialect_file.hpp"
+#include "oracles/expressions/evaluate.hpp"
 #include "oracles/floats/exact.hpp"
 #include "oracles/floats/format.hpp"
 #include "oracles/floats/glance.hpp"
 #include "oracles/judge/block_judge.hpp"
 #include "oracles/vector/block_digest.hpp"
 #include "program/generated.hpp"
+#include "program/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -54,12 +56,12 @@ std::vector<Program> all_programs() {
   return programs;
 }
 
-const Expr& root_of(const Program& program) { return program.outputs[0].components[0]; }
+const Expr& node_of(const Program& program) { return program.outputs[0].components[0]; }
 
 std::string name_of(const Program& program) {
-  const Expr& root = root_of(program);
-  return fmt::format("{} from {} to {} with {}", root.operation->name, name_of(operand_type(root)),
-                     name_of(root.type), name_of(current_isa()));
+  const Expr& node = node_of(program);
+  return fmt::format("{} from {} to {} with {}", node.operation->name, name_of(operand_type(node)),
+                     name_of(node.type), name_of(current_isa()));
 }
 
 Column specials(Type type) {
@@ -86,7 +88,7 @@ class FastPath : public testing::Test {
 // Returns whether the estimate decided it.
 bool agrees(const Program& program, const Estimator& fast, const Estimate& estimate, std::size_t i,
             const ExactAnswer& exact, const std::array<Bits, 3>& operands) {
-  const Type type = root_of(program).type;
+  const Type type = node_of(program).type;
   if (is_float(type) && estimate.key[i] == kUnsure) return false;
   const auto where = [&] { return fmt::format("{} at {:#x}", name_of(program), fmt::join(operands, ", ")); };
   const Bits bits = is_float(type) ? round_to(type, real(estimate.key[i])) : estimate.key[i];
@@ -125,9 +127,9 @@ std::uint64_t check_tile(const Program& program, const Estimator& fast, std::uin
 TEST_F(FastPath, DecidesNearlyAllAndAsMpfrDoes) {
   unsigned checked = 0;
   for (const Program& program : all_programs()) {
-    const Expr& root = root_of(program);
-    if (!is_float(root.type) && !is_float(operand_type(root))) continue;
-    const std::optional<Estimator> fast = Estimator::find({*root.operation, operand_type(root), root.type});
+    const Expr& node = node_of(program);
+    if (!is_float(node.type) && !is_float(operand_type(node))) continue;
+    const std::optional<Estimator> fast = Estimator::find({*node.operation, operand_type(node), node.type});
     if (!fast) continue;
     const std::uint64_t count = 12 * kTile * samples();
     std::uint64_t undecided = 0;
@@ -160,14 +162,14 @@ Column spoiled(const Column& right, Type type, std::uint64_t stream) {
 // A tile with one wrong result tests the first sieve, which a tile full of them would never meet.
 void expect_the_same_verdict(const Program& program, const Dialect& dialect, std::uint64_t first) {
   constexpr std::uint64_t kCount = 5 * kTile;
-  const Type type = root_of(program).type;
+  const Type type = node_of(program).type;
   const Expected expected = evaluate(program, std::vector(program.inputs.size(), Column{first}), kCount,
                                      dialect, {.by_mpfr = true});
-  Column results = spoiled(expected.outputs[0], type, first);
+  Column results = spoiled(expected.outputs[0].right, type, first);
   for (std::size_t i = 0; i < kCount - kTile; ++i) {
-    if (i < kTile || i % kTile != 9) results[i] = expected.outputs[0][i];
+    if (i < kTile || i % kTile != 9) results[i] = expected.outputs[0].right[i];
   }
-  const Verdict right = judge(program, expected, {results});
+  const Verdict right = judge(expected, {results});
   Bytes bytes(kCount * size_of(type));
   for (std::size_t i = 0; i < kCount; ++i) std::memcpy(&bytes[i * size_of(type)], &results[i], size_of(type));
 
@@ -204,17 +206,17 @@ TEST_F(FastPath, GivesABlockTheVerdictThatMpfrDoes) {
   for (const char* file : {"cuda.toml", "cuda-fast_math.toml", "torch-compile.toml", "numba.toml"}) {
     const Dialect dialect = read_dialect(installation_root() / "share/lockstep/fixtures/dialects" / file);
     for (const Program& program : all_programs()) {
-      const Expr& root = root_of(program);
-      if (!has_fast_path(*root.operation, operand_type(root), root.type)) continue;
+      const Expr& node = node_of(program);
+      if (!has_fast_path(*node.operation, operand_type(node), node.type)) continue;
       // The libraries' dialects are here for the rules that CUDA's lack.
-      const Promise promise = dialect.promise(*root.operation, operand_type(root), root.type);
+      const Promise promise = dialect.promise(*node.operation, operand_type(node), node.type);
       if (!dialect.name.starts_with("CUDA") && promise.computed.empty() && promise.conditional_bounds.empty())
         continue;
       for (std::uint64_t round = 0; round < samples() && !HasFailure(); ++round) {
         const std::uint64_t first =
-            (random_bits(hash64(key_of(program) + file), round) >> 32U) / kTile * kTile;
+            (random_bits(hash64(to_text(program) + file), round) >> 32U) / kTile * kTile;
         expect_the_same_verdict(program, dialect, first);
-        if (size_of(operand_type(root)) <= 4) expect_the_same_verdict(as_swept(program), dialect, first);
+        if (size_of(operand_type(node)) <= 4) expect_the_same_verdict(as_swept(program), dialect, first);
         ++checked;
       }
     }

@@ -117,18 +117,18 @@ class Texels:
 
 def _code(program: Program) -> str:
     table, *others = program.inputs
-    root, described = program.last_step, table.texture or table.surface or {}
+    step, described = program.last_step, table.texture or table.surface or {}
     memory, rank = described["memory"], len(described["shape"])
     if memory == "mipmapped" or (memory == "layered" and rank == 2):
         raise Unsupported("CuPy has no mipmaps, and cannot fill a layered array of one dimension")
     if any(step.kind != "lane" for step in program.steps[:-1]) or any(one.form != "array" for one in others):
         raise Unsupported("the adapter for CuPy takes coordinates from arrays only")
     lanes = program.outputs[0].place.lanes
-    vector = f"{VECTORS[root.type]}{lanes}"
+    vector = f"{VECTORS[step.type]}{lanes}"
     geometry = {"linear": "1Dfetch", "layered": f"{rank - 1}DLayered"}.get(memory, f"{rank}D")
-    function = next(iter(TABLE.values()))[root.operation].format(geometry)
+    function = next(iter(TABLE.values()))[step.operation].format(geometry)
     given = [f"in{n}[i]" for n in range(rank)] + (
-        [str(root.lane)] if root.operation == "sample_corners" else []
+        [str(step.lane)] if step.operation == "sample_corners" else []
     )
     if table.surface:
         given = [
@@ -136,7 +136,7 @@ def _code(program: Program) -> str:
             *given[1:],
             f"cudaBoundaryMode{described['beyond'].title()}",
         ]
-    if root.operation == "surface_write":
+    if step.operation == "surface_write":
         statement = f"{function}(((const {vector}*)in{rank})[i], table, {', '.join(given)});"
     else:
         statement = f"out[i] = {function}<{vector}>(table, {', '.join(given)});"

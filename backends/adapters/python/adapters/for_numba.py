@@ -154,16 +154,16 @@ class Numba(KernelAdapter):
         return whole
 
     def source(self, program: Program) -> list[str]:
-        root = program.last_step
-        if not root.is_fold:
+        last = program.last_step
+        if not last.is_fold:
             return super().source(program)
         if (
             len(program.shape) != 1
             or len(program.steps) != 1
-            or program.inputs[root.operands[0]].form != "array"
+            or program.inputs[last.operands[0]].form != "array"
         ):
             raise Unsupported("cuda.reduce takes a whole array of one dimension")
-        return [f"program = cuda.reduce(lambda a, b: {self.table[root.operation, root.type]})"]
+        return [f"program = cuda.reduce(lambda a, b: {self.table[last.operation, last.type]})"]
 
     def spell_fold(self, program: Program, arguments: list[str]) -> list[str]:
         (array, out), operation = arguments, program.last_step.operation

@@ -92,19 +92,19 @@ def _identity(combine: str, kind: str) -> int | str:
 
 
 def source(adapter: KernelAdapter, program: Program) -> list[str]:
-    root = program.last_step
-    operation, kind = root.operation, program.operand_type(root)
+    last = program.last_step
+    operation, kind = last.operation, program.operand_type(last)
     if (operation, kind) not in adapter.table:
         raise Unsupported(f"Triton has no {operation} for {kind}")
     parameters, lines, names = adapter.parts(program)
-    ending = SCAN if root.kind == "scan" else FIND if operation in BEATS else REDUCE
+    ending = SCAN if last.kind == "scan" else FIND if operation in BEATS else REDUCE
     kernel = (START + ending).format(
         parameters="{parameters}",
         body="{body}",
         wide=".to(tl.int64)" if program.is_huge else "",
         T=adapter.types[kind],
         identity=_identity(COMBINES[operation], kind),
-        value=names[root.operands[0]],
+        value=names[last.operands[0]],
         block=adapter.table[operation, kind],
         combine=COMBINES[operation],
         beats=BEATS.get(operation),

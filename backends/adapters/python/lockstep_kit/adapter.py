@@ -204,7 +204,7 @@ class Adapter:
 
     def spell(self, program: Program, step: Step, operands: list[str]) -> str:
         spelling = self.spelling_of(program, step)
-        fields = {"T": self.types[step.type], "axis": str(step.axis or 0)}
+        fields = {"T": self.types[step.type], "axis": str(step.axis or 0), **dict(step.options)}
         for letter, value, text in zip("abcd", step.operands, operands, strict=False):
             boxed = self.boxed.format(value=text, T=self.types[program.type_of(value)])
             fields[letter] = text
@@ -297,11 +297,11 @@ class Adapter:
             raise Unsupported(f"{self.name} takes no {form} operands")
         if program.has_statements and "statements" not in self.features():
             raise Unsupported(f"{self.name} takes no statements")
-        root = program.last_step
+        last = program.last_step
         if any(one.form == "table" for one in program.inputs) and any(
-            map(program.is_constant, root.operands)
+            map(program.is_constant, last.operands)
         ):
-            raise Unsupported(f"the kit spells {root.operation} only for operands that vary")
+            raise Unsupported(f"the kit spells {last.operation} only for operands that vary")
         code = "\n".join(self._spelling("build")(self, BY_METHODS, program))
         if code not in self._functions:
             self._functions[code] = self.checked(self.define(code, adapter=self).program)

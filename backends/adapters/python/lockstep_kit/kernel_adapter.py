@@ -85,10 +85,10 @@ class KernelAdapter(Adapter):
                 parameters.append(self.parameter(f"v{n}", given))
             elif given.is_passed:
                 parameters.append(f"v{n}" if given.form == "table" else f"in{n}")
-        root = program.last_step
-        apart = root.is_fold or root.kind == "scatter"
+        last = program.last_step
+        apart = last.is_fold or last.kind == "scatter"
         lines, names = self.body(replace(program, steps=program.steps[:-1]) if apart else program)
-        parameters += [] if root.kind == "scatter" else [f"out{n}" for n in range(len(program.outputs))]
+        parameters += [] if last.kind == "scatter" else [f"out{n}" for n in range(len(program.outputs))]
         return [*parameters, *self.view_numbers(program)], loads + lines, names
 
     def fill(self, kernel: str, parameters: list[str], body: list[str]) -> list[str]:
@@ -97,11 +97,11 @@ class KernelAdapter(Adapter):
 
     def source(self, program: Program) -> list[str]:
         parameters, lines, names = self.parts(program)
-        root = program.last_step
-        if root.kind == "scatter":
-            operands = dict(zip("abcd", (names[n] for n in root.operands), strict=False))
+        last = program.last_step
+        if last.kind == "scatter":
+            operands = dict(zip("abcd", (names[n] for n in last.operands), strict=False))
             return self.fill(
-                self.kernel, parameters, [*lines, self.spelling_of(program, root).format(**operands)]
+                self.kernel, parameters, [*lines, self.spelling_of(program, last).format(**operands)]
             )
         stores = [
             self.store.format(
@@ -125,8 +125,8 @@ class KernelAdapter(Adapter):
             return f"{array}[{place.lowest(program.shape) * place.lanes}:]" if place.strides else array
 
         # Outputs start as the poison, so an element that the kernel misses shows.
-        root = program.last_step
-        results = [] if root.kind == "scatter" else [blank(output) for output in program.outputs]
+        last = program.last_step
+        results = [] if last.kind == "scatter" else [blank(output) for output in program.outputs]
         given = iter(arguments)
         inputs = {
             n: from_lowest(results[0] if one.in_place else next(given), one.place)
@@ -137,7 +137,7 @@ class KernelAdapter(Adapter):
             from_lowest(array, output.place) for array, output in zip(results, program.outputs, strict=False)
         ]
         passed = [*inputs.values(), *outputs, *map(str, self.view_numbers(program).values())]
-        return passed, [inputs[root.operands[0]]] if root.kind == "scatter" else results
+        return passed, [inputs[last.operands[0]]] if last.kind == "scatter" else results
 
     def spell_call(
         self, alone: Alone, program: Program, arguments: list[str], blank: Callable[[Output], str]

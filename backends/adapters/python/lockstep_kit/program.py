@@ -85,7 +85,8 @@ class Step:
     kind: str = "map"
     keepdims: bool = False
     slices: tuple[tuple[int | None, int | None, int | None], ...] = ()  # each start, stop and step
-    axes: tuple[int, ...] = ()
+    shape: tuple[int, ...] | None = None  # among statements, unless it is element-wise
+    options: tuple[tuple[str, str], ...] = ()  # any others, as Python writes them
 
     @property
     def is_fold(self) -> bool:
@@ -111,7 +112,7 @@ class Program:
     steps: tuple[Step, ...]
     outputs: tuple[Output, ...]
     count: int
-    shape: tuple[int, ...] = ()  # none, for a flat row of elements with no root
+    shape: tuple[int, ...] = ()  # none, for a flat row of elements that are each computed by themselves
     is_huge: bool = False
     has_statements: bool = False
 
@@ -190,6 +191,9 @@ def read_input(given: dict[str, Any], count: int) -> Input:
     )
 
 
+_KEYS_OF_A_STEP = {"operation", "type", "operands", "axis", "lane", "kind", "keepdims", "shape"}
+
+
 def read_step(given: dict[str, Any], earlier: list[Input | Step]) -> Step:
     return Step(
         given["operation"],
@@ -200,7 +204,8 @@ def read_step(given: dict[str, Any], earlier: list[Input | Step]) -> Step:
         given.get("kind", "map"),
         bool(given.get("keepdims")),
         tuple(zip(given["start"], given["stop"], given["step"], strict=True)) if "start" in given else (),
-        tuple(given.get("axes", ())),
+        tuple(given["shape"]) if "shape" in given else None,
+        tuple((key, str(value)) for key, value in given.items() if key not in _KEYS_OF_A_STEP),
     )
 
 

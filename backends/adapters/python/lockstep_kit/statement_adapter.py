@@ -16,6 +16,7 @@ import numpy as np
 
 # Where one of these has nothing to do, a library may return the operand itself.
 _MAY_RETURN_THE_OPERAND = ("cast", "cast_sat", "rint", "floor", "ceil", "trunc")
+_ONLY_ALONE = ("fetch", "warp", "sample", "surface_write")
 
 
 class StatementAdapter(Adapter):
@@ -42,7 +43,7 @@ class StatementAdapter(Adapter):
             return spelling.replace("{axis}", f"{{axis}}, {self.keepdims}")
         slices = ", ".join(":".join("" if n is None else str(n) for n in ends) for ends in step.slices)
         spelling = spelling.replace("{slices}", re.sub(r":(,|$)", r"\1", slices) or "...")
-        return self.scatters.get(step.operation, spelling.replace("{axes}", str(step.axes)))
+        return self.scatters.get(step.operation, spelling)
 
     def source(self, program: Program) -> list[str]:
         return _Function(self, program).lines() if program.has_statements else super().source(program)
@@ -145,11 +146,11 @@ class _Function:
             "scatter": self.scatter,
             "assign": self.assign,
         }
-        if step.kind not in spellers:
+        if step.kind in _ONLY_ALONE:
             raise Unsupported(f"the kit has no {step.kind} among statements")
         value = len(self.names)
         self.require_array(value if step.kind == "map" else step.operands[0])
-        text = spellers[step.kind](step, value)
+        text = spellers[step.kind](step, value) if step.kind in spellers else self.spell(step)
         # A scatter's result takes its operand's name, which also suits a library that makes a new array.
         self.names.append(self.names[step.operands[0]] if step.writes else f"v{value}")
         return text if step.kind == "assign" else f"{self.names[value]} = {text}"
