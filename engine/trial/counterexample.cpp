@@ -93,7 +93,8 @@ std::vector<ShownValue> show_behind(const Trial& trial, std::size_t output, std:
     // A place that nothing updates was spoiled by the update of another.
     if (behind[n].empty()) behind[n] = run_of(0, trial.input_views[n].count());
     // Where each element has a result of its own, that one is shown last.
-    if (trial.input_views[n].shape == trial.output_views[0].shape && !trial.program.written_input_behind(0))
+    if (trial.input_views[n].shape == trial.output_views[0].shape && !trial.program.written_input_behind(0) &&
+        std::ranges::count(behind[n], result) != 0)
       std::erase_if(behind[n], [&](std::uint64_t element) { return element > result; });
   }
   return show_elements(trial, behind);
