@@ -167,8 +167,12 @@ class ExpectationMatcher {
   Pinned compare_with_pins(const std::string& inputs, const std::string& fingerprint, std::string_view name) {
     std::set<std::string> pins;
     for (const KnownFailure* entry : standing_) pins.merge(entry->pins_for(result_.id, inputs));
-    if (pins.empty() || fingerprint.empty() || grounds_.known.origin() == Origin::ShippedForAnother)
-      return Pinned::No;
+    if (pins.empty() || fingerprint.empty()) return Pinned::No;
+    // Another card or version may be wrong in other bits, but the very same bits are the same failure.
+    if (grounds_.known.origin() == Origin::ShippedForAnother)
+      return !is_erratic_ && pins.contains(fingerprint) && says_something_is_wrong({fingerprint})
+                 ? Pinned::Same
+                 : Pinned::No;
     if (meets_pins(fingerprint, pins, is_erratic_)) return is_erratic_ ? Pinned::Varies : Pinned::Same;
     const std::uint64_t now = count_in(fingerprint);
     const std::uint64_t then = largest_count_in(pins);

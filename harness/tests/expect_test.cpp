@@ -380,7 +380,9 @@ TEST(Fixtures, EachIsReadWrittenBackUnchangedAndNamesRealCases) {
     for (const KnownFailure& entry : expectations.known) {
       EXPECT_TRUE(entry.cases.empty() || names_a_case(entry.cases)) << entry.reason;
       EXPECT_TRUE(entry.scope.versions.empty()) << entry.reason;
-      EXPECT_TRUE(!entry.model.empty() || !entry.regions.empty() ||
+      // No model or region can describe a fault between statements.
+      const bool is_between_statements = entry.witness && entry.witness->trial.program.statements.size() > 1;
+      EXPECT_TRUE(!entry.model.empty() || !entry.regions.empty() || is_between_statements ||
                   (!entry.errors.empty() && entry.classes.none()))
           << "another card may be wrong in other bits: " << entry.reason;
     }
