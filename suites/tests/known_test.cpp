@@ -58,6 +58,16 @@ TEST_F(KnownFailures, AShippedEntrysPinsHoldOnlyWhereTheyWereMadeAndItsRegionEve
   EXPECT_EQ(edges(Origin::ShippedForAnother), Status::Fail);
 }
 
+TEST_F(KnownFailures, TheVeryBitsThatAShippedEntryPinsAreKnownAnywhere) {
+  const Case subject = case_named("integer/not/u32/edges");
+  spoil_above(100, 1);
+  const std::string entry = "[[known]]\nreason = 'r'\ncases = ['" + subject.id + "']\npins = ['" +
+                            subject.id + " fixed=" + backend.result_of(subject).wrong.value().fixed + "']\n";
+  EXPECT_EQ(result(entry, subject, Origin::ShippedForAnother).status, Status::Known);
+  spoil_above(100, 2);
+  EXPECT_EQ(result(entry, subject, Origin::ShippedForAnother).status, Status::Fail);
+}
+
 TEST_F(KnownFailures, AWitnessThatPassesIsAFindingOnlyInAUsersFile) {
   EXPECT_EQ(edges(Origin::User), Status::Fixed);
   for (const Origin origin : {Origin::ShippedForThisPlatform, Origin::ShippedForAnother}) {
