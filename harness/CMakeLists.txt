@@ -34,7 +34,7 @@ set_tests_properties(unit.help PROPERTIES LABELS unit TIMEOUT 300)
 # In Python, which is handier with processes and costs the build nothing.
 set(simulated SIMULATED_LIBCUDA=$<TARGET_FILE:simulated_driver>)
 foreach(name IN ITEMS cards folders glue kills kit_standalone kit_statements leftovers released releases resume simulated stale)
-  add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py")
+  add_test(NAME unit.${name} COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/${name}_test.py" -v)
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
                        "LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${simulated}")
 endforeach()
