@@ -13,7 +13,7 @@ if not importlib.util.find_spec("numpy"):
 import numpy as np
 from kit_driver import Adapter, Run
 
-RELEASED = Path(__file__).with_name("kit_released_adapter.py")  # as released, but for its first line
+RELEASED = Path(__file__).parent / "released/examples/python-adapter/adapter.py"
 RIGHT, WRONG = (({"output": 0}, 1, np.int32(value)) for value in (9, 8))
 
 # It works only once it is set up, and only on arrays of its own.
