@@ -178,21 +178,20 @@ std::vector<std::uint64_t> stray_writes(Bytes buffer, const Program& program, co
                                         std::size_t output, std::size_t most) {
   const Output& described = program.outputs[output];
   const Buffer& before = launch.buffer_of(launch.outputs[output]);
-  const auto initial = [&](std::uint64_t at) {
-    return before.bytes.empty() ? before.poison : before.bytes[at];
-  };
+  const Bytes initial = before.bytes.empty() ? Bytes(buffer.size(), before.poison) : before.bytes;
   // Undoing the outputs' own writes leaves only the others to differ.
   for (const TensorView& view : launch.outputs) {
     if (view.buffer != launch.outputs[output].buffer) continue;
     for_each_value(view, described.type(), described.components.size(),
                    view.count() * described.components.size(),
                    [&](std::uint64_t /*i*/, std::uint64_t at, auto size) {
-                     for (std::uint64_t byte = at; byte < at + size; ++byte) buffer[byte] = initial(byte);
+                     std::memcpy(&buffer[at], &initial[at], size);
                    });
   }
   std::vector<std::uint64_t> places;
+  if (buffer.empty() || std::memcmp(buffer.data(), initial.data(), buffer.size()) == 0) return places;
   for (std::uint64_t at = 0; at < buffer.size() && places.size() < most; ++at) {
-    if (buffer[at] == initial(at)) continue;
+    if (buffer[at] == initial[at]) continue;
     const std::uint64_t place = at / size_of(described.type());
     if (places.empty() || places.back() != place) places.push_back(place);
   }

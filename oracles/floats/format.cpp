@@ -24,6 +24,11 @@ Bits change_format(Type from, Bits bits, Type to, Rounding mode = Rounding::Near
   if (code > source.largest) {
     return (negative ? target.sign : 0) | (is_nan(from, bits) ? target.nan : target.largest + 1);
   }
+  if (to == Type::F64 && code >> source.fraction_bits != 0) {  // A normal number only moves its fields.
+    const unsigned gained = target.fraction_bits - source.fraction_bits;
+    const Bits rebias = static_cast<Bits>(source.lowest_exponent - target.lowest_exponent) - gained;
+    return (negative ? target.sign : 0) | ((code << gained) + (rebias << target.fraction_bits));
+  }
   const Bits binade = std::max<Bits>(code >> source.fraction_bits, 1) - 1;
   return round_to(to, negative, code - (binade << source.fraction_bits),
                   source.lowest_exponent + static_cast<int>(binade), mode);
