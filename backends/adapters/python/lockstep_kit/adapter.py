@@ -20,6 +20,8 @@ import numpy as np
 # For each group of types, each operation's spelling. A later group overrides an earlier one.
 Table = Mapping[tuple[str, ...], Mapping[str, str]]
 
+_RUN_FILE = str(Path(__file__).resolve().with_name("<run>"))
+
 
 def calls(prefix: str, names: str, operands: str = "{a}") -> dict[str, str]:
     """Spellings that are plain calls. `atan2=arctan2` is for a function that the library names otherwise."""
@@ -30,7 +32,7 @@ def calls(prefix: str, names: str, operands: str = "{a}") -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _compiled(text: str, caller: str) -> CodeType:
     """An error in it is blamed as one in a function of the kit that is named `caller`."""
-    return compile(text, str(Path(__file__).resolve().with_name("<run>")), "exec").replace(co_name=caller)
+    return compile(text, _RUN_FILE, "exec").replace(co_name=caller)
 
 
 class Adapter:

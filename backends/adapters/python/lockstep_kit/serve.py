@@ -1,5 +1,6 @@
 """The adapter's side of docs/protocol.md."""
 
+import gc
 import mmap
 import os
 from collections.abc import Callable, Sequence
@@ -67,7 +68,7 @@ def _require_room(adapter: Adapter, program: Program) -> None:
 class _Server:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
-        self.functions: dict[int | None, Callable[..., Any]] = {}
+        self.functions: dict[int, tuple[object, Callable[..., Any]]] = {}  # each with its last layout
         self.verbs = verbs_of(adapter)
         self.memory = Memory()
         self.blame = Blame(adapter)
@@ -115,16 +116,23 @@ class _Server:
             self.array(kind, place).view("u1")[:] = np.ascontiguousarray(values).reshape(-1).view("u1")
         return told
 
+    def function_for(self, program: Program, message: Message) -> Callable[..., Any]:
+        """Where there are shapes, the source may depend on them, and on where each array lies."""
+        layout = None
+        if program.shape or program.has_statements:
+            places = [output.place for output in program.outputs]
+            layout = (program.shape, program.is_huge, message["inputs"], message["steps"], places)
+        last = self.functions.get(message["program"])
+        if last is None or last[0] != layout:
+            last = self.functions[message["program"]] = (layout, self.adapter.build(program))
+        return last[1]
+
     def run(self, message: Message) -> list[Message]:
         adapter, program = self.adapter, read_program(message)
         self.kept = (None, "")
         if program.is_huge:
             _require_room(adapter, program)
-        # Where there are shapes, the source may depend on them too.
-        key = None if program.shape or program.has_statements else message["program"]
-        function = self.functions.get(key) or adapter.build(program)
-        if key is not None:
-            self.functions[key] = function
+        function = self.function_for(program, message)
         read_back = ReadBack(adapter, self.memory.view, message.get("guard", 0))
         arguments = [self.argument(program, number, read_back) for number in program.uploaded]
         results = adapter.call(
@@ -184,4 +192,6 @@ def serve(adapter: Adapter) -> None:
     """Answers Lockstep until it closes the channel."""
     require_lockstep("doctor --backend")
     server = _Server(adapter)
-    converse(_ready(adapter, list(server.verbs)), server.answer)
+    ready = _ready(adapter, list(server.verbs))
+    gc.freeze()  # Else each full collection goes through all that the library has imported.
+    converse(ready, server.answer)
