@@ -28,6 +28,9 @@ struct StatementKind {
   std::span<const OptionRule> options;
   FirstOperand first = FirstOperand::Elements;
   bool result_aliases_first = false;  // or else the result is a new array
+  // Whether its elements are broadcast to the first operand, and all are read before they replace its values.
+  bool replaces_first = false;
+  bool takes_texels = false;  // whether the first operand may be a texture or a surface
 
   // Null if it is the operation's T.
   Type (*result_type)(const Operation& operation, Type type) = nullptr;

@@ -66,7 +66,7 @@ void verify_statements(const Program& program) {
     rebuilt.statements.back().result.name = statement.result.name;
     if (rebuilt.statements.back() != statement)
       throw Error("{} is not declared as what {} gives", statement.result.name, statement.operation->name);
-    if (!statement.is(kinds::sample) && !statement.is(kinds::surface_write) && statement.takes_array() &&
+    if (!statement.kind().takes_texels && statement.takes_array() &&
         is_texel(program.value(statement.operands[0].source)))
       throw Error("{} cannot take a texture or a surface", statement.operation->name);
   }
@@ -117,11 +117,11 @@ class TrialVerifier {
       const TensorView& first = all[statement.operands[0].source];
       verify_stretching(
           statement.element_operands(), all,
-          statement.is(kinds::assign) ? first.shape : shape_of(statement.element_operands(), all));
+          statement.kind().replaces_first ? first.shape : shape_of(statement.element_operands(), all));
       if (statement.kind().first == FirstOperand::Written && first.overlaps_itself())
         throw Error("{} writes to a view in which elements share a place", statement.operation->name);
-      if (statement.kind().first != FirstOperand::Written || statement.is(kinds::assign)) continue;
-      // Only an assignment reads all before it writes.
+      if (statement.kind().first != FirstOperand::Written || statement.kind().replaces_first) continue;
+      // It may write before it has read everything.
       for (const std::size_t value : values_read_by(statement.element_operands())) {
         if (all[value].buffer == first.buffer)
           throw Error("{} reads {}, whose memory it also writes", statement.operation->name,

@@ -84,7 +84,7 @@ std::vector<Axes> groups_of_axes(const Trial& trial) {
     return from_back(one) == from_back(other) && is_table(one) == is_table(other);
   });
   const Statement* sole = trial.program.sole_statement();
-  if (trial.program.is_elementwise() || (sole != nullptr && !sole->is(kinds::assign))) return groups;
+  if (trial.program.is_elementwise() || (sole != nullptr && !sole->kind().replaces_first)) return groups;
   add_group([&](const InputAxis& one, const InputAxis& other) { return from_back(one) == from_back(other); });
   add_group([](const InputAxis&, const InputAxis&) { return true; });
   add_group([](const InputAxis& one, const InputAxis& other) { return one == other; });

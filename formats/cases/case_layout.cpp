@@ -48,8 +48,8 @@ void mark_strided(Trial& trial) {
   for (std::size_t n = 0; n < program.inputs.size(); ++n) program.inputs[n].strided |= is_strided(views[n]);
   for (const Statement& statement : program.statements) {
     const std::span<const Expr> operands = statement.element_operands();
-    mark_stretched(operands, statement.is(kinds::assign) ? views[statement.operands[0].source].shape
-                                                         : shape_of(operands, views));
+    mark_stretched(operands, statement.kind().replaces_first ? views[statement.operands[0].source].shape
+                                                             : shape_of(operands, views));
   }
   for (std::size_t o = 0; o < program.outputs.size(); ++o) {
     if (program.written_input_behind(o)) continue;

@@ -98,7 +98,7 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
   using enum DialectRule::Effect;
   const Dialect exact = only(dialect, {Computed});
   const ModelFitter strict(observation, exact);
-  if (!strict.is_safe()) throw Error("the case has no right values: {}", kWhyUnsafe);
+  if (!strict.is_safe()) throw Error("the case has no right values: {}", strict.why_unsafe());
   Explanation explanation{.note = note_on_digits(file)};
   for (const Value& value : strict.values()) explanation.expected.push_back(value.right);
   if (file.observed.empty()) return explanation;
@@ -144,6 +144,9 @@ Explanation explain(const CaseFile& file, const Dialect& dialect) {
   // A bound on the error needs no cause. All else that a dialect allows still has one.
   explanation.diagnosis = diagnose({&judged, 1}, only(dialect, {Approximate, Computed}));
   const std::vector<Cause>& causes = explanation.diagnosis.causes;
+  // The pattern would call those values wrong that the dialect allows.
+  if (causes.empty() && std::ranges::count(explanation.standings, Standing::Wrong) == 0)
+    explanation.diagnosis.pattern.clear();
   if (!causes.empty() && causes[0].id == "printed-short")
     explanation.note =
         "If the numbers were rounded to their last digits, give explain --rounded true, or put rounded = "

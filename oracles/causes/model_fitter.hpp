@@ -92,6 +92,7 @@ class ModelFitter {
   [[nodiscard]] const std::vector<Value>& values() const { return values_; }  // as they were sighted
   [[nodiscard]] const Value* first_wrong() const { return wrong_.empty() ? nullptr : &values_[wrong_[0]]; }
   [[nodiscard]] bool is_safe() const { return right_.is_safe; }
+  [[nodiscard]] const std::string& why_unsafe() const { return right_.why_unsafe; }
   [[nodiscard]] Marks marks_of(const Value& value) const;
   [[nodiscard]] bool is_open(const Value& value) const;
   [[nodiscard]] bool accepts(const Value& value, Bits bits) const;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "oracles/expressions/marks.hpp"
@@ -51,16 +51,12 @@ struct Accepted {
   void sort();
 };
 
-inline constexpr std::string_view kWhyUnsafe =
-    "a place is outside its table or may be, a mask names a lane that is missing or has another mask, a "
-    "statement's "
-    "operand is undefined, or the least or greatest of no elements is asked for";
-
 struct Expected {
   std::vector<Accepted> outputs;
   // Whether the program may be launched as it is. An element-wise one always may, once its undefined elements
   // are replaced.
   bool is_safe = true;
+  std::string why_unsafe;
 
   [[nodiscard]] std::vector<Column> right_values() const;
   // Those of all elements together.

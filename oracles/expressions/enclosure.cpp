@@ -293,6 +293,11 @@ Enclosure Enclosure::union_of(std::vector<ValueRange> ranges, Marks marks) {
   return all;
 }
 
+bool Enclosure::holds_every_number() const {
+  const ValueRange all = ValueRange::all(range.type);
+  return parts.empty() && range.first == all.first && range.last == all.last;
+}
+
 bool Enclosure::is_tight(const ValueRange& seen) const {
   constexpr double kUnitsSeen = 16;
   constexpr double kShareOfSize = 0.125;
@@ -359,6 +364,8 @@ Enclosures Encloser::apply(const Expr& node, const std::vector<Enclosures>& oper
     for (const Enclosures& operand : operands) marks |= operand[i].marks;
     Enclosure& all = found.emplace_back(Enclosure::union_of(std::move(ranges), marks));
     if (all.range.is_single()) all.marks &= ~mark::kJumps;
+    // What follows from it would only seem to have a bound, as its `abs` does.
+    if (node.type != Type::Bool && all.holds_every_number()) all.marks |= mark::kUndefined;
   }
   return found;
 }

@@ -24,6 +24,9 @@ struct Enclosure {
     return parts.empty() ? std::span(&range, 1) : std::span(parts);
   }
 
+  // If so it would pass any value, and judges none.
+  [[nodiscard]] bool holds_every_number() const;
+
   // Whether the range is so narrow that a value in it says something. `seen` is how finely it was seen.
   [[nodiscard]] bool is_tight(const ValueRange& seen) const;
 };

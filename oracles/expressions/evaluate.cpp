@@ -49,21 +49,13 @@ struct Intervals {
   }
 };
 
-// An interval with every number in it would pass any value, and so judges none.
-bool says_nothing(const Enclosure& enclosure) {
-  const ValueRange all = ValueRange::all(enclosure.range.type);
-  return mark::is_open(enclosure.marks) ||
-         (enclosure.parts.empty() && enclosure.range.first == all.first && enclosure.range.last == all.last);
-}
-
 // Returns the marks that the value's element gets.
 Marks accept(Accepted& output, std::uint64_t at, const Enclosure& found, Use use) {
   for (const ValueRange& range : found.ranges()) {
     if (range != ValueRange::of(output.type, output.right[at])) output.others.push_back({at, range});
   }
-  // A later statement may yet make something of an operand that can be any value.
-  const bool is_open = use == Use::Stored ? says_nothing(found) : mark::is_open(found.marks);
-  return found.marks | (is_open ? mark::kUndefined : 0);
+  // Both values of a bool judge nothing, but a later statement may yet count it or select by it.
+  return found.marks | (use == Use::Stored && found.holds_every_number() ? mark::kUndefined : 0);
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <functional>
 #include <set>
 
+#include <fmt/core.h>
+
 #include "oracles/programs/interpreter.hpp"
 
 namespace lockstep {
@@ -83,16 +85,22 @@ Expected answer(const Trial& trial, const Dialect& dialect, OracleOptions option
   if (trial.is_by_element() && uncertain.empty())
     return evaluate(trial.program, trial.inputs, trial.count(), dialect, options);
   Interpreter interpreter(trial, dialect, options, uncertain);
-  bool is_safe = true;
+  std::string why_unsafe;
   Marks reasons = 0;
   for (std::size_t n = 0; n < trial.program.statements.size(); ++n) {
     Task task = interpreter.task_for(n);
+    const std::string_view why =
+        task.is_safe ? meaning_of(task.statement.kind()).why_unsafe : "an operand may be undefined";
     interpreter.perform(n, task);
-    if (is_safe && !task.is_safe) reasons = reasons_against(task);
-    is_safe &= task.is_safe;
+    if (task.is_safe || !why_unsafe.empty()) continue;
+    reasons = reasons_against(task);
+    why_unsafe = fmt::format("in {}, {}", task.operation().name, why);
   }
   Expected expected = interpreter.outputs();
-  expected.is_safe &= is_safe;
+  if (!why_unsafe.empty()) {
+    expected.is_safe = false;
+    expected.why_unsafe = std::move(why_unsafe);
+  }
   if (!expected.is_safe) leave_unjudged(expected, reasons);
   return expected;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "oracles/floats/format.hpp"
 
@@ -10,6 +12,14 @@ namespace lockstep {
 namespace {
 
 bool has_open_elements(const Accepted& values) { return std::ranges::any_of(values.marks, mark::is_open); }
+
+// Arithmetic on floats cannot trap, whatever it is given.
+bool is_free_of_integers(std::span<const Expr> exprs) {
+  bool is_free = true;
+  for (const Expr& expr : exprs)
+    for_each_node(expr, [&](const Expr& node) { is_free &= !is_integer(node.type); });
+  return is_free;
+}
 
 bool is_plain(const Accepted& values) {
   return values.is_exact() && std::ranges::all_of(values.marks, [](Marks marks) { return marks == 0; });
@@ -98,7 +108,7 @@ Use Interpreter::use_of_operands(std::size_t number) const {
   if (!statement.operation->combines.empty() && statement.operation->combines != "store")
     return is_among(statement.operation->combines, "add sub") ? Use::Term : Use::Operand;
   if (is_read_later(number)) return Use::Term;
-  return statement.is(kinds::map) || statement.is(kinds::assign) ? Use::Stored : Use::Operand;
+  return meaning_of(statement.kind()).only_stores ? Use::Stored : Use::Operand;
 }
 
 bool Interpreter::is_read_later(std::size_t number) const {
@@ -108,9 +118,8 @@ bool Interpreter::is_read_later(std::size_t number) const {
                                [&](std::size_t value) { return views_[value].buffer == buffer; });
   };
   for (const Statement& later : std::span(program_.statements).subspan(number + 1)) {
-    if (takes_it(later.is(kinds::assign) || later.is(kinds::view) ? later.element_operands()
-                                                                  : later.operands))
-      return true;
+    const bool ignores_first = later.kind().replaces_first || meaning_of(later.kind()).answer == nullptr;
+    if (takes_it(ignores_first ? later.element_operands() : later.operands)) return true;
   }
   for (std::size_t o = 0; o < program_.outputs.size(); ++o) {
     if (!program_.value_behind(o) && takes_it(program_.outputs[o].components)) return true;
@@ -139,7 +148,9 @@ Task Interpreter::task_for(std::size_t number) const {
   for (const Expr& operand : statement.element_operands()) parts.push_back({"", {operand}});
   if (task.type != statement.type()) parts[0].components = {convert(task.type, statement.operands[0])};
   task.operands = evaluated(std::move(parts), task.shape, use_of_operands(number));
-  task.is_safe = std::ranges::none_of(task.operands, has_open_elements);
+  task.is_safe =
+      std::ranges::none_of(task.operands, has_open_elements) ||
+      (meaning_of(statement.kind()).passes_marks && is_free_of_integers(statement.element_operands()));
   if (statement.takes_array()) {
     task.table_shape = views_[statement.operands[0].source].shape;
     task.operands.insert(task.operands.begin(), read(statement.operands[0].source, task.table_shape));
@@ -174,7 +185,12 @@ Expected Interpreter::outputs() const {
       // Here an undefined element cannot be replaced, and it may trap.
       expected.outputs.push_back(std::move(evaluated({program_.outputs[o]}, shape, Use::Stored)[0]));
       const bool computes = std::ranges::any_of(program_.outputs[o].components, &Expr::operation);
-      expected.is_safe &= !computes || !has_open_elements(expected.outputs.back());
+      if (!computes || !has_open_elements(expected.outputs.back()) ||
+          is_free_of_integers(program_.outputs[o].components))
+        continue;
+      expected.is_safe = false;
+      expected.why_unsafe = fmt::format("{} computes with integers, and a value in it may be undefined",
+                                        program_.outputs[o].name);
     }
   }
   return expected;

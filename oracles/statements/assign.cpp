@@ -13,6 +13,7 @@ Sources depends_on(const Task& task, std::uint64_t element) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::assign{answer, depends_on};
+constinit const StatementMeaning meanings::assign{
+    .answer = answer, .depends_on = depends_on, .passes_marks = true, .only_stores = true};
 
 }  // namespace lockstep

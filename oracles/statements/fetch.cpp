@@ -60,6 +60,10 @@ void follow(const Task& task, const Column& actual, Column& right) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::fetch{answer, depends_on, follow};
+constinit const StatementMeaning meanings::fetch{
+    .answer = answer,
+    .depends_on = depends_on,
+    .follow = follow,
+    .why_unsafe = "an index may be outside its table, or may have several values"};
 
 }  // namespace lockstep

@@ -18,6 +18,7 @@ Fold::Fold(const Task& task)
 void Fold::add(const Accepted& operand, std::uint64_t at) {
   exact_.add(operand.right[at]);
   inexact_ |= operand.marks[at] & (mark::kUndefined | mark::kJumps);
+  if (!operand.is_judged(at)) inexact_ |= operand.marks[at] & mark::kReasons;
   if (!bounds_) return;
   const ValueRange range = operand.hull_at(at);
   if (!range.is_single()) inexact_ |= mark::kInexactInside;

@@ -25,6 +25,7 @@ Sources depends_on(const Task& task, std::uint64_t element) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::gather{answer, depends_on};
+constinit const StatementMeaning meanings::gather{
+    .answer = answer, .depends_on = depends_on, .why_unsafe = "an index may be outside its table"};
 
 }  // namespace lockstep

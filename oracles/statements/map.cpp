@@ -9,6 +9,7 @@ Sources depends_on(const Task& /*task*/, std::uint64_t element) { return {{eleme
 
 }  // namespace
 
-constinit const StatementMeaning meanings::map{answer, depends_on};
+constinit const StatementMeaning meanings::map{
+    .answer = answer, .depends_on = depends_on, .passes_marks = true, .only_stores = true};
 
 }  // namespace lockstep

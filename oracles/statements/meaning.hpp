@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "oracles/expressions/accepted.hpp"
@@ -55,6 +56,12 @@ struct StatementMeaning {
   // Only where results are right or wrong taken together. If `actual` is one of the outcomes that the
   // statement may have, this makes it the right one.
   void (*follow)(const Task& task, const Column& actual, Column& right) = nullptr;
+
+  // Whether `answer` leaves unjudged each result that depends on an unjudged operand. If not, such an operand
+  // makes the task unsafe.
+  bool passes_marks = false;
+  bool only_stores = false;     // its operand, with no arithmetic of its own
+  std::string_view why_unsafe;  // if `answer` finds it so
 };
 
 namespace meanings {

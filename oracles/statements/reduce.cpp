@@ -23,6 +23,9 @@ Sources depends_on(const Task& task, std::uint64_t element) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::reduce{answer, depends_on};
+constinit const StatementMeaning meanings::reduce{.answer = answer,
+                                                  .depends_on = depends_on,
+                                                  .passes_marks = true,
+                                                  .why_unsafe = "it has no elements to choose from"};
 
 }  // namespace lockstep

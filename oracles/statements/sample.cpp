@@ -330,6 +330,9 @@ Sources depends_on(const Task& task, std::uint64_t element) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::sample{answer, depends_on};
+constinit const StatementMeaning meanings::sample{
+    .answer = answer,
+    .depends_on = depends_on,
+    .why_unsafe = "a coordinate may be outside its surface, or may have several values"};
 
 }  // namespace lockstep

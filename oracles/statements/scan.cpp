@@ -25,6 +25,7 @@ Sources depends_on(const Task& task, std::uint64_t element) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::scan{answer, depends_on};
+constinit const StatementMeaning meanings::scan{
+    .answer = answer, .depends_on = depends_on, .passes_marks = true};
 
 }  // namespace lockstep

@@ -63,6 +63,9 @@ void answer(Task& task) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::scatter{answer, updates_of};
+constinit const StatementMeaning meanings::scatter{
+    .answer = answer,
+    .depends_on = updates_of,
+    .why_unsafe = "an index may be outside its table, or may have several values"};
 
 }  // namespace lockstep

@@ -32,6 +32,9 @@ Sources depends_on(const Task& task, std::uint64_t element) { return {run_of(0, 
 
 }  // namespace
 
-constinit const StatementMeaning meanings::surface_write{answer, depends_on};
+constinit const StatementMeaning meanings::surface_write{
+    .answer = answer,
+    .depends_on = depends_on,
+    .why_unsafe = "a coordinate may be outside its surface, or may have several values"};
 
 }  // namespace lockstep

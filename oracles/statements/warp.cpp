@@ -90,6 +90,10 @@ Sources depends_on(const Task& task, std::uint64_t element) {
 
 }  // namespace
 
-constinit const StatementMeaning meanings::warp{answer, depends_on};
+constinit const StatementMeaning meanings::warp{
+    .answer = answer,
+    .depends_on = depends_on,
+    .why_unsafe =
+        "a mask names a lane that is missing or has another mask, or an operand may have several values"};
 
 }  // namespace lockstep

@@ -126,6 +126,40 @@ TEST(Statements, NothingIsLaunchedWithAPlaceThatMayBeOutsideOrAnOperandThatIsUnd
   EXPECT_FALSE(Asked("div_trunc(a, sum(a))", {{{"a"}, "1 -1"}}).expected().is_safe);
 }
 
+TEST(Statements, SayWhyTheyAreNotLaunched) {
+  const auto why = [](const char* text) { return Asked(text, {{{"a"}, "1 -1"}}).expected().why_unsafe; };
+  EXPECT_EQ(why("gather(a, a)"), "in gather, an index may be outside its table");
+  EXPECT_EQ(why("sum(div_trunc(a, sum(a)))"), "in sum, an operand may be undefined");
+  EXPECT_THAT(why("output q = div_trunc(a, sum(a))"), HasSubstr("q computes with integers"));
+  EXPECT_EQ(why("sum(a)"), "");
+}
+
+TEST(Statements, AnOpenFloatLeavesOpenOnlyWhatDependsOnIt) {
+  // The dialect does not order -0 and +0.
+  const auto relu = [](const char* text) {
+    return Asked(text, {{{"a", F32}, "-0.0 1 9 16"}, {{"z", F32}, "0"}}, "cuda", {2, 2});
+  };
+  EXPECT_EQ(relu("sum(max(a, z), axis=1)").text(), "? 25");
+  EXPECT_EQ(relu("neg(cumsum(max(a, z), axis=0))").text(), "? -1 ? -17");
+  EXPECT_EQ(relu("r = max(a, z); s = amin(r, axis=1); neg(s)").text(), "? -9");
+  EXPECT_FALSE(relu("sum(i32(max(a, z)), axis=1)").expected().is_safe);
+  EXPECT_FALSE(relu("gather(z, argmax(max(a, z)))").expected().is_safe);
+}
+
+TEST(Statements, WhatFollowsFromAValueWithNoBoundIsNotJudged) {
+  const auto is_unjudged = [](const char* text, const char* values) {
+    const Expected expected = Asked(text, {{{"a", F32}, values}, {{"b", F32}, "1"}}, "numpy").expected();
+    return expected.is_safe && mark::is_unjudged(expected.outputs[0].marks[0]);
+  };
+  const char* const tenths =
+      "0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1";
+  EXPECT_TRUE(is_unjudged("abs(rem_trunc(sum(a), b))", tenths));
+  EXPECT_TRUE(is_unjudged("amax(abs(rem_trunc(sum(a), b)))", tenths));
+  EXPECT_TRUE(is_unjudged("max(modf_fraction(exp(a)), b)", "0.6931472"));
+  EXPECT_TRUE(is_unjudged("neg(prod(a))", "1e-30 1e-20 1e30"));
+  EXPECT_FALSE(is_unjudged("abs(sum(a))", tenths));
+}
+
 TEST(Statements, SayWhichElementsAResultDependsOn) {
   using testing::ElementsAre;
   const Asked asked("a[:, :1] = b; sum(a[:, :2], axis=1)", {{{"a"}, "1 2 3 4 5 6"}, {{"b"}, "7"}}, "cuda",

@@ -32,6 +32,7 @@ constinit const StatementKind kinds::assign{.name = "assign",
                                             .operations = kOperations,
                                             .first = FirstOperand::Written,
                                             .result_aliases_first = true,
+                                            .replaces_first = true,
                                             .check = check,
                                             .result = result};
 

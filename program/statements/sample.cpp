@@ -50,6 +50,7 @@ void check(Statement& statement, const Program& program) {
 constinit const StatementKind kinds::sample{.name = "sample",
                                             .operations = kOperations,
                                             .first = FirstOperand::Read,
+                                            .takes_texels = true,
                                             .check = check,
                                             .result = one_for_each};
 

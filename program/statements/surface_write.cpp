@@ -35,6 +35,7 @@ constinit const StatementKind kinds::surface_write{.name = "surface_write",
                                                    .operations = kOperations,
                                                    .first = FirstOperand::Written,
                                                    .result_aliases_first = true,
+                                                   .takes_texels = true,
                                                    .check = check,
                                                    .result = result};
 

@@ -56,7 +56,8 @@ void replay(Check& check, const CaseFile& file) {
     check.note(fmt::format("{} of its values could not be judged, since {}", outcome.verdict.tally.unjudged,
                            why_unjudged(marks)));
   }
-  if (!outcome.expected.is_safe) check.note(fmt::format("it was not launched: {}", kWhyUnsafe));
+  if (!outcome.expected.is_safe)
+    check.note(fmt::format("it was not launched: {}", outcome.expected.why_unsafe));
   if (!outcome.failed()) return;
   note_title(check, file);
   note_if_reproduced(check, file, outcome, file.at);

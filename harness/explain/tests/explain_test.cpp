@@ -45,6 +45,11 @@ TEST_F(ExplainCommand, SaysWhetherValuesAreRightAllowedOrUnexplained) {
   }
 }
 
+TEST_F(ExplainCommand, AnAllowedValueWithNoCauseIsNotCalledWrong) {
+  EXPECT_EQ(shell("lockstep explain 'amax(x)' x:f32=0,-0.0,-5 --observed 1000 --dialect numpy"), 0) << output;
+  EXPECT_THAT(output, Not(HasSubstr("is wrong")));
+}
+
 TEST_F(ExplainCommand, WhatCannotBeJudgedIsNeitherAllowedNorGivenACause) {
   for (const auto& [words, reason] :
        {std::pair{"'cumsum(div_trunc(a, b))' a:i32=4,4 b:i32=2,0 --observed 9", "leave it out"},
